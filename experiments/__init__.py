@@ -1,0 +1,1 @@
+"""The command: jobs, sweeps, records and reports."""

@@ -1,0 +1,1 @@
+"""Graphs: reading, cleaning, ordering and indexing."""

@@ -1,0 +1,84 @@
+"""Synthetic graphs by name: `kron-20`, `social-21`, or with a seed, `kron-20-7`.
+
+They use only integer arithmetic on a counter, so every device and every version of torch makes the same graph.
+"""
+
+import re
+
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.graph.graph import MAX_SIZE
+
+NAME = re.compile(r"(kron|social)-([0-9]+)(?:-([0-9]+))?")
+LOW32 = 2**32 - 1
+STREAMS = 64  # the random streams that one seed owns; the last one shuffles the ids
+
+# Per class of community: its members, its edge draws, and the ids for which there is one such community.
+COMMUNITIES = (
+    (8, 48, 16),
+    (16, 160, 48),
+    (32, 560, 128),
+    (64, 1800, 512),
+    (128, 5600, 1024),
+    (256, 16000, 4096),
+    (512, 44000, 16384),
+    (2048, 60000, 8192),
+)
+
+
+def generate(name: str, device: str | torch.device = "cpu") -> Tensor:
+    """The simple undirected edges of a named graph: [m, 2] int64, sorted, with the smaller end first."""
+    if not (parts := NAME.fullmatch(name)):
+        raise InputError(f"{name!r} is not a generator; try kron-16, social-14 or, with a seed, kron-16-7")
+    scale, stream = int(parts[2]), STREAMS * int(parts[3] or 0)
+    draw, largest_scale = {"kron": (_kron, 26), "social": (_social, 25)}[parts[1]]
+    if scale > largest_scale:
+        raise InputError(
+            f"{name} draws more than the limit of {MAX_SIZE:,} edges; the largest scale is {largest_scale}"
+        )
+    u, v = draw(scale, stream, device)
+    shuffled = torch.argsort(random32(torch.arange(1 << scale, device=device), stream + STREAMS - 1), stable=True)
+    u, v = shuffled[u], shuffled[v]  # so that an id says nothing about its degree
+    keys = torch.unique(((torch.minimum(u, v) << 32) | torch.maximum(u, v))[u != v])
+    return torch.stack((keys >> 32, keys & LOW32), dim=1)
+
+
+def random32(counter: Tensor, stream: int) -> Tensor:
+    """32 well-mixed bits for each int64 counter (the SplitMix64 finaliser)."""
+    x = counter * _signed(0x9E3779B97F4A7C15) + _signed((stream + 1) * 0xD1B54A32D192ED03)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        x = (x ^ ((x >> shift) & (2 ** (64 - shift) - 1))) * _signed(factor)
+    return (x >> 32) & LOW32
+
+
+def _signed(value: int) -> int:
+    return (value + 2**63) % 2**64 - 2**63
+
+
+def _kron(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """Graph500's Kronecker graph: 2**scale ids, 16 draws per id, and quadrants of 57, 19, 19 and 5 percent."""
+    draw = torch.arange(16 << scale, device=device)
+    u, v = torch.zeros_like(draw), torch.zeros_like(draw)
+    for level in range(scale):
+        percent = (random32(draw, stream + level) * 100) >> 32
+        u = 2 * u + (percent >= 76)
+        v = 2 * v + (((percent >= 57) & (percent < 76)) | (percent >= 95))
+    return u, v
+
+
+def _social(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """Overlapping communities among 2**scale ids. Small ones are dense, and membership is skewed."""
+    n = 1 << scale
+
+    def ends(side: int) -> Tensor:
+        members = []
+        for index, (size, draws, rarity) in enumerate(COMMUNITIES):
+            draw = torch.arange(max(n // rarity, 1) * draws, device=device)
+            seat = draw // draws * size + random32(draw, stream + 3 * index + side) % size
+            uniform = random32(seat, stream + 3 * index + 2) >> 1
+            members.append((((uniform * uniform) >> 31) * n) >> 31)
+        return torch.cat(members)
+
+    return ends(0), ends(1)

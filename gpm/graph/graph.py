@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -12,8 +12,13 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.runtime.trace import phase
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
 MAX_SIZE = 2**31 - 2**16
+# Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
+CHUNK = {"cuda": 2**24, "cpu": 2**18}
 
 T = TypeVar("T")
 
@@ -48,10 +53,9 @@ class Graph:
         """
         check_size("edges", len(pairs))
         with phase("clean"):
-            if names is None:
-                names, pairs = _number(pairs)
+            names, place = _number(pairs) if names is None else (names, lambda places: places)
             check_size("vertices", len(names))
-            edges, dropped = _simplify(pairs, directed)
+            edges, dropped = _simplify(pairs, place, directed)
         return cls(edges, names, directed, dropped)
 
     @property
@@ -77,6 +81,14 @@ class Graph:
         ends = self.edges.view(-1)
         return ends.new_zeros(self.num_vertices).index_add_(0, ends, ends.new_ones(1).expand(len(ends)))
 
+    def series(self, values: Tensor | np.ndarray) -> "pd.Series":
+        """A per-vertex result as a pandas Series, indexed by `ids`."""
+        import pandas as pd
+
+        if values.shape != (self.num_vertices,):
+            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
+        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids)
+
     def index(self, key: Hashable, build: Callable[[], T]) -> T:
         """A structure that no query changes, built on first use and kept with the graph."""
         if key not in self._indexes:
@@ -98,24 +110,48 @@ def check_size(what: str, size: int) -> None:
         raise InputError(f"{size:,} {what} are past the limit of {MAX_SIZE:,}")
 
 
-def _number(pairs: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct ids, and the pairs as places among them."""
+def _number(pairs: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+    """The distinct ids, and the function from ids to their places among them."""
     if len(pairs):
         low, high = torch.stack(torch.aminmax(pairs)).tolist()
         if low >= 0 and high < min(4 * len(pairs), MAX_SIZE):  # a table of all ids is smaller than a sort's scratch
             used = torch.zeros(high + 1, dtype=torch.bool, device=pairs.device)
-            used[pairs] = True
-            return used.nonzero()[:, 0], (used.cumsum(0, dtype=torch.int32) - 1)[pairs]
-    names, places = torch.unique(pairs, return_inverse=True)
-    return names.long(), places
+            for part in pairs.split(CHUNK[pairs.device.type]):
+                used[part] = True
+            places = used.cumsum(0, dtype=torch.int32) - 1
+            return used.nonzero()[:, 0], lambda ids: places.index_select(0, ids)
+    ends = torch.cat(pairs.unbind(1))
+    names = torch.unique_consecutive(_sort(ends)).to(torch.int64, copy=True)  # the copy frees the sort's buffer
+    return names, lambda ids: torch.searchsorted(names, ids.long().contiguous(), out_int32=True)
 
 
-def _simplify(pairs: Tensor, directed: bool) -> tuple[Tensor, Dropped]:
+def _simplify(pairs: Tensor, place: Callable[[Tensor], Tensor], directed: bool) -> tuple[Tensor, Dropped]:
     """Drop loops and repeats with one sort. An undirected key ends in a bit that remembers its direction."""
-    u, v = pairs.unbind(1)
-    low, high = (u, v) if directed else (torch.minimum(u, v), torch.maximum(u, v))
-    keys = ((low.long() << 32) | (high.long() << 1) | (u != low))[u != v]
-    distinct = torch.unique(keys)
-    simple = torch.unique_consecutive(distinct >> 1)
-    edges = torch.stack(((simple >> 31).int(), (simple & (2**31 - 1)).int()), dim=1)
-    return edges, Dropped(len(pairs) - len(keys), len(keys) - len(distinct), len(distinct) - len(simple))
+    chunk = CHUNK[pairs.device.type]
+    keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
+    for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
+        u, v = map(place, part.unbind(1))
+        low, high = (u, v) if directed else (torch.minimum(u, v), torch.maximum(u, v))
+        out.add_(low, alpha=2**32).add_(high, alpha=2).add_(u != low).masked_fill_(u == v, 0)
+    proper = torch.count_nonzero(keys)
+    keys = _sort(keys)
+
+    edges = keys.view(torch.int32).view(-1, 2)  # each edge overwrites a key that has been read
+    size, distinct = 0, torch.zeros_like(proper)
+    for part, before in zip(keys[1:].split(chunk), keys[:-1].split(chunk), strict=True):
+        change = part ^ before
+        distinct += torch.count_nonzero(change)
+        kept = part[change > 1]
+        edges[size : size + len(kept), 0] = kept >> 32
+        edges[size : size + len(kept), 1] = (kept >> 1) & (2**31 - 1)
+        size += len(kept)
+    dropped = Dropped(*torch.stack((len(pairs) - proper, proper - distinct, distinct - size)).tolist())
+    return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped
+
+
+def _sort(values: Tensor) -> Tensor:
+    """Sort without the indices that `torch.sort` would carry along. The argument is spent, and repeats may be lost."""
+    if values.is_cuda:
+        return torch.unique(values)
+    values.numpy().sort()
+    return values

@@ -1,16 +1,23 @@
 """One way in for every source of a graph."""
 
+import difflib
 import glob
+import operator
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph import generators
-from gpm.graph.graph import Graph
+from gpm.graph import cache, generators
+from gpm.graph.catalogue import CATALOGUE, fetch
+from gpm.graph.graph import Graph, check_size
+from gpm.graph.readers import files, memory
+from gpm.graph.readers.raw import Raw
 from gpm.runtime.device import pick_device
 from gpm.runtime.trace import phase
 
@@ -21,34 +28,90 @@ def load(
     num_vertices: int | None = None,
     device: str | torch.device | None = None,
     format: str | None = None,
-    columns: tuple[str | int, str | int] | None = None,
+    columns: Sequence[str | int] | None = None,
 ) -> Graph:
-    """Read a graph and clean it on the device."""
+    """Read a graph, and drop its loops and repeats on the device. docs/graphs.md lists the sources and formats.
+
+    `source` is a path, the name of a generator or of a catalogue graph, pairs of ids in a list, array, tensor or
+    DataFrame, or a graph of NetworkX, igraph, SciPy or PyG. `num_vertices` declares the vertices 0 to n - 1.
+    `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
+
+    >>> graph = load([("ann", "bo"), ("bo", "ann"), ("bo", "cy")])
+    >>> graph.ids.tolist(), graph.num_edges, graph.dropped.reversed
+    (['ann', 'bo', 'cy'], 2, 1)
+    """
+    if columns is not None and (isinstance(columns, str) or not isinstance(columns, Sequence) or len(columns) != 2):
+        raise InputError(f"columns= takes two names or places, not {columns!r}")
+    if num_vertices is not None and not hasattr(num_vertices, "__index__"):
+        raise InputError(f"num_vertices= takes an integer, not {num_vertices!r}")
     if isinstance(source, Graph):
+        other_device = device is not None and pick_device(device) != source.device
+        other_size = num_vertices not in (None, source.num_vertices)
+        if directed > source.directed or other_device or other_size or format or columns:
+            raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
-    device = pick_device(device)
+    target = pick_device(device)
+
+    def clean(raw: Raw) -> Graph:
+        if num_vertices is not None:
+            raw = memory.with_vertices(raw, operator.index(num_vertices))
+        return _clean(raw, directed, target)
+
     with phase("read"):
-        if isinstance(source, str | os.PathLike):
-            path = locate(os.fspath(source))
-            if path is None:
-                source = generators.generate(os.fspath(source), device)
-            elif path.suffix == ".npz":
-                with np.load(path) as arrays:
-                    source, num_vertices = arrays["edges"], int(arrays["n"])
-            else:
-                source = np.loadtxt(path, dtype=np.int64, usecols=(0, 1), ndmin=2)
-        pairs = torch.as_tensor(source, device=device) if len(source) else torch.empty(0, 2, device=device).long()
-    names = None if num_vertices is None else torch.arange(num_vertices, device=device)
-    return Graph.from_pairs(pairs, names, directed)
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        path = None if name is None else locate(name)
+        if path is None:
+            if format is not None:
+                raise InputError("format= applies only to files")
+            return clean(memory.read(source if name is None else generators.generate(name, target), columns))
+        options = (directed, num_vertices, format, columns and tuple(columns))
+        graph = cache.cached(path, options, target, lambda: clean(files.read(path, format, columns)))
+    if name in CATALOGUE and path != Path(name) and not directed:
+        _check_edges(graph, name, path)
+    return graph
 
 
 def locate(source: str) -> Path | None:
-    """The file behind a path or a name, or None for a generator."""
-    if (path := Path(source).expanduser()).is_file():
+    """The file behind a path or a name, which is downloaded if need be. None stands for a generator."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    if path.is_file():
         return path
     if generators.NAME.fullmatch(source):
         return None
-    for folder in filter(None, os.environ.get("GPM_DATA", "").split(os.pathsep)):
-        for path in sorted(Path(folder).glob(f"{glob.escape(source)}.*")):
-            return path
-    raise InputError(f"{source} is not a file or a known graph")
+    if source and path.name == source:
+        for folder in filter(None, os.environ.get("GPM_DATA", "").split(os.pathsep)):
+            found = sorted(filter(Path.is_file, Path(folder).expanduser().glob(f"{glob.escape(source)}.*")))
+            if len(found) > 1:
+                raise InputError(f"{source} could be {' or '.join(map(str, found))}; give the path")
+            if found:
+                return found[0]
+    if source in CATALOGUE:
+        return fetch(source)
+    if path.exists():
+        raise InputError(f"{source!r} is {'a folder' if path.is_dir() else 'not a regular file'}; give a graph's file")
+    close = difflib.get_close_matches(source, CATALOGUE, n=1)
+    hint = f"; did you mean {close[0]}?" if close else ""
+    raise InputError(f"{source}: no such file, catalogue graph or generator (such as kron-16){hint}")
+
+
+def _clean(raw: Raw, directed: bool, device: torch.device) -> Graph:
+    check_size("edges", len(raw.pairs))
+    pairs = torch.as_tensor(raw.pairs, device=device)
+    if directed and raw.symmetric:
+        pairs = torch.cat((pairs, pairs[pairs[:, 0] != pairs[:, 1]].flip(1)))
+    names: Tensor | np.ndarray | None
+    if isinstance(raw.names, range):
+        names = torch.arange(raw.names.start, raw.names.stop, device=device)
+    elif raw.names is not None and raw.names.dtype == np.int64:
+        names = torch.as_tensor(raw.names, device=device)
+    else:
+        names = raw.names
+    return Graph.from_pairs(pairs, names, directed)
+
+
+def _check_edges(graph: Graph, name: str, path: Path) -> None:
+    if graph.num_edges != (expected := CATALOGUE[name].counts["edges"]):
+        raise InputError(
+            f"{path} has {graph.num_edges:,} edges, but {name} has {expected:,}; "
+            "delete the file to download it again, or give its path to load it as it is"
+        )

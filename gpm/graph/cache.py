@@ -1,0 +1,113 @@
+"""Cleaned graphs of large files, kept in the user's cache folder so that a second load skips parsing and cleaning.
+
+An entry is an .npz file, whose checksums show damage. It records the format's version and the state of its source.
+The cache is only ever a short cut: an entry that is stale, damaged or cannot be written is passed over.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import torch
+
+from gpm.errors import InputError
+from gpm.graph.graph import Dropped, Graph
+
+VERSION = 1  # raise it when the entry changes, and whenever a reader would give another graph for the same file
+SMALLEST = 2**22  # bytes; a smaller file is read in a fraction of a second
+DEFAULT_GB = 16
+
+
+def folder() -> Path:
+    """Where gpm keeps downloads and cleaned graphs."""
+    if chosen := os.environ.get("GPM_CACHE"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "gpm"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A private file that takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".part")
+    try:
+        with os.fdopen(handle, "w+b") as file:
+            yield file
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def cached(source: Path, options: object, device: torch.device, build: Callable[[], Graph]) -> Graph:
+    """The graph that `build` makes from a file with these options."""
+    limit, state = _limit(), _state(source)
+    if not limit or source.stat().st_size < SMALLEST:
+        return build()
+    key = hashlib.sha256(ascii((str(source.resolve()), options)).encode()).hexdigest()
+    entry = folder() / "graphs" / f"{key}.npz"
+    with suppress(Exception):  # damage shows as errors of many kinds
+        if graph := _restore(entry, state, device):
+            return graph
+    graph = build()
+    if graph.edges.nbytes < limit and _state(source) == state and _settled(source):
+        with suppress(OSError, TypeError):  # no room, or ids that JSON cannot hold
+            _store(entry, state, graph)
+            _trim(entry.parent, limit)
+    return graph
+
+
+def _limit() -> float:
+    setting = os.environ.get("GPM_CACHE_GB") or DEFAULT_GB
+    try:
+        return float(setting) * 1e9
+    except ValueError:
+        raise InputError(f"GPM_CACHE_GB must be a number, not {setting!r}") from None
+
+
+def _state(source: Path) -> list[int]:
+    status = source.stat()
+    return [VERSION, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
+def _settled(source: Path) -> bool:
+    """Whether the file system's clock has ticked since the last change, so that the next change will show."""
+    changed = source.stat().st_ctime_ns
+    tick = 2 * 10**7 if changed % 10**9 else 2 * 10**9
+    return time.time_ns() - changed > tick
+
+
+def _store(entry: Path, state: list[int], graph: Graph) -> None:
+    other = graph.ids.dtype == object
+    about = {"state": state, "directed": graph.directed, "dropped": graph.dropped}
+    text = json.dumps(about | {"names": graph.ids.tolist() if other else None}).encode()
+    with replacing(entry) as file:
+        ids = np.empty(0, dtype=np.int64) if other else graph.ids
+        np.savez(file, about=np.frombuffer(text, dtype=np.uint8), ids=ids, edges=graph.edges.cpu().numpy())
+
+
+def _restore(entry: Path, state: list[int], device: torch.device) -> Graph | None:
+    with np.load(entry, allow_pickle=False) as arrays:
+        about = json.loads(arrays["about"].tobytes())
+        if about["state"] != state:
+            return None
+        edges, ids = (torch.from_numpy(arrays[name]).to(device) for name in ("edges", "ids"))
+    with suppress(OSError):
+        os.utime(entry)
+    names = ids if about["names"] is None else np.array(about["names"], dtype=object)
+    return Graph(edges, names, about["directed"], Dropped(*about["dropped"]))
+
+
+def _trim(entries: Path, limit: float) -> None:
+    """Delete the entries that were used longest ago, and in their turn what a killed process left half written."""
+    total = 0
+    for entry in sorted(entries.glob("[0-9a-f]" * 64 + ".npz*"), key=lambda path: -path.stat().st_mtime_ns):
+        total += entry.stat().st_size
+        if total > limit:
+            entry.unlink(missing_ok=True)

@@ -1,0 +1,73 @@
+"""Which two columns of a table hold the ends of its edges."""
+
+import re
+from collections.abc import Sequence
+
+from gpm.errors import InputError
+
+Columns = Sequence[str | int]
+
+# What people call the two ends, apart from the words in FILLERS: `FromNodeId` is "from", and `node_1` is "1".
+ENDS = (
+    ("source", "target"),
+    ("source", "destination"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("src", "trg"),
+    ("from", "to"),
+    ("origin", "destination"),
+    ("origin", "dest"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("follower", "followee"),
+    ("u", "v"),
+    ("i", "j"),
+    ("1", "2"),
+    ("a", "b"),
+    ("v 1", "v 2"),
+)
+FILLERS = {"id", "node", "nodeid", "vertex", "name", "numeric", "user", "account", "address", "ip", "gene", "protein"}
+NOT_ENDS = {"", "weight", "time", "timestamp"}
+ASK = 'name the two ends, as in columns=("from", "to"), or give their places, as in columns=(0, 1)'
+
+
+def recognise(header: Sequence[str]) -> tuple[int, int] | None:
+    """The places of the only pair of columns that is named like the ends of an edge."""
+    keys = [_key(name) for name in header]
+    found = [(keys.index(u), keys.index(v)) for u, v in ENDS if keys.count(u) == keys.count(v) == 1]
+    return found[0] if len(found) == 1 else None
+
+
+def find(header: Sequence[str], columns: Columns) -> tuple[int, ...] | None:
+    """The places of the columns that the user chose, if each is there just once."""
+    names = [name.strip().casefold() for name in header]
+    places = []
+    for column in columns:
+        if isinstance(column, str) and names.count(column.strip().casefold()) == 1:
+            places.append(names.index(column.strip().casefold()))
+        elif isinstance(column, int) and 0 <= column < len(header):
+            places.append(column)
+    return tuple(places) if len(set(places)) == 2 else None
+
+
+def choose(header: Sequence[str], columns: Columns | None) -> tuple[int, ...]:
+    """The places of the two ends: the chosen columns, the recognised ones, or the only two that could be."""
+    listed = ", ".join(map(repr, header))
+    if columns is not None:
+        if places := find(header, columns):
+            return places
+        raise InputError(f"the columns {tuple(columns)} are not two of {listed}")
+    if places := recognise(header):
+        return places
+    candidates = tuple(place for place, name in enumerate(header) if name.strip().casefold() not in NOT_ENDS)
+    if len(candidates) == 2:
+        return candidates
+    raise InputError(f"cannot tell which of the columns {listed} are the ends of an edge; {ASK}")
+
+
+def _key(name: str) -> str:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]", name)]
+    if words in (["a"], ["b"]) or name.strip().isdigit():
+        return ""  # alone, these are more often ids than headings
+    return " ".join(word for word in words if word not in FILLERS)

@@ -1,0 +1,257 @@
+"""Edge lists and CSV files, with SNAP's and KONECT's headers.
+
+Arrow splits a regular block of lines into cells, and the csv module splits any other. A block of integer ids is kept
+as integers, and any other as places among its own distinct names, so that memory never holds the whole text.
+"""
+
+import csv
+import os
+import re
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from itertools import compress
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from gpm.errors import InputError
+from gpm.graph.graph import check_size
+from gpm.graph.readers.columns import ASK, Columns
+from gpm.graph.readers.layout import NUMBER, Layout, reader, single_spaced, sniff
+from gpm.graph.readers.raw import Raw, check_count, integers_if_all, named
+from gpm.graph.readers.text import Block, LineError, blocks, head
+
+SNAP = re.compile(r"#\s*Nodes:\s*(?P<vertices>\d+)\s+Edges:\s*(?P<edges>\d+)")
+KONECT = re.compile(r"%\s*(?P<kind>sym|asym|bip)\s+\w+\s*(\n%\s*(?P<edges>\d+)\s+(?P<vertices>\d+)\s+\d+\s*)?$", re.M)
+AS_NAMES = 'format="names" takes every id as it is written'
+THREADS = 8  # about as many as the one thread that reads the text can feed
+SPREADSHEET_EXACT = 10**11  # from here on, a spreadsheet writes 1.23457E+11 and so merges ids
+
+
+class Piece(NamedTuple):
+    """The pairs of one block: integer ids, or places among `names`."""
+
+    pairs: np.ndarray
+    names: pa.Array | None = None
+
+
+def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> Raw:
+    """With `verbatim`, ids are text even where most of them look like numbers."""
+    lines = head(path, 10_000)
+    remarks = "\n".join(line for line in lines[:50] if line.startswith(("#", "%")))
+    konect = KONECT.match(remarks)
+    sizes = konect if konect and konect["edges"] else SNAP.search(remarks)
+    if sizes:
+        check_size("vertices", int(sizes["vertices"]))
+        check_size("edges", int(sizes["edges"]))
+
+    if layout := sniff(lines, columns, verbatim):
+        raw = _join(_parse_all(path, layout, verbatim), verbatim)
+        if columns is None:
+            _check_first_rows(raw, layout, lines)
+    elif any(block.without(r"^[ \t]*[#%].*").text.strip() for block in blocks(path)):
+        raise InputError(f"there is no edge in the first {len(lines):,} lines")
+    else:
+        raw = Raw(np.empty((0, 2), dtype=np.int32))
+
+    pairs = np.asarray(raw.pairs)
+    if sizes:
+        check_count(pairs, int(sizes["edges"]))
+    if konect and konect["kind"] == "bip":
+        if raw.names is not None or pairs.min(initial=1) < 1:
+            raise InputError("the ids of a bipartite KONECT file must be integers from 1")
+        pairs[:, 1] *= -1  # the second column numbers other vertices than the first
+    return raw._replace(symmetric=bool(konect and konect["kind"] != "asym"))
+
+
+def _parse_all(path: Path, layout: Layout, verbatim: bool) -> list[Piece]:
+    threads = min(THREADS, len(os.sched_getaffinity(0)))
+    with ThreadPoolExecutor(threads) as pool:
+        jobs = []
+        for block in blocks(path, layout.skip):
+            jobs.append(pool.submit(_parse, block, layout, verbatim))
+            if len(jobs) > threads:
+                jobs[-1 - threads].result()  # the text is not read far ahead, and a bad line stops it
+        return [job.result() for job in jobs]
+
+
+def _parse(block: Block, layout: Layout, verbatim: bool) -> Piece:
+    block = _without_remarks(block, layout, verbatim)
+    cells = _split_regular(block, layout)
+    if cells is None:
+        if layout.separator == " ":
+            block = Block(single_spaced(block.text), block.line)
+        cells = _split_regular(block, layout) or _split_any(block, layout)
+    if all(layout.numeric) and (pairs := _integers(cells)) is not None:
+        return Piece(pairs)
+
+    ends = [_names(column, numeric, block, layout) for column, numeric in zip(cells, layout.numeric, strict=True)]
+    if all(layout.numeric) and (pairs := _integers(ends)) is not None:
+        return Piece(pairs)
+    coded = pa.concat_arrays(ends).dictionary_encode()
+    return Piece(np.from_dlpack(coded.indices).reshape(2, -1).T, coded.dictionary)
+
+
+def _without_remarks(block: Block, layout: Layout, verbatim: bool) -> Block:
+    """Among names, `#ai` may be one, so only a mark with a space after it is sure to begin a remark."""
+    if "#" not in block.text and "%" not in block.text:
+        return block
+    block = block.without(r"^[ \t]*[#%]+([ \t].*)?$")
+    if verbatim:
+        return block
+    if not all(layout.numeric):
+        for remark in re.finditer(r"(?m)^[ \t]*[#%].*", block.text):
+            cells = remark[0].split(None if layout.separator == " " else layout.separator)
+            if len(cells) == layout.width:
+                line = block.line + block.text.count("\n", 0, remark.start())
+                raise LineError(line, f"is this a remark or an edge? A remark has a space after its mark; {AS_NAMES}")
+    return block.without(r"^[ \t]*[#%].*")
+
+
+def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
+    """The two columns, if there are no quotes, and every line has just one separator between its values."""
+    text, separator = block.text, layout.separator
+    if '"' in text:
+        return None
+    if separator == " " and "\t" in text:
+        if " " in text:
+            return None
+        separator = "\t"
+    data, names = text.encode(), list(map(str, range(layout.width)))
+    ends = [names[end] for end in layout.ends]
+    kept = names if layout.separator == " " else ends  # between spaces, any empty cell shifts the others
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(kept, pa.string()),
+                include_columns=kept,
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return None if any(column.null_count for column in table.columns) else [table[end].combine_chunks() for end in ends]
+
+
+def _split_any(block: Block, layout: Layout) -> list[pa.Array]:
+    lines = reader(block.text.split("\n"), layout.separator)
+    try:
+        rows = list(lines)
+    except csv.Error:
+        _fail(block, layout, -1, "")
+    rows = list(compress(rows, map(str.strip, map("".join, rows))))
+    widths = np.fromiter(map(len, rows), dtype=int)
+    for row in np.flatnonzero(widths != layout.width)[:1]:
+        _fail(block, layout, row, f"expected {layout.width} values, as in the other lines, but found {widths[row]}")
+    return [pa.array(map(itemgetter(end), rows), pa.string()) for end in layout.ends]
+
+
+def _fail(block: Block, layout: Layout, row: int, fault: str) -> NoReturn:
+    """Walk to a row, or to broken quotes, to name the line."""
+    lines = block.text.split("\n")
+    rows, start = reader(lines, layout.separator), 0
+    try:
+        for cells in rows:
+            if "".join(cells).strip():
+                if row == 0:
+                    break
+                row -= 1
+            start = rows.line_num
+    except csv.Error as error:
+        fault = f"a quoted value does not end properly ({error})"
+    raise LineError(block.line + start, f"{fault}: {lines[start][:80]!r}")
+
+
+def _integers(cells: list[pa.Array]) -> np.ndarray | None:
+    """The pairs, if every id is an integer without leading zeros."""
+    try:
+        ends = [column.cast(pa.int64()) for column in cells]
+    except pa.ArrowInvalid:
+        return None
+    zeros = pa.concat_arrays([column.filter(pc.starts_with(column, "0")) for column in cells])
+    if pc.any(pc.match_substring_regex(zeros, "..")).as_py():
+        return None
+    with suppress(pa.ArrowInvalid):
+        ends = [column.cast(pa.int32()) for column in ends]
+    return np.stack([np.from_dlpack(column) for column in ends], axis=1)
+
+
+def _names(column: pa.Array, numeric: bool, block: Block, layout: Layout) -> pa.Array:
+    """One spelling for each id: no spaces around it, and among numbers, 12 for 12.0 or 1.2e+01."""
+
+    def refuse(bad: pa.Array | np.ndarray, fault: str) -> None:
+        for row in np.flatnonzero(np.asarray(bad))[:1]:
+            _fail(block, layout, row, fault.format(column[row].as_py()))
+
+    column = pc.utf8_trim_whitespace(column)
+    refuse(pc.equal(column, ""), "an id is missing")
+    if not numeric:
+        return column
+    refuse(
+        pc.invert(pc.match_substring_regex(column, f"^([0-9]+|{NUMBER})$")),
+        "the id {!r} stands among numbers (" + AS_NAMES + ")",
+    )
+    decimal = pc.invert(pc.match_substring_regex(column, "^-?[0-9]+$"))
+    values = pc.if_else(decimal, column, "0").cast(pa.float64()).to_numpy()
+    refuse(values != np.floor(values), "the id {!r} is not a whole number (" + AS_NAMES + ")")
+    exact = np.where(np.asarray(pc.match_substring(column, "E")), SPREADSHEET_EXACT, 2**53)
+    refuse(np.abs(values) >= exact, "the id {!r} has been rounded; save ids with all their digits")
+    return pc.if_else(decimal, pa.array(values.astype(np.int64)).cast(pa.string()), column)
+
+
+def _join(pieces: list[Piece], verbatim: bool) -> Raw:
+    if all(piece.names is None for piece in pieces):
+        return Raw(np.concatenate([np.empty((0, 2), dtype=np.int32), *(piece.pairs for piece in pieces)]))
+    for index, piece in enumerate(pieces):
+        if piece.names is None:
+            ids, places = np.unique(piece.pairs, return_inverse=True)
+            pieces[index] = Piece(places, pa.array(ids).cast(pa.string()))
+    spelled = pa.chunked_array([piece.names for piece in pieces]).cast(pa.large_string()).combine_chunks()
+    coded = spelled.dictionary_encode()
+    composed = pa.array(map(partial(unicodedata.normalize, "NFC"), coded.dictionary.to_pylist())).dictionary_encode()
+    places = composed.indices.to_numpy()[coded.indices.to_numpy()]
+    starts = np.cumsum([0, *(len(piece.names or ()) for piece in pieces[:-1])])
+    pairs = np.concatenate([places[start + piece.pairs] for start, piece in zip(starts, pieces, strict=True)])
+    names = composed.dictionary.to_pylist()
+    return named(pairs, names if verbatim else integers_if_all(names))
+
+
+def _check_first_rows(raw: Raw, layout: Layout, lines: list[str]) -> None:
+    """Refuse a file whose ids cast doubt on what was taken for its header or for its first edge."""
+    pairs = np.asarray(raw.pairs)
+    if not len(pairs):
+        return
+    first = next(
+        number for number, line in enumerate(lines, 1) if number > layout.skip and re.match(r"\s*[^#%\s]", line)
+    )
+    if not all(layout.numeric) and raw.names is not None:
+        ids = set(raw.names)
+        for line, cells in layout.above:
+            for name in ids.intersection(cells[end] for end in layout.ends if end < len(cells)):
+                raise LineError(line, f"this looks like a header, but {name!r} is also an id below; {ASK}")
+        if not layout.above and not layout.header and not np.isin(pairs[0], pairs[1:]).any():
+            names = raw.names[pairs[0]]
+            if not any(re.search("[0-9]", str(name)) for name in names):
+                raise LineError(first, f"are {names[0]!r} and {names[1]!r} headings or ids? Neither recurs; {ASK}")
+    elif raw.names is None and not layout.header:
+        (n, m), others = pairs[0].tolist(), pairs[1:]
+        if layout.width == 2 and 0 < m == len(others) and m > (top := others.max()) and n in (top, top + 1):
+            raise LineError(
+                first, "this looks like the counts of vertices and edges; delete it, or give columns=(0, 1)"
+            )
+        if layout.width == len(pairs) > 2 and np.isin(pairs, (0, 1)).all():
+            raise InputError(
+                "this looks like an adjacency matrix; save it as one edge per line, or give columns=(0, 1)"
+            )

@@ -1,0 +1,85 @@
+"""Choosing a file's reader, and naming the file in whatever goes wrong."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from gpm.errors import InputError
+from gpm.graph.readers import libraries, numbered
+from gpm.graph.readers.columns import Columns
+from gpm.graph.readers.raw import Raw
+from gpm.graph.readers.text import LineError, ending, head
+
+
+def _edge_list(path: Path, columns: Columns | None = None, verbatim: bool = False) -> Raw:
+    from gpm.graph.readers import edgelist  # it imports Arrow
+
+    return edgelist.read(path, columns, verbatim)
+
+
+READERS: dict[str, Callable[..., Raw]] = {
+    "edgelist": _edge_list,
+    "names": partial(_edge_list, verbatim=True),
+    "adjlist": numbered.read_adjacency,
+    "dimacs": numbered.read_dimacs,
+    "metis": numbered.read_metis,
+    "tve": numbered.read_tve,
+    "gml": libraries.read_gml,
+    "graphml": libraries.read_graphml,
+    "mat": libraries.read_mat,
+    "mtx": libraries.read_mtx,
+    "npy": libraries.read_npy,
+    "npz": libraries.read_npz,
+    "pajek": libraries.read_pajek,
+    "parquet": libraries.read_parquet,
+}
+ALIASES = {"csv": "edgelist", "konect": "edgelist", "clq": "dimacs", "col": "dimacs", "paj": "pajek", "pq": "parquet"}
+WITH_COLUMNS = ("edgelist", "names", "npy", "parquet")
+
+# How a format begins, for files whose ending does not settle it.
+OPENINGS = {
+    "mtx": r"(?i)%+MatrixMarket",
+    "dimacs": r"(?:c.*\n\s*)*p\s+[a-z]+\s+\d+\s+\d+\s*\n",
+    "tve": r"t\s+\d+\s+\d+\s*\n\s*v\s",
+    "pajek": r"(?i)(?:(?:%|\*network).*\n\s*)*\*vertices\s",
+    "graphml": r"<\?xml|<graphml",
+    "gml": r"(?:(?:#|Creator|Version).*\n\s*)*graph\s*\[",
+}
+UNREAD = {
+    **dict.fromkeys((".tar", ".tgz", ".7z", ".rar", ".zst"), "unpack it and load the graph's file"),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV"),
+    **dict.fromkeys((".pkl", ".pickle", ".gpickle", ".pt"), "a pickle can run code; open it yourself if you trust it"),
+    **dict.fromkeys((".json", ".jsonl", ".gexf", ".dot"), "read it with NetworkX or pandas and load the result"),
+}
+
+
+def read(path: Path, format: str | None = None, columns: Columns | None = None) -> Raw:
+    try:
+        if not path.stat().st_size:
+            raise InputError("the file is empty")
+        format = _detect(path) if format is None else ALIASES.get(format, format)
+        if format not in READERS:
+            raise InputError(f"{format!r} is not a format; the formats are {', '.join(READERS)}")
+        if columns is not None and format not in WITH_COLUMNS:
+            raise InputError(f"columns= does not apply to the format {format}")
+        return READERS[format](path) if columns is None else READERS[format](path, columns)
+    except InputError as error:
+        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8, or name its format=") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # each library and decompressor has its own kinds of error for a damaged file
+        raise InputError(f"{path}: cannot be read{f' as {format}' if format else ''}: {error}") from error
+
+
+def _detect(path: Path) -> str:
+    suffix = ending(path)
+    if suffix in UNREAD:
+        raise InputError(f"{suffix} files are not read: {UNREAD[suffix]}")
+    if (format := ALIASES.get(suffix[1:], suffix[1:])) in READERS and format != "names":
+        return format
+    opening = "\n".join([*head(path), ""]).lstrip()
+    fallback = "metis" if suffix == ".graph" else "edgelist"
+    return next((format for format, pattern in OPENINGS.items() if re.match(pattern, opening)), fallback)

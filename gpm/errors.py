@@ -1,5 +1,8 @@
 """The errors that a caller can mend. Their messages are written to be shown as they are."""
 
+from numbers import Integral
+from typing import Any
+
 
 class GpmError(Exception):
     """The base of every error that gpm raises on purpose."""
@@ -15,3 +18,10 @@ class PlanError(GpmError, ValueError):
 
 class BudgetError(GpmError, MemoryError):
     """The smallest piece of the work does not fit the memory budget."""
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """An argument as an int, or the error that says what is wrong with it."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)

@@ -1,0 +1,48 @@
+"""A check that a set intersection keeps the contract of `gpm.Intersection`."""
+
+import torch
+
+from gpm.errors import InputError
+from gpm.graph.graph import Graph
+from gpm.kernels import sinks
+from gpm.kernels.intersections import Intersection
+from gpm.kernels.lanes import INTERPRETED
+from gpm.kernels.probe import Window
+from gpm.mining.neighbourhoods import Prober, of_graph
+from gpm.runtime.device import pick_device
+from gpm.runtime.plan import Plan
+
+LENGTHS = (0, 1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 130)  # Around the edges of a load, a block and a word.
+
+
+def check_intersection(intersection: Intersection) -> None:
+    """Run an intersection on lists of awkward lengths, at each sub-warp size, and compare with a matrix product.
+
+    Raises InputError at the first wrong count, with the two lists that gave it.
+
+    >>> import gpm
+    >>> from gpm.kernels.intersections import INTERSECTIONS
+    >>> gpm.check_intersection(INTERSECTIONS["binary"])
+    """
+    size, device = 160, pick_device()
+    draws = torch.rand(size, size, generator=torch.Generator().manual_seed(0))
+    adjacent = draws < 0.15
+    adjacent[: len(LENGTHS)], adjacent[:, : len(LENGTHS)] = False, False
+    for vertex, length in enumerate(LENGTHS):
+        adjacent[vertex, len(LENGTHS) + draws[vertex, len(LENGTHS) :].argsort()[:length]] = True
+    graph = Graph.from_pairs(adjacent.nonzero().to(device), torch.arange(size, device=device))
+    hoods = of_graph(graph, "degree", oriented=False)
+    lists, rows = hoods.lists, hoods.rows
+    matrix = torch.zeros(size, size, device=device)
+    matrix[lists.owner, lists.items] = 1
+    expected = (matrix @ matrix)[rows.owner, rows.head].int()
+    for subwarp in (1, 8) if INTERPRETED else (1, 2, 4, 8, 16, 32):  # Interpreted, only the block's width matters.
+        plan = Plan(order="degree", intersect=intersection, hub_matrix=False, subwarp=subwarp)
+        counts = torch.empty_like(expected)
+        Prober.of(graph, plan, oriented=False).run(lists, rows, sinks.count_sink(counts), Window(lists.ptr, lists.ptr))
+        for row in (counts != expected).nonzero()[:1, 0].tolist():
+            keys, items = (matrix[ends[row]].nonzero()[:, 0].tolist() for ends in (rows.owner, rows.head))
+            raise InputError(
+                f"the intersection {intersection.name!r} with subwarp={subwarp} found {int(counts[row])} of the keys "
+                f"{keys} in the list {items}, which holds {int(expected[row])} of them"
+            )

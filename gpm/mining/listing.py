@@ -1,0 +1,86 @@
+"""From the leaves of a search to batches of cliques in the user's ids."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gpm.graph.graph import Graph
+from gpm.graph.order import order_by
+from gpm.mining.matrices import Bucket
+from gpm.runtime.device import launching_on, to_host
+from gpm.runtime.trace import phase
+
+BATCH_SIZE = 1 << 20
+MEMBER_BYTES = 256  # At the peak of unpacking a bit set: 32 tested bits, some indices, and a sort.
+
+
+@dataclass(frozen=True)
+class Cliques:
+    """A batch of cliques of any sizes. Iterating gives each as an array of ids, ascending."""
+
+    offsets: np.ndarray
+    """Clique i is vertices[offsets[i]:offsets[i + 1]]."""
+    vertices: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self.vertices[start:end] for start, end in pairwise(self.offsets.tolist()))
+
+
+class Found(NamedTuple):
+    """Cliques on the device, in ranks: the root of each, and their other vertices with the clique of each."""
+
+    roots: Tensor
+    clique: Tensor
+    vertex: Tensor
+
+
+def room_for(limit: int | None, batch_size: int) -> int:
+    """How many results a round should list before it pauses. A small limit still gets a wide search."""
+    return min(batch_size, max(limit or batch_size, 1 << 18))
+
+
+def members(bucket: Bucket, roots: Tensor, matrix: Tensor, origin: Tensor, sets: Tensor, most: int) -> Iterator[Found]:
+    """Unpack cliques of at most `most` vertices, each a bit set over the rows from `origin` on of a bucket's matrix."""
+    at_once = max(bucket.budget // 2 // (MEMBER_BYTES * most), 1)
+    masks = 1 << torch.arange(32, dtype=torch.int32, device=sets.device)
+    for matrices, origins, bits in zip(matrix.split(at_once), origin.split(at_once), sets.split(at_once), strict=True):
+        with phase("list"):
+            clique, word = bits.nonzero(as_tuple=True)
+            index, bit = (bits[clique, word][:, None] & masks).nonzero(as_tuple=True)
+            clique, row = clique[index], (origins[clique] + 32 * word)[index] + bit
+            found = Found(roots[bucket.roots[matrices]], clique, bucket.vertices(matrices[clique], row))
+        yield found
+
+
+def batches(graph: Graph, order: str, source: Iterable[Found], limit: int | None, batch_size: int) -> Iterator[Cliques]:
+    """Bring cliques to the host, `batch_size` at most at a time, and stop the search after `limit` of them."""
+    source = iter(source)
+    while limit != 0:
+        with launching_on(graph.device):
+            found = next(source, None)
+            if found is None:
+                return
+            with phase("list"):
+                offsets, ids = _in_ids(graph, order, found)
+        end = len(offsets) - 1 if limit is None else min(len(offsets) - 1, limit)
+        limit = None if limit is None else limit - end
+        for first in range(0, end, batch_size):
+            own = offsets[first : min(first + batch_size, end) + 1]
+            yield Cliques(own - own[0], ids[own[0] : own[-1]])
+
+
+def _in_ids(graph: Graph, order: str, found: Found) -> tuple[np.ndarray, np.ndarray]:
+    vertices = order_by(graph, order).vertices
+    numbers = torch.arange(len(found.roots) + 1, device=graph.device) << 32
+    of_roots = (numbers[:-1, None] | vertices[found.roots]).view(-1)
+    keys = torch.cat((of_roots, (found.clique << 32) | vertices[found.vertex])).sort().values
+    offsets, places = to_host(torch.searchsorted(keys, numbers)), keys.int()
+    return offsets, to_host(graph.names[places]) if isinstance(graph.names, Tensor) else graph.ids[to_host(places)]

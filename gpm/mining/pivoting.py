@@ -1,0 +1,105 @@
+"""Cliques by pivoting: the device tallies leaves, and Python's integers turn them into counts of any size."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from math import comb, prod
+
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.graph.graph import Graph
+from gpm.graph.order import order_by
+from gpm.kernels.search import Step
+from gpm.kernels.steps import pivot
+from gpm.mining.matrices import Bucket, Builder
+from gpm.mining.neighbourhoods import Batch, Prober, of_graph
+from gpm.runtime import rounds
+from gpm.runtime.memory import free_memory, require
+from gpm.runtime.plan import Plan
+
+Leaves = Counter[tuple[int, int]]
+"""How many leaves have each number of held vertices and of pivots."""
+
+INT64_MAX = 2**63 - 1
+
+
+def count(graph: Graph, k: int, plan: Plan) -> int:
+    """The number of k-cliques, for k of at least 3."""
+    return _cliques(_leaves(graph, plan, k), k)
+
+
+def profile(graph: Graph, plan: Plan) -> dict[int, int]:
+    """The number of cliques of each size: the coefficients of the sum of x^held (1 + x)^pivots, by Horner's rule."""
+    by_pivots: dict[int, list[tuple[int, int]]] = {}
+    for (held, pivots), leaves in _leaves(graph, plan, None).items():
+        by_pivots.setdefault(pivots, []).append((held, leaves))
+    counts: list[int] = []
+    for pivots in range(max(by_pivots, default=-1), -1, -1):
+        counts = [own + lower for own, lower in zip([*counts, 0], [0, *counts], strict=True)]
+        for held, leaves in by_pivots.get(pivots, ()):
+            counts += [0] * (held + 1 - len(counts))
+            counts[held] += leaves
+    counts[:2] = 0, graph.num_vertices  # Edge roots do not see single vertices.
+    return {size: cliques for size, cliques in enumerate(counts) if cliques}
+
+
+def count_per_vertex(graph: Graph, k: int, plan: Plan) -> Tensor:
+    """The number of k-cliques at each vertex, for k of at least 3."""
+    ranks = torch.zeros(graph.num_vertices, dtype=torch.int64, device=graph.device)
+    cliques = 0
+    for bucket in _buckets(graph, plan, k):
+        need = k - bucket.hoods.level
+        table, credits = _table(bucket, need), ranks.new_zeros(len(bucket.bits))
+        step = pivot.crediting(bucket.starts, table, _binomials(bucket.most_columns, need, graph.device), credits)
+        cliques += _cliques(_search(bucket, step, table, need, plan), k)
+        if k * cliques > INT64_MAX:
+            raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
+        matrix = torch.repeat_interleave(bucket.starts.diff(), output_size=len(credits))
+        ranks.index_add_(0, bucket.vertices(matrix, torch.arange(len(credits), device=graph.device)), credits)
+        at_roots = ranks.new_zeros(len(bucket.roots)).index_add_(0, matrix, credits) // need
+        for vertices in bucket.hoods.roots()[bucket.roots].T:
+            ranks.index_add_(0, vertices, at_roots)
+    return ranks[order_by(graph, str(plan.order)).ranks]
+
+
+def _buckets(graph: Graph, plan: Plan, k: int | None) -> Iterator[Bucket]:
+    builder = Builder(Prober.of(graph, plan, oriented=False), plan, symmetric=True)
+    top = Batch(of_graph(graph, str(plan.order)), plan.memory or free_memory(graph.device), 1.0)
+    for batch in builder.prober.deepen(top, k - 2 if k else 0) if plan.parallel == "edge" else [top]:
+        yield from (bucket for bucket in builder.buckets(batch) if bucket.most_columns + batch.hoods.level >= (k or 0))
+
+
+def _leaves(graph: Graph, plan: Plan, k: int | None) -> Leaves:
+    leaves = Leaves()
+    for bucket in _buckets(graph, plan, k):
+        need = k - bucket.hoods.level if k else 0
+        table = _table(bucket, need or bucket.most_columns)
+        leaves += _search(bucket, pivot.counting(bucket.starts, table), table, need, plan)
+    return leaves
+
+
+def _table(bucket: Bucket, high: int) -> Tensor:
+    shape = pivot.table_shape(bucket.bits.shape[1], high)
+    require(8 * prod(shape), bucket.budget // 2, "the table of leaves")
+    return bucket.bits.new_zeros(shape, dtype=torch.int64)
+
+
+def _search(bucket: Bucket, step: Step, table: Tensor, low: int, plan: Plan) -> Leaves:
+    job = rounds.Search(step, bucket.bits, len(bucket.roots), bucket.most_columns, low, table.shape[1] - 1)
+    rounds.run(job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget - table.nbytes, bucket.share)
+    tally = table.sum(0).cpu().numpy()
+    held, pivots = tally.nonzero()
+    keys = zip((held + bucket.hoods.level).tolist(), pivots.tolist(), strict=True)
+    return Leaves(dict(zip(keys, tally[held, pivots].tolist(), strict=True)))
+
+
+def _cliques(leaves: Leaves, k: int) -> int:
+    return sum(number * comb(pivots, k - held) for (held, pivots), number in leaves.items())
+
+
+@lru_cache(maxsize=4)
+def _binomials(most: int, need: int, device: torch.device) -> Tensor:
+    """Those past int64 are cut short: a leaf that used one would put the total past the limit too."""
+    return torch.tensor([[min(comb(n, r), INT64_MAX) for r in range(need + 1)] for n in range(most + 1)], device=device)

@@ -1,0 +1,1 @@
+"""What every algorithm runs on: the device, plans, memory, rounds and traces."""

@@ -1,0 +1,46 @@
+"""The device that this process computes on: a GPU if there is one, or else Triton's interpreter."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+import torch
+
+from gpm.errors import InputError
+from gpm.kernels.lanes import INTERPRETED
+
+__all__ = ["INTERPRETED", "launching_on", "pick_device", "synchronize", "to_host"]
+
+
+def pick_device(device: str | torch.device | None = None) -> torch.device:
+    """The device that a caller named, or the default. Kernels are built for one kind of device per process."""
+    kind = "cpu" if INTERPRETED else "cuda"
+    try:
+        chosen = torch.device(kind if device is None else device)
+    except RuntimeError as error:
+        raise InputError(f"{device!r} is not a device; try {kind!r}") from error
+    if chosen.type != kind:
+        cause = "no GPU is in use" if INTERPRETED else "this process uses the GPU (CUDA_VISIBLE_DEVICES='' hides it)"
+        raise InputError(f"cannot compute on {chosen}: {cause}")
+    if INTERPRETED:
+        return chosen
+    if chosen.index is None:
+        return torch.device(kind, torch.cuda.current_device())
+    if chosen.index >= torch.cuda.device_count():
+        raise InputError(f"cannot compute on {chosen}: there are {torch.cuda.device_count()} GPUs")
+    return chosen
+
+
+def launching_on(device: torch.device) -> AbstractContextManager:
+    """Make this the current device, which is where Triton launches."""
+    return nullcontext() if INTERPRETED else torch.cuda.device(device)
+
+
+def synchronize() -> None:
+    """Wait for the work that has been launched."""
+    if not INTERPRETED:
+        torch.cuda.synchronize()
+
+
+def to_host(tensor: torch.Tensor) -> np.ndarray:
+    """A tensor as an array on the host."""
+    return tensor.cpu().numpy()

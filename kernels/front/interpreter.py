@@ -1,0 +1,84 @@
+"""The front end without a GPU: Triton's interpreter, where a wide tile is one NumPy array.
+
+The interpreter has no lanes and no inline assembly, so the names of `gpu.py` are defined on the arrays.
+"""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+# Triton reads this as it defines its own functions, such as the tl.sum that a user's intersection may call.
+with patch.dict(os.environ, TRITON_INTERPRET="1"):
+    import triton.language as tl
+    from triton.runtime import interpreter
+    from triton.runtime.jit import mangle_type
+
+    mangle_type(0)  # Its first call imports the rest of Triton.
+
+# Kernels wrap on purpose, and checking for it makes each addition several times slower.
+_builder = interpreter.interpreter_builder
+_builder.options = dataclasses.replace(_builder.options, sanitize_overflow=False)
+
+
+class _Function(interpreter.InterpretedFunction):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """A call inside a kernel. The launch has patched the language; doing so again would cost a millisecond."""
+        return self.rewrite()(*args, **kwargs)
+
+
+def jit(function: Callable | None = None, **options: Any) -> Any:
+    """Declare a kernel or a function that kernels call. Compiler options mean nothing here."""
+    return _Function(function) if function else _Function
+
+
+def processors(device: torch.device) -> int:
+    return 1
+
+
+def has_bit_product(device: torch.device) -> bool:
+    return True
+
+
+def _tensor(array: np.ndarray, like: tl.tensor) -> tl.tensor:
+    kind = tl.block_type(like.dtype, list(array.shape)) if array.ndim == 2 else like.dtype
+    return tl.tensor(interpreter.TensorHandle(array.astype(like.handle.data.dtype, copy=False), like.dtype), kind)
+
+
+def _on_array(function: Callable[[np.ndarray], np.ndarray]) -> Callable[[tl.tensor], tl.tensor]:
+    return lambda x: _tensor(function(x.handle.data), x)
+
+
+row_sum = _on_array(lambda x: x.sum(1, keepdims=True))
+row_max = _on_array(lambda x: x.max(1, keepdims=True))
+row_or = _on_array(lambda x: np.bitwise_or.reduce(x, 1, keepdims=True))
+total = _on_array(lambda x: x.sum().reshape(1))
+largest = _on_array(lambda x: x.max().reshape(1))
+popcount = _on_array(lambda x: np.bitwise_count(x.view(np.uint32)))
+top_bit = _on_array(lambda x: np.frexp(x.view(np.uint32))[1] - 1)
+one_bit = _on_array(lambda place: np.uint32(1) << place.view(np.uint32))
+
+
+def tile(groups: int, width: int, subwarp: int) -> tuple[tl.tensor, tl.tensor]:
+    return tl.arange(0, groups)[:, None], tl.arange(0, width)[None, :]
+
+
+def add(counter: tl.tensor, amount: tl.tensor | int, live: tl.tensor) -> tl.tensor:
+    return tl.atomic_add(counter + live.to(tl.int32) * 0, amount, live)
+
+
+def sync_warp() -> None:
+    """One thread runs every lane."""
+
+
+def bit_product(upper: tuple, lower: tuple, right: tuple) -> tuple[tl.tensor, ...]:
+    def by_warp(pair: tuple) -> np.ndarray:
+        return np.hstack([half.handle.data for half in pair]).view(np.uint64).reshape(-1, 8, 4)
+
+    columns = by_warp(right)[:, None]
+    counts = [np.bitwise_count(by_warp(rows)[:, :, None] & columns).sum(3).reshape(-1, 8) for rows in (upper, lower)]
+    return tuple(_tensor(count[:, parity::2], right[0]) for count in counts for parity in (0, 1))

@@ -1,0 +1,130 @@
+"""Four ways to ask which of a block of keys are in a vertex's list, behind one interface.
+
+| Method | Index                                 | Cost of a key in a list of d          |
+| ------ | ------------------------------------- | ------------------------------------- |
+| merge  | none                                  | each list item meets one block of keys |
+| binary | none                                  | log d dependent loads                 |
+| hash   | a cuckoo table a list, 12–24 B an item | two independent loads, and no loop    |
+| bitmap | a 32-ary trie of bitmaps a list       | one load for each 5 bits of a vertex  |
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.cuckoo import build_tables, hash_contains, hash_open
+from gpm.kernels.lanes import any_of, ceil_div, jit, popcount, row_max, tl
+from gpm.kernels.lists import Lists
+
+
+@dataclass(frozen=True)
+class Intersection:
+    """A set intersection. Give one as `plan.intersect`, and test it with `gpm.check_intersection`.
+
+    `open` and `contains` are `jit` functions of `gpm.kernels.lanes`, and work on a tile with a row per lane group.
+    """
+
+    name: str
+    build: Callable[[Lists], tuple[Tensor, ...]]
+    """build(lists) -> index. Runs once for a graph, on at least one list; the tensors reach `open` as pointers."""
+    open: Any
+    """open(index, vertex, live) -> cursor, a tuple. `vertex` is [groups, 1], and means nothing unless `live`."""
+    contains: Any
+    """contains(cursor, keys, live) -> (found, cursor), with `keys`, `live` and `found` [groups, columns].
+
+    Live keys are vertices, and ascend along a row and from each call to the next. Other keys are arbitrary: no load
+    may depend on them, and their `found` is ignored.
+    """
+
+
+def _plain(lists: Lists) -> tuple[Tensor, ...]:
+    return lists.ptr, lists.items
+
+
+@jit
+def open_list(index, vertex, live):
+    ptr, items = index
+    return items, tl.load(ptr + vertex, live, 0), tl.load(ptr + vertex + 1, live, 0)
+
+
+@jit
+def _merge_contains(cursor, keys, live):
+    """Walk the list as far as the block's last key, holding each item against the whole block."""
+    items, at, end = cursor
+    last = row_max(tl.where(live, keys, -1))
+    found = live & ~live
+    item = tl.load(items + at, at < end, 0x7FFFFFFF)
+    while any_of(item <= last):
+        found |= keys == item
+        at += (item <= last).to(tl.int32)
+        item = tl.load(items + at, at < end, 0x7FFFFFFF)
+    return found, (items, at, end)
+
+
+@jit
+def lower_bound(cursor, keys, live):
+    """The place of the first item that is at least each key."""
+    items, begin, end = cursor
+    at = begin + keys * 0
+    size = tl.where(live, end - begin, 0)
+    while any_of(size > 0):
+        half = size >> 1
+        right = tl.load(items + at + half, size > 0, keys) < keys
+        at = tl.where(right, at + half + 1, at)
+        size = tl.where(right, size - half - 1, half)
+    return at
+
+
+@jit
+def _binary_contains(cursor, keys, live):
+    at = lower_bound(cursor, keys, live)
+    return tl.load(cursor[0] + at, live & (at < cursor[2]), -1) == keys, cursor
+
+
+def _build_tries(lists: Lists) -> tuple[Tensor, ...]:
+    """A node is a bitmap of its children and the place of the first. Node v is the root of list v."""
+    depth = ceil_div(int(lists.items.max() | 1).bit_length(), 5) if len(lists.items) else 1
+    node, width, used, nodes = lists.owner.long(), lists.num_lists, 0, []
+    for shift in range(5 * depth - 5, -1, -5):
+        children, node = torch.unique_consecutive((node << 5) | ((lists.items >> shift) & 31), return_inverse=True)
+        bits = children.new_zeros(width).index_add_(0, children >> 5, 1 << (children & 31))
+        used += width
+        first_child = used + torch.searchsorted(children, torch.arange(width, device=node.device) << 5)
+        nodes.append((first_child << 32) | bits)
+        width = len(children)
+    return torch.cat(nodes), lists.ptr.new_tensor([5 * depth])
+
+
+@jit
+def _bitmap_open(index, vertex, live):
+    nodes, key_bits = index
+    return nodes, tl.load(nodes + vertex, live, 0), tl.load(key_bits)
+
+
+@jit
+def _bitmap_contains(cursor, keys, live):
+    nodes, root, shift = cursor
+    found = live & (keys.to(tl.int64) >> shift == 0)
+    node = root + keys * 0
+    while shift > 0:
+        shift -= 5
+        bits = node.to(tl.int32)
+        digit = (keys >> shift) & 31
+        found &= (bits >> digit) & 1 != 0
+        child = ((node >> 32) & 0xFFFFFFFF) + popcount(bits & ((1 << digit) - 1))
+        node = tl.load(nodes + child, found & (shift > 0), 0)
+    return found, cursor
+
+
+INTERSECTIONS = {
+    method.name: method
+    for method in (
+        Intersection("merge", _plain, open_list, _merge_contains),
+        Intersection("binary", _plain, open_list, _binary_contains),
+        Intersection("hash", build_tables, hash_open, hash_contains),
+        Intersection("bitmap", _build_tries, _bitmap_open, _bitmap_contains),
+    )
+}

@@ -1,0 +1,92 @@
+"""The language that every kernel is written in: `jit`, `tl` and the operations on lane groups.
+
+A tile is [groups, columns]. Each row is one lane group's piece of work, and the lanes of the row are its sub-warp.
+`row_*` reduce within a group, to [groups, 1]; `total` and `largest` reduce over the program, to a scalar.
+A bit set is a row of 32-bit words, lowest members first.
+"""
+
+from typing import TYPE_CHECKING
+
+import torch
+
+INTERPRETED = not torch.cuda.is_available()
+
+if INTERPRETED and not TYPE_CHECKING:
+    from gpm.kernels.front import interpreter as front
+else:
+    from gpm.kernels.front import gpu as front
+
+jit, tl, tile, sync_warp = front.jit, front.tl, front.tile, front.sync_warp
+row_sum, row_max, row_or, total, largest = front.row_sum, front.row_max, front.row_or, front.total, front.largest
+popcount, top_bit, one_bit, bit_product = front.popcount, front.top_bit, front.one_bit, front.bit_product
+add, processors, has_bit_product = front.add, front.processors, front.has_bit_product
+
+# An interpreted operation costs about as much as NumPy's work on this many elements, so tiles are this large.
+INTERPRETED_TILE = 1 << 15
+
+
+def groups_per_program(on_gpu: int, width: int, wanted: int) -> int:
+    """The height of a tile: `on_gpu` there, and in the interpreter as many of the `wanted` groups as pay."""
+    if not INTERPRETED:
+        return on_gpu
+    return max(on_gpu, min(power_of_two(wanted), INTERPRETED_TILE // width))
+
+
+def power_of_two(size: int) -> int:
+    """The smallest power of two that is at least `size`."""
+    return 1 << max(size - 1, 0).bit_length()
+
+
+def ceil_div(size: int, part: int) -> int:
+    return -(-size // part)
+
+
+@jit
+def any_of(flag):
+    """Whether the flag is set anywhere in the program."""
+    return largest(flag.to(tl.int32)) != 0
+
+
+@jit
+def nonempty(bits):
+    return row_or(bits) != 0
+
+
+@jit
+def size_of(bits):
+    return row_sum(popcount(bits))
+
+
+@jit
+def only(member, word):
+    """The set of one member; empty for -1."""
+    return one_bit(member - word * 32)
+
+
+@jit
+def below(end, word):
+    """The set of all members less than `end`."""
+    return one_bit(tl.maximum(end - word * 32, 0)) - 1
+
+
+@jit
+def highest(bits, word):
+    """Each group's highest member, or -1."""
+    return row_max(top_bit(bits) | (word * 32))
+
+
+@jit
+def lowest(bits, word):
+    """Each group's lowest member, or -1."""
+    flipped = row_max((top_bit(bits & -bits) | (word * 32)) ^ 0xFFFFF)  # an empty word stays negative
+    return tl.maximum(flipped ^ 0xFFFFF, -1)
+
+
+@jit
+def note_work(work, nodes, intersections, useful, slots):
+    """Add to this program's row of the counters."""
+    row = work + tl.program_id(0).to(tl.int64) * 4
+    tl.atomic_add(row, nodes, sem="relaxed")
+    tl.atomic_add(row + 1, intersections, sem="relaxed")
+    tl.atomic_add(row + 2, useful, sem="relaxed")
+    tl.atomic_add(row + 3, slots, sem="relaxed")

@@ -1,0 +1,192 @@
+"""The one kernel that intersects lists with the graph.
+
+A *row* is one item of a list. Its lane group reads a span of that list in blocks, and asks which of the keys are
+neighbours of the row's own vertex, its head. Hubs answer from a bit matrix and other heads from an `Intersection`.
+A `Sink` takes the hits. The cost is one look-up for each key of each span.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, largest, note_work, tile, tl, total
+from gpm.kernels.lists import Lists
+
+TILES = 4  # Tiles a program works through, since starting a program costs as much as a short tile.
+ROWS = 1
+
+
+class Lookup(NamedTuple):
+    """An `Intersection` with its index."""
+
+    open: Any
+    contains: Any
+    index: tuple[Tensor, ...]
+
+
+class Adjacency(NamedTuple):
+    """Who is adjacent to whom. Either part is None if no vertex needs it."""
+
+    lookup: Lookup | None
+    """For the vertices before `first_hub`."""
+    hubs: Tensor | None
+    """[hubs, words]: a row of bits for each later vertex, from the column `first_column`, a multiple of 32."""
+    first_hub: int
+    first_column: int
+
+
+class Rows(NamedTuple):
+    """The rows to probe: the list, vertex and place of each. Without `place`, they are all the items in order."""
+
+    owner: Tensor
+    head: Tensor
+    place: Tensor | None = None
+
+
+class Window(NamedTuple):
+    """Spans by list. A row at or after `split` reads from `origin` on, and an earlier row from `split` on.
+
+    Without a window a row reads the items after itself.
+    """
+
+    origin: Tensor
+    split: Tensor
+
+
+class Row(NamedTuple):
+    """Inside the kernel, each group's row. `task` is its number in `Rows`, and `origin` is its list's or window's."""
+
+    task: Any
+    owner: Any
+    head: Any
+    place: Any
+    origin: Any
+
+
+class Sink(NamedTuple):
+    """What becomes of the hits: three `jit` functions and their tensors. `at` is the place of a block's first key."""
+
+    start: Any
+    """start(data, row, live, column) -> state"""
+    add: Any
+    """add(data, state, at, column, keys, hit) -> state"""
+    finish: Any
+    """finish(data, state, row, live, at)"""
+    data: tuple[Any, ...]
+
+
+class Lanes(NamedTuple):
+    """How lanes are dealt to the work."""
+
+    subwarp: int
+    warps: int
+    share_root: bool = False
+    """Whether the groups of a program work on one list together."""
+
+    @property
+    def team(self) -> int:
+        """The lane groups of a program on a GPU. An interpreted program holds many such teams."""
+        return 32 // self.subwarp * self.warps
+
+
+@jit
+def _hub_open(index, vertex, live):
+    hubs, first_hub, first_word, words = index
+    return (hubs + ((vertex - first_hub).to(tl.int64) * words - first_word),)
+
+
+@jit
+def _hub_contains(cursor, keys, live):
+    return tl.load(cursor[0] + (keys >> 5), live) & (1 << (keys & 31)) != 0, cursor
+
+
+@jit
+def _scan(open, contains, index, sink, items, row, begin, end, live, column, work, STEP: tl.constexpr):
+    """Look up the spans of the live groups. Blocks start on 16 bytes, and the next is loaded during the look-up."""
+    if any_of(live):
+        at = tl.multiple_of(begin & -4, [4, 4])
+        size = tl.where(live, end - begin, 0)
+        stop = tl.multiple_of(tl.where(size > 0, (end + 3) & -4, 0), [4, 4])
+        ahead = tl.load(items + at + column, at + column < stop)
+        cursor = open(index, row.head, live)
+        state = sink.start(sink.data, row, live, column)
+        left = largest(stop - at)
+        if work is not None:
+            steps = (tl.maximum(left, 0) + STEP - 1) // STEP
+            note_work(work, 0, total(live.to(tl.int64)), total(size.to(tl.int64)), steps * (STEP * live.shape[0]))
+        while left > 0:
+            keys = ahead
+            ahead = tl.load(items + at + STEP + column, at + STEP + column < stop)
+            inside = (at - begin + column).to(tl.uint32, bitcast=True) < size.to(tl.uint32, bitcast=True)
+            found, cursor = contains(cursor, keys, inside)
+            state = sink.add(sink.data, state, at, column, keys, found & inside)
+            at += STEP
+            left -= STEP
+        sink.finish(sink.data, state, row, live, at)
+
+
+@jit(do_not_specialize=["count", "first_hub", "first_word", "hub_words", "tiles"])
+def _probe(
+    ptr, items, rows, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr,
+):  # fmt: skip
+    group, column = tile(GROUPS, STEP, SUBWARP)
+    if TEAM:
+        root = tl.program_id(0) * (GROUPS // TEAM) + group // TEAM
+        task = tl.load(ptr + root, root < count, 0) + group % TEAM
+        last = tl.load(ptr + root + 1, root < count, 0)
+        left = largest(last - task)
+    else:
+        task = tl.program_id(0) * tiles * GROUPS + group
+        last = count
+        left = tiles * GROUPS
+    while left > 0:
+        live = task < last
+        owner = tl.load(rows.owner + task, live, 0)
+        head = tl.load(rows.head + task, live, 0)
+        place = task if rows.place is None else tl.load(rows.place + task, live, 0)
+        end = tl.load(ptr + owner + 1, live, 0)
+        if window is None:
+            origin = tl.load(ptr + owner, live, 0)
+            begin = place + 1
+        else:
+            origin = tl.load(window.origin + owner, live, 0)
+            split = tl.load(window.split + owner, live, 0)
+            begin = tl.where(place >= split, origin, split)
+        row = Row(task, owner, head, place, origin)
+        if hubs is not None:
+            index = (hubs, first_hub, first_word, hub_words)
+            chosen = live & (head >= first_hub)
+            _scan(_hub_open, _hub_contains, index, sink, items, row, begin, end, chosen, column, work, STEP)
+        if lookup is not None:
+            chosen = live & (head < first_hub)
+            _scan(lookup.open, lookup.contains, lookup.index, sink, items, row, begin, end, chosen, column, work, STEP)
+        task += TEAM if TEAM else GROUPS
+        left -= TEAM if TEAM else GROUPS
+
+
+def probe(
+    lists: Lists, rows: Rows, window: Window | None, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool
+) -> Tensor | None:
+    """Send each row's hits to the sink. With `counting`, return the counters of each program."""
+    step = min(4 * lanes.subwarp, 32)  # A block's hits fit one word.
+    tiles, team = TILES, 0
+    if lanes.share_root and rows.place is None:
+        count, team = lists.num_lists, lanes.team
+        groups = groups_per_program(team, step, count * team)
+        programs = ceil_div(count, groups // team)
+    else:
+        count = len(rows.head)
+        groups = groups_per_program(lanes.team * ROWS, step, count)
+        tiles = min(tiles, max(count >> 18, 1))
+        programs = ceil_div(count, groups * tiles)
+    work = lists.ptr.new_zeros((programs, 4), dtype=torch.int64) if counting else None
+    lookup, hubs, first_hub, first_column = adjacency
+    if len(rows.head):
+        _probe[(programs,)](
+            lists.ptr, lists.items, rows, count, window, sink,
+            lookup, hubs, first_hub, first_column // 32, 0 if hubs is None else hubs.shape[1], tiles, work,
+            groups, lanes.subwarp, step, team, num_warps=lanes.warps,
+        )  # fmt: skip
+    return work

@@ -1,0 +1,138 @@
+"""What `probe` can make of its hits: a total, a count per row, new lists, bit matrices, or counts per edge."""
+
+from torch import Tensor
+
+from gpm.kernels.intersections import lower_bound, open_list
+from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, total
+from gpm.kernels.lists import Lists
+from gpm.kernels.probe import Sink
+
+PARTIAL_SUMS = 64  # Programs add to different counters, since atomics on one address take turns.
+_PARTIAL_SUMS = tl.constexpr(PARTIAL_SUMS)
+
+
+@jit
+def add_to_total(sums, amounts):
+    """Add a tile to one of PARTIAL_SUMS int64 counters."""
+    tl.atomic_add(sums + tl.program_id(0) % _PARTIAL_SUMS, total(amounts), sem="relaxed")
+
+
+@jit
+def _no_hits(data, row, live, column):
+    return (row.head + column) * 0
+
+
+@jit
+def _count_hits(data, hits, at, column, keys, hit):
+    return hits + hit.to(tl.int32)
+
+
+@jit
+def _finish_total(data, hits, row, live, at):
+    add_to_total(data[0], hits.to(tl.int64))
+
+
+def total_sink(sums: Tensor) -> Sink:
+    """Add the hits to PARTIAL_SUMS counters."""
+    return Sink(_no_hits, _count_hits, _finish_total, (sums,))
+
+
+@jit
+def _finish_count(data, hits, row, live, at):
+    tl.store(data[0] + row.task, row_sum(hits), live)
+
+
+def count_sink(counts: Tensor) -> Sink:
+    """Store the number of hits of each row."""
+    return Sink(_no_hits, _count_hits, _finish_count, (counts,))
+
+
+@jit
+def _packed(hit, column):
+    return row_sum(tl.where(hit, 1 << column, 0))
+
+
+@jit
+def _start_list(data, row, live, column):
+    return tl.load(data[0] + row.task, live, 0), row.task
+
+
+@jit
+def _append(data, state, at, column, keys, hit):
+    _, items, owner = data
+    end, task = state
+    packed = _packed(hit, column)
+    place = end + popcount(packed & ((1 << column) - 1))
+    tl.store(items + place, keys, hit)
+    tl.store(owner + place, task, hit)
+    return end + popcount(packed), task
+
+
+@jit
+def _finish_list(data, state, row, live, at):
+    """Every hit is stored already."""
+
+
+def list_sink(lists: Lists) -> Sink:
+    """Make the hits of row i the items of list i. `lists.ptr` is given."""
+    return Sink(_start_list, _append, _finish_list, tuple(lists))
+
+
+@jit
+def _start_bits(data, row, live, column):
+    bits, matrices = data
+    matrix = tl.load(matrices + row.owner, live, 0)
+    words = bits + (matrix >> 4) + ((row.place - row.origin).to(tl.int64) << (matrix & 15))
+    return words, row.origin, row.origin * 0
+
+
+@jit
+def _set_bits(data, state, at, column, keys, hit):
+    """Blocks do not line up with words, so the bits of an unfinished word wait in `pending`."""
+    words, origin, pending = state
+    offset = at - origin
+    shifted = _packed(hit, column).to(tl.uint32, bitcast=True).to(tl.int64) << (offset & 31)
+    pending |= shifted.to(tl.int32)
+    full = (offset & 31) + column.shape[1] >= 32
+    tl.store(words + (offset >> 5), pending, full & (pending != 0))
+    return words, origin, tl.where(full, (shifted >> 32).to(tl.int32), pending)
+
+
+@jit
+def _finish_bits(data, state, row, live, at):
+    words, origin, pending = state
+    tl.store(words + ((at - origin) >> 5), pending, pending != 0)
+
+
+def bits_sink(bits: Tensor, matrices: Tensor) -> Sink:
+    """Set each row's hits in zeroed `bits`, with rows and columns numbered from the origin.
+
+    matrices[list] is 16 times the place of the origin's row, plus the log of the words in a row.
+    """
+    return Sink(_start_bits, _set_bits, _finish_bits, (bits, matrices))
+
+
+@jit
+def _start_edges(data, row, live, column):
+    return _no_hits(data, row, live, column), open_list(data[1], row.head, live)
+
+
+@jit
+def _credit_edges(data, state, at, column, keys, hit):
+    counts = data[0]
+    hits, head = state
+    add(counts + at + column, 1, hit)
+    if data[2]:
+        add(counts + lower_bound(head, keys, hit), 1, hit)
+    return hits + hit.to(tl.int32), head
+
+
+@jit
+def _finish_edges(data, state, row, live, at):
+    hits = row_sum(state[0])
+    add(data[0] + row.place, hits, hits > 0)
+
+
+def edge_sink(counts: Tensor, graph: Lists, closing: bool) -> Sink:
+    """Count each triangle at the two edges of its list, and with `closing` at its third edge too."""
+    return Sink(_start_edges, _credit_edges, _finish_edges, (counts, (graph.ptr, graph.items), tl.constexpr(closing)))

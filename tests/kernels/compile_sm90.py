@@ -1,0 +1,110 @@
+"""Compile every kernel for an H100, which needs no GPU. The interpreter accepts some kernels that do not compile.
+
+Run as a script: the GPU front end must be chosen before gpm is imported. Launches compile and do not run, so
+each launcher is called on small tensors of the right types. It fails if some `jit` function was never compiled.
+"""
+
+import importlib
+import pkgutil
+import re
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.runtime.jit import JITFunction
+
+with patch("torch.cuda.is_available", return_value=True):
+    import gpm.kernels
+    from gpm.kernels import cuckoo, peel, products, sinks
+    from gpm.kernels.front import gpu
+    from gpm.kernels.intersections import INTERSECTIONS
+    from gpm.kernels.lists import Lists
+    from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Window, probe
+    from gpm.kernels.steps import maximal, orient, pivot
+    from gpm.runtime import device, rounds, trace
+
+compiled = []
+
+
+def compile_only(function, grid):
+    return lambda *args, **options: compiled.append(function.run(*args, grid=grid, warmup=True, **options))
+
+
+def ints(*values):
+    return torch.tensor(values, dtype=torch.int32)
+
+
+def compile_probes():
+    lists = Lists(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
+    sums = torch.zeros(64, dtype=torch.int64)
+    rows, window = Rows(lists.owner, lists.items, lists.owner), Window(lists.ptr, lists.ptr)
+    indexes = {
+        name: Adjacency(Lookup(method.open, method.contains, method.build(lists)), ints(0)[None], 2, 0)
+        for name, method in INTERSECTIONS.items()
+    }
+    for index, lanes in zip(indexes.values(), [Lanes(1, 1), Lanes(32, 8), Lanes(4, 2), Lanes(2, 4, True)], strict=True):
+        probe(lists, rows._replace(place=None), None, index, sinks.total_sink(sums), lanes, lanes.share_root)
+    for sink, span in [
+        (sinks.count_sink(lists.owner), None),
+        (sinks.list_sink(lists), window),
+        (sinks.bits_sink(lists.owner, sums), None),
+        (sinks.edge_sink(lists.owner, lists, False), None),
+        (sinks.edge_sink(lists.owner, lists, True), None),
+    ]:
+        probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
+    products.add_triangles(ints(0)[None], lists.ptr, sums)
+    assert cuckoo.build_tables(lists)
+    with patch("torch.Tensor.tolist", return_value=[3, 3, 0]):
+        peel.peel(lists)
+
+
+def compile_searches():
+    some, wide = ints(0, 1), torch.zeros(1, 1, 1, dtype=torch.int64)
+    for step, words, lanes, teams, room, counters in [
+        (orient.counting(some), 1, Lanes(1, 1), None, 0, False),
+        (orient.counting(some), 32, Lanes(32, 4), some, 0, True),
+        (orient.listing(some), 2, Lanes(1, 1), None, 9, False),
+        (pivot.counting(some, wide), 4, Lanes(1, 1), None, 0, False),
+        (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
+        (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
+        (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
+    ]:
+        job = rounds.Search(step, some.new_zeros(1, words), 1, 1, 3, 3, teams)
+        with trace.trace(counters=counters):
+            list(rounds.rounds(job, lanes, True, 1 << 20, 1.0, room))
+
+
+def jit_functions():
+    for found in pkgutil.walk_packages(gpm.kernels.__path__, "gpm.kernels."):
+        if not found.name.endswith("interpreter"):
+            module = importlib.import_module(found.name)
+            yield from (value for value in vars(module).values() if isinstance(value, JITFunction))
+
+
+def main():
+    h100 = SimpleNamespace(
+        get_current_device=lambda: 0,
+        get_current_stream=lambda _: 0,
+        get_current_target=lambda: GPUTarget("cuda", 90, 32),
+    )
+    triton.runtime.driver.set_active(h100)
+    JITFunction.__getitem__ = compile_only
+    gpu._properties = lambda _: SimpleNamespace(multi_processor_count=132, major=9)
+    device.INTERPRETED = True
+    compile_probes()
+    compile_searches()
+    assert all(kernel.asm["cubin"] for kernel in compiled)
+    sources = "".join(kernel.asm["source"] for kernel in compiled)
+    missed = {
+        f"{function.module}.{function.__name__}"
+        for function in jit_functions()
+        if not re.search(rf'@"?({function.module}\.{function.__name__}__|{function.__name__}\()', sources)
+    }
+    assert not missed, f"never compiled: {sorted(missed)}"
+    print(f"compiled {len({kernel.hash for kernel in compiled})} kernels for sm_90")
+
+
+if __name__ == "__main__":
+    main()

@@ -25,11 +25,14 @@ ENDS = (
     ("i", "j"),
     ("1", "2"),
     ("a", "b"),
-    ("v 1", "v 2"),
 )
 FILLERS = {"id", "node", "nodeid", "vertex", "name", "numeric", "user", "account", "address", "ip", "gene", "protein"}
 NOT_ENDS = {"", "weight", "time", "timestamp"}
 ASK = 'name the two ends, as in columns=("from", "to"), or give their places, as in columns=(0, 1)'
+
+
+def by_name(columns: Columns | None) -> bool:
+    return any(isinstance(column, str) for column in columns or ())
 
 
 def recognise(header: Sequence[str]) -> tuple[int, int] | None:

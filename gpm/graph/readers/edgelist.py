@@ -23,8 +23,9 @@ import pyarrow.csv
 
 from gpm.errors import InputError
 from gpm.graph.graph import check_size
-from gpm.graph.readers.columns import ASK, Columns
-from gpm.graph.readers.layout import NUMBER, Layout, reader, single_spaced, sniff
+from gpm.graph.readers import doubts
+from gpm.graph.readers.columns import Columns, by_name
+from gpm.graph.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
 from gpm.graph.readers.raw import Raw, check_count, integers_if_all, named
 from gpm.graph.readers.text import Block, LineError, blocks, head
 
@@ -53,13 +54,11 @@ def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> 
         check_size("edges", int(sizes["edges"]))
 
     if layout := sniff(lines, columns, verbatim):
-        raw = _join(_parse_all(path, layout, verbatim), verbatim)
-        if columns is None:
-            _check_first_rows(raw, layout, lines)
-    elif any(block.without(r"^[ \t]*[#%].*").text.strip() for block in blocks(path)):
-        raise InputError(f"there is no edge in the first {len(lines):,} lines")
+        raw = _read_rows(path, layout, columns, verbatim)
+    elif sizes:
+        raw = _join([], verbatim)
     else:
-        raw = Raw(np.empty((0, 2), dtype=np.int32))
+        raise InputError(f"the first {len(lines):,} lines are all blank or remarks; if ids begin with #, {AS_NAMES}")
 
     pairs = np.asarray(raw.pairs)
     if sizes:
@@ -69,6 +68,19 @@ def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> 
             raise InputError("the ids of a bipartite KONECT file must be integers from 1")
         pairs[:, 1] *= -1  # the second column numbers other vertices than the first
     return raw._replace(symmetric=bool(konect and konect["kind"] != "asym"))
+
+
+def _read_rows(path: Path, layout: Layout, columns: Columns | None, verbatim: bool) -> Raw:
+    """Where a header is in doubt, columns given by name say that it is one, and by place that it is not."""
+    raw = _join(_parse_all(path, layout, verbatim), verbatim)
+    doubts.check_header_stands_once(raw, layout)
+    if not by_name(columns) and (doubt := doubts.heading_among_ids(raw, layout)):
+        if columns is None:
+            raise doubt
+        return _join(_parse_all(path, layout._replace(skip=0), verbatim), verbatim)
+    if columns is None:
+        doubts.check_first_edge(raw, layout)
+    return raw
 
 
 def _parse_all(path: Path, layout: Layout, verbatim: bool) -> list[Piece]:
@@ -100,19 +112,18 @@ def _parse(block: Block, layout: Layout, verbatim: bool) -> Piece:
 
 
 def _without_remarks(block: Block, layout: Layout, verbatim: bool) -> Block:
-    """Among names, `#ai` may be one, so only a mark with a space after it is sure to begin a remark."""
     if "#" not in block.text and "%" not in block.text:
         return block
-    block = block.without(r"^[ \t]*[#%]+([ \t].*)?$")
+    block = block.without(SURE_REMARK)
     if verbatim:
         return block
-    if not all(layout.numeric):
-        for remark in re.finditer(r"(?m)^[ \t]*[#%].*", block.text):
+    if not all(layout.numeric) or 0 not in layout.ends:
+        for remark in re.finditer(REMARK, block.text, re.MULTILINE):
             cells = remark[0].split(None if layout.separator == " " else layout.separator)
             if len(cells) == layout.width:
                 line = block.line + block.text.count("\n", 0, remark.start())
                 raise LineError(line, f"is this a remark or an edge? A remark has a space after its mark; {AS_NAMES}")
-    return block.without(r"^[ \t]*[#%].*")
+    return block.without(REMARK)
 
 
 def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
@@ -226,32 +237,3 @@ def _join(pieces: list[Piece], verbatim: bool) -> Raw:
     pairs = np.concatenate([places[start + piece.pairs] for start, piece in zip(starts, pieces, strict=True)])
     names = composed.dictionary.to_pylist()
     return named(pairs, names if verbatim else integers_if_all(names))
-
-
-def _check_first_rows(raw: Raw, layout: Layout, lines: list[str]) -> None:
-    """Refuse a file whose ids cast doubt on what was taken for its header or for its first edge."""
-    pairs = np.asarray(raw.pairs)
-    if not len(pairs):
-        return
-    first = next(
-        number for number, line in enumerate(lines, 1) if number > layout.skip and re.match(r"\s*[^#%\s]", line)
-    )
-    if not all(layout.numeric) and raw.names is not None:
-        ids = set(raw.names)
-        for line, cells in layout.above:
-            for name in ids.intersection(cells[end] for end in layout.ends if end < len(cells)):
-                raise LineError(line, f"this looks like a header, but {name!r} is also an id below; {ASK}")
-        if not layout.above and not layout.header and not np.isin(pairs[0], pairs[1:]).any():
-            names = raw.names[pairs[0]]
-            if not any(re.search("[0-9]", str(name)) for name in names):
-                raise LineError(first, f"are {names[0]!r} and {names[1]!r} headings or ids? Neither recurs; {ASK}")
-    elif raw.names is None and not layout.header:
-        (n, m), others = pairs[0].tolist(), pairs[1:]
-        if layout.width == 2 and 0 < m == len(others) and m > (top := others.max()) and n in (top, top + 1):
-            raise LineError(
-                first, "this looks like the counts of vertices and edges; delete it, or give columns=(0, 1)"
-            )
-        if layout.width == len(pairs) > 2 and np.isin(pairs, (0, 1)).all():
-            raise InputError(
-                "this looks like an adjacency matrix; save it as one edge per line, or give columns=(0, 1)"
-            )

@@ -7,13 +7,16 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gpm.errors import InputError
-from gpm.graph.readers.columns import ASK, Columns, choose, find, recognise
+from gpm.graph.readers.columns import ASK, Columns, by_name, choose, find, recognise
 from gpm.graph.readers.text import LineError
 
 SEPARATORS = "\t;|, "  # in order of preference: a comma or a space is often part of a value
 SAMPLE = 200  # rows
 NUMERIC = re.compile(r"[+-]?\.?[0-9]")  # how a number, a date or a time begins, and a heading does not
 NUMBER = r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-][0-9]+)?"
+REMARK = r"^[ \t]*(?!#N/A|#[A-Z/0]+[!?])[#%].*"  # but not a spreadsheet's error, such as #REF!
+SURE_REMARK = r"^[ \t]*[#%]+([ \t].*)?$"  # among names, #ai may be one
+ATTRIBUTES = r"(?m) (\{.*\} *|# .*)$"
 BRACKETED = re.compile(r"[(\[{][^)\]}]*")
 
 
@@ -34,6 +37,8 @@ class Layout(NamedTuple):
     header: Row | None
     above: list[Row]
     """The titles and the header."""
+    first: Row | None
+    """The first edge."""
 
 
 def reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
@@ -44,7 +49,7 @@ def single_spaced(text: str) -> str:
     """Whole lines with one space between values, and without remarks or NetworkX's attributes at their ends."""
     text = text.replace("\t", " ")
     if "{" in text or "#" in text:
-        text = re.sub(r"(?m) (\{.*\} *|# .*)$", "", text)
+        text = re.sub(ATTRIBUTES, "", text)
     while "  " in text:
         text = text.replace("  ", " ")
     return text.replace(" \n", "\n").replace("\n ", "\n").removeprefix(" ")
@@ -53,11 +58,12 @@ def single_spaced(text: str) -> str:
 def sniff(lines: list[str], columns: Columns | None, verbatim: bool) -> Layout | None:
     """The layout of the file that begins with these lines, or None if they hold no rows."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(SEPARATORS)]
-    remark = re.compile(r"\s*[#%]+(\s|$)" if verbatim else r"\s*[#%]")
+    remark = re.compile(SURE_REMARK if verbatim else REMARK)
     sample = [(number, line) for number, line in filled if not remark.match(line)][:SAMPLE]
     if not sample:
         return None
-    separator = max(SEPARATORS, key=lambda separator: _fit(_split(sample, separator)))
+    bare = [(number, re.sub(ATTRIBUTES, "", line)) for number, line in sample]
+    separator = max(SEPARATORS, key=lambda separator: _fit(_split(bare, separator), separator))
     rows = _split(sample, separator)
     if not rows:
         return None
@@ -76,10 +82,10 @@ def sniff(lines: list[str], columns: Columns | None, verbatim: bool) -> Layout |
 
     whole = [row.cells for row in body if len(row.cells) == width]
     numbers = [sum(bool(re.fullmatch(NUMBER, cells[end])) for cells in whole) for end in ends]
-    numeric = tuple(not verbatim and 2 * count >= len(whole) for count in numbers)
+    numeric = tuple(not verbatim and 2 * count >= len(whole) > 0 for count in numbers)
     if separator == "\t" and width == 2 and all(numeric) and not header:
         separator = " "
-    return Layout(separator, skip, width, ends, numeric, header, above)
+    return Layout(separator, skip, width, ends, numeric, header, above, body[0] if body else None)
 
 
 def _split(lines: list[tuple[int, str]], separator: str) -> list[Row]:
@@ -96,17 +102,20 @@ def _usual_width(rows: list[Row]) -> int:
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _fit(rows: list[Row]) -> tuple[bool, bool, int]:
-    """How well a separator suits: whether it gives pairs of numbers, a known header, and rows of one width."""
+def _fit(rows: list[Row], separator: str) -> tuple[int, ...]:
+    """How well a separator suits: by a known header, then by pairs of integers, then by rows of one width."""
     width = _usual_width(rows)
     regular = [row for row in rows if len(row.cells) == width > 1]
     pairs = sum(all(re.fullmatch(r"-?[0-9]+", cell) for cell in row.cells[:2]) for row in regular)
-    return 2 * pairs > len(rows), any(_is_header(row, None) for row in regular[:10]), len(regular)
+    known = any(_is_header(row, None) for row in regular[:10])
+    return known, 2 * pairs > len(rows), separator != " " and 2 * len(regular) > len(rows), len(regular)
 
 
 def _is_header(row: Row, columns: Columns | None) -> bool:
-    if columns is not None and any(isinstance(column, str) for column in columns):
+    if columns and by_name(columns):
         return find(row.cells, columns) is not None
+    if row.cells[:3] == ["", "0", "1"]:  # pandas' index and unnamed columns
+        return True
     return recognise(row.cells) is not None and not any(re.fullmatch(NUMBER, cell) for cell in row.cells)
 
 
@@ -126,9 +135,12 @@ def _find_header(rows: list[Row], columns: Columns | None) -> tuple[int, Row | N
         if numeric and len(row.cells) == width and all(numbers(row)):
             break
     start = next((index for index, row in enumerate(rows) if any(numbers(row))), 0)
-    if start and len(rows[start - 1].cells) == width and sum(map(bool, rows[start - 1].cells)) > 1:
-        return start, rows[start - 1]
-    return start, None
+    cells = rows[start - 1].cells
+    if not start or len(cells) != width or sum(map(bool, cells)) < 2:
+        return start, None
+    if any(map(NUMERIC.match, cells[:2])) or not all(cells[at] for at in numeric if at):
+        return 0, None  # an edge whose number is missing
+    return start, rows[start - 1]
 
 
 def _choose_ends(

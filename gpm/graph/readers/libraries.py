@@ -128,7 +128,7 @@ def _igraph(format: str, contents: bytes) -> Any:
         try:
             return igraph.Graph.Read(plain.name, format=format)
         except igraph.InternalError as error:
-            raise InputError(re.sub(r"^Error at \S+ | -- .*$", "", str(error))) from error
+            raise InputError(re.sub(r"^Error at \S+ | -- .*$", "", " ".join(str(error).split()))) from error
 
 
 def _attribute(graph: Any, name: str) -> list[Any] | None:

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import torch
+
+import gpm
+from gpm.graph import graph as cleaning
+from gpm.graph.generators import generate, random32
+from gpm.runtime.device import pick_device
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("chunk", [1, 7, 1000])
+@pytest.mark.parametrize("spread", [1, -3, 10**16])
+def test_cleaning_matches_sets(directed, chunk, spread, monkeypatch, edges_of):
+    monkeypatch.setitem(cleaning.CHUNK, pick_device().type, chunk)
+    rng = np.random.default_rng(chunk)
+    for size in (0, 1, 7, 8, 120):
+        pairs = rng.integers(0, 14, (size, 2)) * spread
+        proper = [(u, v) for u, v in pairs.tolist() if u != v]
+        simple = set(proper) if directed else {(min(pair), max(pair)) for pair in proper}
+        before = pairs.copy()
+        graph = gpm.load(pairs, directed=directed)
+        assert edges_of(graph) == simple
+        assert graph.edges.tolist() == sorted(graph.edges.tolist())
+        assert graph.edges.is_contiguous()
+        assert graph.ids.tolist() == sorted(set(pairs.flat))
+        assert graph.dropped == (size - len(proper), len(proper) - len(set(proper)), len(set(proper)) - len(simple))
+        assert np.array_equal(pairs, before)
+
+
+def test_series_is_indexed_by_ids():
+    graph = gpm.load([("b", "a"), ("b", "c")])
+    assert graph.series(graph.degrees).to_dict() == {"a": 1, "b": 2, "c": 1}
+    with pytest.raises(gpm.InputError, match="3 vertices"):
+        graph.series(torch.zeros(2))
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "checksum"), [("kron-12", 48588, 104685584471280), ("social-14", 392804, 843081467479577)]
+)
+def test_generators_make_the_same_graph_everywhere(name, size, checksum):
+    edges = generate(name, pick_device())
+    assert (len(edges), int(random32((edges[:, 0] << 32) | edges[:, 1], 0).sum())) == (size, checksum)
+
+
+def test_a_seed_gives_another_graph(edges_of):
+    assert edges_of(gpm.load("kron-6")) == edges_of(gpm.load("kron-6-0")) != edges_of(gpm.load("kron-6-7"))
+
+
+@pytest.mark.parametrize("name", ["kron-27", "social-26", "kron-999999"])
+def test_a_generator_past_the_limit_is_refused(name):
+    with pytest.raises(gpm.InputError, match="limit"):
+        gpm.load(name)

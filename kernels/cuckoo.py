@@ -47,8 +47,10 @@ def _insert(index, items, owner, failed, count, GROUPS: tl.constexpr):
     slot = _homes(cursor, key)[0]
     evictions = 0
     while any_of(live) & (evictions < EVICTIONS):
-        key = tl.atomic_xchg(cursor[0] + slot, key, live, sem="relaxed")
-        live &= key >= 0
+        evicted = tl.atomic_xchg(cursor[0] + slot, key, live, sem="relaxed")
+        live &= evicted >= 0
+        # Not `key = evicted`: Triton 3.6 would give both one register, and zero it before the swap.
+        key = tl.where(live, evicted, key)
         first, second = _homes(cursor, key)
         slot = tl.where(slot == first, second, first)
         evictions += 1

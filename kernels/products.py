@@ -9,7 +9,7 @@ from torch import Tensor
 from gpm.kernels.lanes import bit_product, ceil_div, groups_per_program, jit, largest, tile, tl
 from gpm.kernels.sinks import add_to_total
 
-WARPS = 2  # The fewest that fill a multiprocessor, which holds 32 programs.
+MAX_PROGRAMS = 1 << 16  # Enough to balance the load; starting a program costs more than a small matrix.
 
 
 @jit
@@ -30,15 +30,9 @@ def _where_adjacent(counts, upper, lower):
     return found + tl.where(lower & 1 != 0, counts[2], 0) + tl.where(lower & 2 != 0, counts[3], 0)
 
 
-@jit(do_not_specialize=["count", "words"])
-def _triangles(bits, starts, count, words, sums, GROUPS: tl.constexpr):
-    group, lane = tile(GROUPS, 4, 4)
-    root = tl.program_id(0) * (GROUPS // 8) + group // 8
-    start = tl.load(starts + root, root < count, 0)
-    size = tl.load(starts + root + 1, root < count, 0) - start
-    matrix = (bits + start.to(tl.int64) * words, size, words)
-    row = group % 8 + lane * 0
-    end = largest(size)
+@jit
+def _triangles_of(matrix, row, lane):
+    end = largest(matrix[1])
     triangles = (row * 0).to(tl.int64)
     i = 0
     while i < end - 2:
@@ -63,11 +57,27 @@ def _triangles(bits, starts, count, words, sums, GROUPS: tl.constexpr):
             triangles += found
             k += 256
         i += 32
+    return triangles
+
+
+@jit(do_not_specialize=["first", "end", "words"])
+def _triangles(bits, starts, first, end, words, sums, GROUPS: tl.constexpr):
+    group, lane = tile(GROUPS, 4, 4)
+    row = group % 8 + lane * 0
+    first_row = tl.load(starts + first)
+    triangles = (row * 0).to(tl.int64)
+    first += tl.program_id(0) * (GROUPS // 8)
+    while first < end:
+        root = first + group // 8
+        start = tl.load(starts + root, root < end, 0)
+        size = tl.load(starts + root + 1, root < end, 0) - start
+        triangles += _triangles_of((bits + (start - first_row).to(tl.int64) * words, size, words), row, lane)
+        first += tl.num_programs(0) * (GROUPS // 8)
     add_to_total(sums, triangles)
 
 
-def add_triangles(bits: Tensor, starts: Tensor, sums: Tensor) -> None:
-    """Add up the triangles of the matrices bits[starts[i]:starts[i + 1]], which are in order of size."""
-    count = len(starts) - 1
-    groups = groups_per_program(8 * WARPS, 16, 8 * count)
-    _triangles[(ceil_div(count, groups // 8),)](bits, starts, count, bits.shape[1], sums, groups, num_warps=WARPS)
+def add_triangles(bits: Tensor, starts: Tensor, roots: range, sums: Tensor) -> None:
+    """Add up the triangles of the matrices in `bits`. That of root i has starts[i + 1] - starts[i] rows."""
+    groups = groups_per_program(8, 16, 8 * len(roots))
+    programs = min(ceil_div(len(roots), groups // 8), MAX_PROGRAMS)
+    _triangles[(programs,)](bits, starts, roots.start, roots.stop, bits.shape[1], sums, groups, num_warps=1)

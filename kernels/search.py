@@ -64,10 +64,13 @@ class Context(NamedTuple):
     """What the steps know as `at`."""
 
     bits: Any
+    """Where row zero would be."""
     word: Any
     low: Any
     high: Any
     """The sizes of clique that are wanted, beyond the vertices of the root."""
+    most: Any
+    """The most columns of any matrix."""
     data: Any
 
 
@@ -168,7 +171,7 @@ def _queue(me, tried, queues, starts, TEAM: tl.constexpr, GROUPS: tl.constexpr):
 
 
 @jit
-def _claim(cursors, queue, queues, num_tasks, starts, asking, idle):
+def _claim(cursors, queue, queues, num_tasks, first, starts, asking, idle):
     """Give idle groups a task, and tell the asking ones whether their queue holds any.
 
     With `starts`, each root's tasks are a queue. Otherwise the queues take turns at runs of 32 tasks.
@@ -176,11 +179,11 @@ def _claim(cursors, queue, queues, num_tasks, starts, asking, idle):
     if starts is None:
         place = add(cursors + queue * CURSORS, idle.to(tl.int32), asking).to(tl.int32)
         task = ((place >> 5) * queues + queue) * 32 + (place & 31)
-        return task, task < num_tasks
+        return first + task, task < num_tasks
     else:
         place = add(cursors + queue, idle.to(tl.int32), asking).to(tl.int32)
-        task = tl.load(starts + queue, asking, 0) + place
-        return task, task < tl.load(starts + queue + 1, asking, 0)
+        task = tl.load(starts + first + queue, asking, 0) + place
+        return task, task < tl.load(starts + first + queue + 1, asking, 0)
 
 
 @jit
@@ -219,20 +222,22 @@ def _spill(step, at, buffers, capacity, stack, top, frame, RECORD: tl.constexpr)
     return top
 
 
-@jit(do_not_specialize=["low", "high", "num_tasks", "queues", "capacity", "room", "turns", "patience", "pool", "fresh"])
+@jit(do_not_specialize=[*range(2, 6), *range(7, 13), *range(14, 17)])  # Every integer.
 def search_round(
-    step, bits, low, high, buffers, num_tasks, starts, queues, capacity, room, turns, patience, pool, fresh, work,
+    step, bits, first_row, low, high, most, buffers, capacity, room, turns, patience,
+    num_tasks, first, starts, queues, pool, fresh, work,
     GROUPS: tl.constexpr, TEAM: tl.constexpr, SUBWARP: tl.constexpr, WORDS: tl.constexpr, RECORD: tl.constexpr,
     VISITS: tl.constexpr, LISTING: tl.constexpr,
 ):  # fmt: skip
-    """`pool` counts the lists of tasks before this one, and `fresh` says that no round has drawn from it yet.
+    """Tasks, or with `starts` their roots, are numbered from `first`.
 
+    `pool` counts the lists of tasks before this one, and `fresh` says that no round has drawn from it yet.
     `patience` is the turns that a round goes on for once the queues are dry. At zero it neither ends early nor spills.
     """
     group, word = tile(GROUPS, WORDS, SUBWARP)
     me = tl.program_id(0) * GROUPS + group
     groups = tl.num_programs(0) * GROUPS
-    at = Context(bits, word, low, high, step.data)
+    at = Context(bits - first_row.to(tl.int64) * WORDS, word, low, high, most, step.data)
     stack = (buffers.stacks + me.to(tl.int64) * RECORD, groups.to(tl.int64) * RECORD)
     nobody = me < 0
     top = tl.load(buffers.marks + me, ~nobody & ((pool > 0) | (fresh == 0)), 0)
@@ -265,7 +270,7 @@ def search_round(
             idle = ready & ~branching
             asking = pending & (idle | (turn % PEEK_EVERY == PEEK_EVERY - 1))
             if any_of(asking):
-                task, exists = _claim(buffers.status + CURSORS, queue, queues, num_tasks, starts, asking, idle)
+                task, exists = _claim(buffers.status + CURSORS, queue, queues, num_tasks, first, starts, asking, idle)
                 got = asking & idle & exists
                 if pool == 0:
                     node = _select_node(got, step.root(at, task, got), node)

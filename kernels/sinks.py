@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from gpm.kernels.intersections import lower_bound, open_list
-from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, total
+from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, top_bit, total
 from gpm.kernels.lists import Lists
 from gpm.kernels.probe import Sink
 
@@ -80,10 +80,11 @@ def list_sink(lists: Lists) -> Sink:
 
 @jit
 def _start_bits(data, row, live, column):
-    bits, matrices = data
+    bits, matrices, widths = data
     matrix = tl.load(matrices + row.owner, live, 0)
-    words = bits + (matrix >> 4) + ((row.place - row.origin).to(tl.int64) << (matrix & 15))
-    return words, row.origin, row.origin * 0
+    width = tl.load(widths + top_bit(tl.maximum((matrix >> 32).to(tl.int32) - 1, 0) >> 5) + 1)
+    number = matrix.to(tl.int32) + row.place - row.origin
+    return bits + (width >> 4) + (number.to(tl.int64) << (width & 15)), row.origin, row.origin * 0
 
 
 @jit
@@ -104,12 +105,13 @@ def _finish_bits(data, state, row, live, at):
     tl.store(words + ((at - origin) >> 5), pending, pending != 0)
 
 
-def bits_sink(bits: Tensor, matrices: Tensor) -> Sink:
+def bits_sink(bits: Tensor, matrices: Tensor, widths: Tensor) -> Sink:
     """Set each row's hits in zeroed `bits`, with rows and columns numbered from the origin.
 
-    matrices[list] is 16 times the place of the origin's row, plus the log of the words in a row.
+    matrices[list] holds the number of the origin's row, and in its high half the columns. If they need 2**i words,
+    widths[i] holds the log of the words that they get, and above its four bits the place in `bits` of row zero.
     """
-    return Sink(_start_bits, _set_bits, _finish_bits, (bits, matrices))
+    return Sink(_start_bits, _set_bits, _finish_bits, (bits, matrices, widths))
 
 
 @jit

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
-from gpm.mining.matrices import Bucket
+from gpm.mining.matrices import Matrices
 from gpm.runtime.device import launching_on, to_host
 from gpm.runtime.trace import phase
 
@@ -47,16 +47,18 @@ def room_for(limit: int | None, batch_size: int) -> int:
     return min(batch_size, max(limit or batch_size, 1 << 18))
 
 
-def members(bucket: Bucket, roots: Tensor, matrix: Tensor, origin: Tensor, sets: Tensor, most: int) -> Iterator[Found]:
-    """Unpack cliques of at most `most` vertices, each a bit set over the rows from `origin` on of a bucket's matrix."""
-    at_once = max(bucket.budget // 2 // (MEMBER_BYTES * most), 1)
+def members(
+    matrices: Matrices, roots: Tensor, matrix: Tensor, origin: Tensor, sets: Tensor, most: int
+) -> Iterator[Found]:
+    """Unpack cliques of at most `most` vertices, each a bit set over the rows of a matrix from its origin on."""
+    at_once = max(matrices.batch.budget // 2 // (MEMBER_BYTES * most), 1)
     masks = 1 << torch.arange(32, dtype=torch.int32, device=sets.device)
-    for matrices, origins, bits in zip(matrix.split(at_once), origin.split(at_once), sets.split(at_once), strict=True):
+    for numbers, origins, bits in zip(matrix.split(at_once), origin.split(at_once), sets.split(at_once), strict=True):
         with phase("list"):
             clique, word = bits.nonzero(as_tuple=True)
             index, bit = (bits[clique, word][:, None] & masks).nonzero(as_tuple=True)
             clique, row = clique[index], (origins[clique] + 32 * word)[index] + bit
-            found = Found(roots[bucket.roots[matrices]], clique, bucket.vertices(matrices[clique], row))
+            found = Found(roots[matrices.layout.roots[numbers]], clique, matrices.vertices(numbers[clique], row))
         yield found
 
 
@@ -65,7 +67,8 @@ def batches(graph: Graph, order: str, source: Iterable[Found], limit: int | None
     source = iter(source)
     while limit != 0:
         with launching_on(graph.device):
-            found = next(source, None)
+            with phase("search"):
+                found = next(source, None)
             if found is None:
                 return
             with phase("list"):

@@ -4,6 +4,7 @@ Rows are a power of two of words wide. Roots of one width form a bucket, which o
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,9 +16,12 @@ from gpm.kernels import sinks
 from gpm.kernels.lanes import ceil_div
 from gpm.kernels.lists import starts_of
 from gpm.kernels.probe import Lanes, Window
+from gpm.kernels.search import Step
 from gpm.mining.neighbourhoods import ROW_BYTES, Batch, Neighbourhoods, Prober
+from gpm.runtime.device import to_device
 from gpm.runtime.memory import require
 from gpm.runtime.plan import Plan
+from gpm.runtime.rounds import Search
 from gpm.runtime.trace import phase
 
 MAX_COLUMNS = 1 << 15  # The steps pack a degree and a vertex into one word.
@@ -28,43 +32,58 @@ MERGE_BYTES = 1 << 23
 EXCLUDED_COLUMNS = 512
 
 
-class Bucket(NamedTuple):
-    """The matrices of one width, largest first."""
+class Layout(NamedTuple):
+    """The matrices of some neighbourhoods, numbered by falling size. A matrix has a row for each item of its list."""
 
-    hoods: Neighbourhoods
     roots: Tensor
-    bits: Tensor
-    """[rows, words]. The matrix of roots[i] is rows starts[i] to starts[i + 1], one for each item of its list."""
     starts: Tensor
+    """Matrix i belongs to roots[i], and is rows starts[i] to starts[i + 1]."""
     columns: Tensor
-    """For each root of `hoods`, how many of its last items have a column."""
+    """How many of its last rows have a column. The first of these is its origin."""
+    by_root: Tensor
+    """[roots, 2]: the origin and the columns of each root's matrix."""
+    window: Window | None
     most_columns: int
-    budget: int
-    share: float
+    ends: list[tuple[int, int]]
+    """Where the matrices that need each of WIDTHS end, and where their rows do."""
 
-    def lanes(self, plan: Plan) -> Lanes:
-        """By default a lane holds four words, one load's worth, and a program is a warp that waits for no other."""
-        return Lanes(plan.subwarp or min(max(self.bits.shape[1] // 4, 1), 32), plan.warps or 1)
 
-    def origins(self) -> Tensor:
-        """For each row, the first of its matrix."""
-        return self.starts[:-1].repeat_interleave(self.starts.diff(), output_size=len(self.bits))
+class Bucket(NamedTuple):
+    """The matrices of one width."""
+
+    words: int
+    matrices: range
+    rows: range
+
+
+class Matrices(NamedTuple):
+    """The matrices of a batch, with what is left of its budget."""
+
+    batch: Batch
+    plan: Plan
+    layout: Layout
+    buckets: list[tuple[Bucket, Tensor]]
+    """Each with its [rows, words] bits."""
+
+    def search(self, step: Step, bucket: Bucket, bits: Tensor, low: int, high: int, by_row: bool = False) -> Search:
+        """A search with a task for each matrix, or for each row."""
+        # By default a lane holds four words, one load's worth, and a program is a warp that waits for no other.
+        lanes = Lanes(self.plan.subwarp or min(max(bucket.words // 4, 1), 32), self.plan.warps or 1)
+        most = self.layout.most_columns
+        depth = min(high if by_row else most, 32 * bucket.words)
+        share = self.batch.share * bits.numel() / max(sum(other.numel() for _, other in self.buckets), 1)
+        tasks = bucket.rows if by_row else bucket.matrices
+        teams = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
+        return Search(step, bits, bucket.rows.start, (low, high, most), depth, tasks, lanes, share, teams)
+
+    def repeat(self, values: Tensor) -> Tensor:
+        """A value of each matrix, for each of its rows."""
+        return values.repeat_interleave(self.layout.starts.diff(), output_size=self.batch.hoods.num_rows)
 
     def vertices(self, matrix: Tensor, row: Tensor) -> Tensor:
         """The ranks of these rows of these matrices."""
-        lists = self.hoods.lists
-        return lists.items[lists.ptr[self.roots[matrix]] + row - self.starts[matrix]]
-
-
-class _Sizes(NamedTuple):
-    """Roots by falling number of columns, and where each of WIDTHS ends among them and their rows."""
-
-    columns: Tensor
-    roots: Tensor
-    starts: Tensor
-    most_columns: int
-    root_ends: list[int]
-    row_ends: list[int]
+        lists = self.batch.hoods.lists
+        return lists.items[(lists.ptr[self.layout.roots] - self.layout.starts[:-1])[matrix] + row]
 
 
 class Builder(NamedTuple):
@@ -75,93 +94,93 @@ class Builder(NamedTuple):
     symmetric: bool
 
     def parts(self, batch: Batch) -> Iterator[Batch]:
-        """Cut a batch so that matrices take half its budget at most, unless a single root takes more."""
-        hoods, sizes = batch.hoods, self._sizes(batch.hoods)
+        """Cut a batch into parts that `fit`, or else hold a single root."""
 
         def costs() -> Tensor:
-            words = 1 << torch.frexp((sizes.columns - 1).clamp(min=0).div(32).floor()).exponent.long()
-            cost = (hoods.lists.ptr.diff() + 1) * (4 * words.clamp(min=self.plan.subwarp or 1) + ROW_BYTES)
-            return torch.where(sizes.columns > MAX_COLUMNS, batch.budget, cost)
+            columns = self._layout(batch.hoods).by_root[:, 1]
+            words = 1 << torch.frexp((columns - 1).clamp(min=0).div(32).floor()).exponent.long()
+            cost = (batch.hoods.lists.ptr.diff() + 1) * (4 * words.clamp(min=self.plan.subwarp or 1) + ROW_BYTES)
+            return torch.where(columns > MAX_COLUMNS, batch.budget, cost)
 
-        bound = self._bytes(hoods) if sizes.most_columns <= MAX_COLUMNS else batch.budget
-        return map(batch.with_part, hoods.parts(batch.budget // 2, costs, bound))
+        return map(
+            batch.with_part, batch.hoods.parts(batch.budget // 2, costs, 0 if self.fits(batch) else batch.budget)
+        )
 
     def fits(self, part: Batch) -> bool:
-        return self._sizes(part.hoods).most_columns <= MAX_COLUMNS and self._bytes(part.hoods) <= part.budget // 2
+        """Whether the matrices leave half of the budget to their search."""
+        return self._layout(part.hoods).most_columns <= MAX_COLUMNS and self._bytes(part.hoods) <= part.budget // 2
 
-    def buckets(self, batch: Batch) -> Iterator[Bucket]:
-        """Every matrix of the batch, a part at a time."""
-        for part in self.parts(batch):
-            yield from self.build(part)
-
-    def build(self, part: Batch) -> list[Bucket]:
+    def build(self, part: Batch) -> Matrices:
         """The matrices of one of `parts`."""
-        hoods, sizes, lists = part.hoods, self._sizes(part.hoods), part.hoods.lists
-        if sizes.most_columns > MAX_COLUMNS:
-            raise InputError(f"{sizes.most_columns:,} candidates of one root are past the limit of {MAX_COLUMNS:,}")
+        hoods, layout, lists = part.hoods, self._layout(part.hoods), part.hoods.lists
+        if layout.most_columns > MAX_COLUMNS:
+            raise InputError(f"{layout.most_columns:,} candidates of one root are past the limit of {MAX_COLUMNS:,}")
         require(self._bytes(hoods), part.budget // 2, f"the matrix of {hoods.num_rows:,} vertices")
         rows = self.prober.rows(hoods)
         with phase("matrices"):
-            spans = self._spans(sizes, min(MERGE_BYTES, part.budget // 64))
-            lengths = [ceil_div((end_row - row) * words, 4) * 4 for words, _, _, row, end_row in spans]
-            bits = lists.ptr.new_zeros(sum(lengths))
-            budget = part.budget - 4 * len(bits) - (hoods.num_rows + lists.num_lists) * ROW_BYTES
-            matrices = torch.empty_like(sizes.roots)
-            buckets, used = [], 0
-            for (words, first, end, row, end_row), length in zip(spans, lengths, strict=True):
-                roots, starts = sizes.roots[first:end], sizes.starts[first : end + 1] - row
-                origins = starts[:-1] if hoods.split is None else starts[1:] - sizes.columns[roots]
-                matrices[roots] = origins.long() * (16 * words) + (16 * used + words.bit_length() - 1)
-                own = bits[used : used + (end_row - row) * words].view(-1, words)
-                columns, share = min(sizes.most_columns, 32 * words), part.share * length / max(len(bits), 1)
-                buckets.append(Bucket(hoods, roots, own, starts, sizes.columns, columns, budget, share))
-                used += length
-            window = None
-            if self.symmetric:
-                window = Window(lists.ptr, lists.ptr)
-                if hoods.split is not None:
-                    window = Window(lists.ptr[1:] - sizes.columns, hoods.split)
-            self.prober.run(lists, rows, sinks.bits_sink(bits, matrices), window)
-        return buckets
+            buckets = self._buckets(layout, min(MERGE_BYTES, part.budget // 64))
+            bits = lists.ptr.new_zeros(sum(len(bucket.rows) * bucket.words + 4 for bucket in buckets))
+            views, widths, used = [], [0] * len(WIDTHS), 0
+            for bucket in buckets:
+                words, log = bucket.words, bucket.words.bit_length() - 1
+                views.append((bucket, bits[used : used + len(bucket.rows) * words].view(-1, words)))
+                widths[: log + 1] = [(used - bucket.rows.start * words) << 4 | log] * (log + 1)
+                used += ceil_div(len(bucket.rows) * words, 4) * 4
+            sink = sinks.bits_sink(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
+            window = layout.window or Window(lists.ptr, lists.ptr) if self.symmetric else None
+            self.prober.run(lists, rows, sink, window)
+        budget = part.budget - bits.nbytes - (hoods.num_rows + lists.num_lists) * ROW_BYTES
+        return Matrices(part._replace(budget=budget), self.plan, layout, views)
 
-    def _spans(self, sizes: _Sizes, merge_bytes: int) -> list[tuple[int, int, int, int, int]]:
-        """Each bucket's words, its first and end root, and its first and end row."""
-        spans: list[tuple[int, int, int, int, int]] = []
+    def _buckets(self, layout: Layout, merge_bytes: int) -> list[Bucket]:
+        buckets: list[Bucket] = []
         first = row = 0
-        for words, end, end_row in zip(WIDTHS, sizes.root_ends, sizes.row_ends, strict=True):
+        for words, (end, end_row) in zip(WIDTHS, layout.ends, strict=True):
             if end > first:
                 words = max(words, self.plan.subwarp or 1)
-                if spans and (words == spans[-1][0] or 4 * spans[-1][0] * (end_row - row) <= merge_bytes):
-                    words, first, _, row, _ = spans.pop()
-                spans.append((words, first, end, row, end_row))
+                if buckets and (words == buckets[-1].words or 4 * buckets[-1].words * (end_row - row) <= merge_bytes):
+                    wider = buckets.pop()
+                    words, first, row = wider.words, wider.matrices.start, wider.rows.start
+                buckets.append(Bucket(words, range(first, end), range(row, end_row)))
             first, row = end, end_row
-        return spans
+        return buckets
 
     def _bytes(self, hoods: Neighbourhoods) -> int:
-        spans = self._spans(self._sizes(hoods), 0)
-        return sum((end_row - row + end - first) * (4 * words + ROW_BYTES) for words, first, end, row, end_row in spans)
+        buckets = self._buckets(self._layout(hoods), 0)
+        return sum((len(rows) + len(matrices)) * (4 * words + ROW_BYTES) for words, matrices, rows in buckets)
 
-    def _sizes(self, hoods: Neighbourhoods) -> _Sizes:
-        known = _SIZES.setdefault(hoods, {})
+    def _layout(self, hoods: Neighbourhoods) -> Layout:
+        known = _LAYOUTS.setdefault(hoods, {})
         if self.plan.matrix not in known:
             with phase("matrices"):
-                known[self.plan.matrix] = _measure(hoods, self.plan.matrix)
+                known[self.plan.matrix] = _lay_out(hoods, self.plan.matrix)
         return known[self.plan.matrix]
 
 
-_SIZES: WeakKeyDictionary[Neighbourhoods, dict[str | None, _Sizes]] = WeakKeyDictionary()
+_LAYOUTS: WeakKeyDictionary[Neighbourhoods, dict[str | None, Layout]] = WeakKeyDictionary()
 
 
-def _measure(hoods: Neighbourhoods, matrix: str | None) -> _Sizes:
-    columns = lengths = hoods.lists.ptr.diff()
+def _lay_out(hoods: Neighbourhoods, matrix: str | None) -> Layout:
+    ptr, window = hoods.lists.ptr, None
+    columns = lengths = ptr.diff()
     if hoods.split is not None:
-        columns = hoods.lists.ptr[1:] - hoods.split
-        if matrix == "px":
+        columns = ptr[1:] - hoods.split
+        if matrix == "px":  # A root with no candidate needs one column, to know whether anything is excluded.
             wanted = (2 * columns).clamp(EXCLUDED_COLUMNS, MAX_COLUMNS).maximum(columns)
-            columns = torch.where(columns > 0, torch.minimum(lengths, wanted), 0)
-    negated, roots = (-columns).sort(stable=True)
-    starts = starts_of(lengths[roots])
-    floors = negated.new_tensor([-16 * words for words in WIDTHS[:-1]] + [1])
-    ends = torch.searchsorted(negated, floors, out_int32=True)
-    numbers = torch.cat((ends, starts[ends], negated[:1])).tolist()
-    return _Sizes(columns, roots, starts, -min(numbers), numbers[: len(WIDTHS)], numbers[len(WIDTHS) : 2 * len(WIDTHS)])
+            columns = torch.where(columns > 0, wanted, 1).minimum(lengths)
+        window = Window(ptr[1:] - columns, hoods.split)
+    negated, roots = (-columns).sort()
+    starts, columns = starts_of(lengths[roots]), -negated
+    by_root = ptr.new_empty((len(roots), 2))
+    by_root[roots] = torch.stack((starts[1:] - columns, columns), dim=1)
+    ends = torch.searchsorted(negated, _floors(ptr.device), out_int32=True)
+    numbers = torch.cat((ends, starts[ends], columns[:1])).tolist()
+    most = numbers.pop() if len(roots) else 0
+    return Layout(
+        roots, starts, columns, by_root, window, most, list(zip(numbers, numbers[len(WIDTHS) :], strict=False))
+    )
+
+
+@cache
+def _floors(device: torch.device) -> Tensor:
+    return to_device([-16 * words for words in WIDTHS[:-1]] + [1], torch.int32, device)

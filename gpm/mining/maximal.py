@@ -1,7 +1,8 @@
 """Maximal cliques: each is found once, from its lowest vertex or its two lowest."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 from torch import Tensor
@@ -12,7 +13,7 @@ from gpm.graph.order import check_undirected
 from gpm.kernels.steps import maximal
 from gpm.mining import clique_plans, listing
 from gpm.mining.listing import Cliques, Found
-from gpm.mining.matrices import Bucket, Builder
+from gpm.mining.matrices import EXCLUDED_COLUMNS, Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph
 from gpm.runtime import rounds
 from gpm.runtime.device import launching_on
@@ -38,13 +39,15 @@ def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = 
     {2: 1, 3: 1}
     """
     min_size, plan = _checked(graph, min_size, plan)
-    sizes: Counter[int] = Counter()
+
+    def sizes(matrices: Matrices) -> Counter[int]:
+        jobs, table = _searches(matrices, min_size, listing=False)
+        rounds.count(jobs, bool(matrices.plan.rebalance), matrices.batch.budget - table.nbytes)
+        tally = enumerate(table.sum(0).tolist(), start=matrices.batch.hoods.level)
+        return Counter({size: cliques for size, cliques in tally if cliques})
+
     with launching_on(graph.device):
-        for bucket in _buckets(graph, min_size, plan):
-            job, table = _search(bucket, min_size, listing=False)
-            rounds.run(job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget, bucket.share)
-            sizes += Counter(dict(enumerate(table.sum(0).tolist(), start=bucket.hoods.level)))
-    return dict(sorted(sizes.items()))
+        return dict(sorted(sum(map(sizes, _matrices(graph, min_size, plan)), Counter[int]()).items()))
 
 
 def list_maximal_cliques(
@@ -90,36 +93,38 @@ def _checked(graph: Graph, min_size: int, plan: PlanLike) -> tuple[int, Plan]:
     return whole_number("min_size", min_size, 1), clique_plans.for_maximal(graph, Plan.of(plan))
 
 
-def _buckets(graph: Graph, min_size: int, plan: Plan) -> Iterator[Bucket]:
+def _matrices(graph: Graph, min_size: int, plan: Plan) -> Iterator[Matrices]:
     builder = Builder(Prober.of(graph, plan, oriented=False), plan, symmetric=True)
     top = Batch(of_graph(graph, str(plan.order), oriented=False), plan.memory or free_memory(graph.device), 1.0)
-    if plan.parallel == "vertex":
-        yield from builder.buckets(top)
-        return
-    if min_size == 1 and (isolated := int((graph.degrees == 0).sum())):  # They come first in every order.
-        yield from builder.buckets(top.with_part(top.hoods.part(0, isolated)))
-    for batch in builder.prober.deepen(top, max(min_size - 2, 0)):
-        yield from builder.buckets(batch)
+    batches: Iterable[Batch] = [top]
+    if plan.parallel == "edge":
+        batches = builder.prober.deepen(top, max(min_size - 2, 0))
+        if min_size == 1 and (isolated := int((graph.degrees == 0).sum())):  # They come first in every order.
+            batches = chain([top.with_part(top.hoods.part(0, isolated))], batches)
+    for batch in batches:
+        yield from map(builder.build, builder.parts(batch))
 
 
-def _search(bucket: Bucket, min_size: int, listing: bool) -> tuple[rounds.Search, Tensor]:
-    hoods = bucket.hoods
+def _searches(matrices: Matrices, min_size: int, listing: bool) -> tuple[list[rounds.Search], Tensor]:
+    hoods, layout = matrices.batch.hoods, matrices.layout
     assert hoods.split is not None
-    columns, candidates = bucket.columns[bucket.roots], (hoods.lists.ptr[1:] - hoods.split)[bucket.roots]
-    tracking = listing or int(columns.sum()) < len(bucket.bits)
-    table = maximal.new_table(bucket.bits)
-    step = maximal.searching(bucket.starts, columns, candidates, table, tracking)
-    low = min(min_size - hoods.level, bucket.most_columns + 1)
-    return rounds.Search(step, bucket.bits, len(columns), bucket.most_columns, low, bucket.most_columns), table
+    candidates = (hoods.lists.ptr[1:] - hoods.split)[layout.roots]
+    table = maximal.new_table(layout.most_columns, candidates.device)
+    low = min(min_size - hoods.level, layout.most_columns + 1)
+    jobs = []
+    for bucket, bits in matrices.buckets:
+        hidden_rows = matrices.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
+        step = maximal.searching(layout.starts, layout.columns, candidates, table, tracking=listing or hidden_rows)
+        jobs.append(matrices.search(step, bucket, bits, low, layout.most_columns))
+    return jobs, table
 
 
 def _find(graph: Graph, min_size: int, plan: Plan, room: int) -> Iterator[Found]:
-    for bucket in _buckets(graph, min_size, plan):
-        job, roots = _search(bucket, min_size, listing=True)[0], bucket.hoods.roots()
-        for step in rounds.rounds(
-            job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget // 2, bucket.share, room
-        ):
-            if step.leaves is not None:
-                sets, tags = step.leaves
-                most = int(tags[:, 1].max()) + bucket.hoods.level
-                yield from listing.members(bucket, roots, tags[:, 2], tags[:, 0], sets[:, 2], most)
+    def in_matrices(matrices: Matrices) -> Iterator[Found]:
+        batch, jobs = matrices.batch, _searches(matrices, min_size, listing=True)[0]
+        roots = batch.hoods.roots()
+        for sets, tags in rounds.leaves(jobs, bool(plan.rebalance), batch.budget // 2, room):
+            most = int(tags[:, 1].max()) + batch.hoods.level
+            yield from listing.members(matrices, roots, tags[:, 2], tags[:, 0], sets[:, 2], most)
+
+    return chain.from_iterable(map(in_matrices, _matrices(graph, min_size, plan)))

@@ -1,15 +1,16 @@
 """k-cliques by orientation: breadth first for the top levels, then depth first or on tensor cores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
+from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.kernels import products, sinks
 from gpm.kernels.search import Step
 from gpm.kernels.steps import orient
-from gpm.mining.listing import Found, members
-from gpm.mining.matrices import Bucket, Builder
+from gpm.mining.listing import MEMBER_BYTES, Found, members
+from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph
 from gpm.runtime import rounds
 from gpm.runtime.memory import free_memory
@@ -20,39 +21,38 @@ from gpm.runtime.trace import advance, phase
 def count(graph: Graph, k: int, plan: Plan) -> int:
     """The number of k-cliques, for k of at least 3."""
     builder = _builder(graph, plan)
-    cliques = 0
-    for batch in _descend(graph, k, builder, last=k - 2):
+
+    def of_batch(batch: Batch) -> int:
         if batch.hoods.level == k - 2:
-            cliques += builder.prober.count_edges(batch)
-        elif plan.tensor_cores:
-            cliques += _triangles(builder.build(batch))
-        else:
-            for bucket in builder.build(batch):
-                job = _search(bucket, orient.counting(bucket.origins()), k, plan)
-                cliques += rounds.run(job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget, bucket.share)
-    return cliques
+            return builder.prober.count_edges(batch)
+        matrices = builder.build(batch)
+        if plan.tensor_cores:
+            return _triangles(matrices)
+        return rounds.count(_searches(matrices, orient.counting, k), bool(plan.rebalance), matrices.batch.budget)
+
+    return sum(map(of_batch, _descend(graph, k, builder, last=k - 2)))
 
 
 def find(graph: Graph, k: int, plan: Plan, room: int) -> Iterator[Found]:
     """The k-cliques, for k of at least 2, about `room` at a time."""
     builder = _builder(graph, plan)
-    for batch in _descend(graph, k, builder, last=k - 1):
+
+    def in_batch(batch: Batch) -> Iterator[Found]:
+        lists, roots = batch.hoods.lists, batch.hoods.roots()
         if batch.hoods.level == k - 1:
-            lists, roots = batch.hoods.lists, batch.hoods.roots()
-            for owner, items in zip(lists.owner.split(room), lists.items.split(room), strict=True):
+            at_once = min(room, max(batch.budget // (MEMBER_BYTES * k), 1))
+            for owner, items in zip(lists.owner.split(at_once), lists.items.split(at_once), strict=True):
                 yield Found(roots[owner], torch.arange(len(owner), device=owner.device), items)
             advance(batch.share)
-            continue
-        roots = batch.hoods.roots()
-        for bucket in builder.build(batch):
-            job = _search(bucket, orient.listing(bucket.origins()), k, plan)
-            for step in rounds.rounds(
-                job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget // 2, bucket.share, room
-            ):
-                if step.leaves is not None:
-                    sets, tags = step.leaves
-                    matrix = torch.searchsorted(bucket.starts, tags[:, 0].contiguous(), right=True) - 1
-                    yield from members(bucket, roots, matrix, tags[:, 0], sets[:, 1], k)
+            return
+        matrices = builder.build(batch)
+        jobs = _searches(matrices, orient.listing, k)
+        for sets, tags in rounds.leaves(jobs, bool(plan.rebalance), matrices.batch.budget // 2, room):
+            matrix = torch.searchsorted(matrices.layout.starts, tags[:, 0].contiguous(), right=True) - 1
+            yield from members(matrices, roots, matrix, tags[:, 0], sets[:, 1], k)
+
+    for found in map(in_batch, _descend(graph, k, builder, last=k - 1)):
+        yield from found
 
 
 def _builder(graph: Graph, plan: Plan) -> Builder:
@@ -79,17 +79,20 @@ def _descend(graph: Graph, k: int, builder: Builder, last: int) -> Iterator[Batc
             path.append(builder.prober.deepen(batch, k - level - 1, max(levels - level, 1)))
 
 
-def _search(bucket: Bucket, step: Step, k: int, plan: Plan) -> rounds.Search:
-    need = k - bucket.hoods.level
-    teams = bucket.starts if plan.parallel == "vertex" else None
-    return rounds.Search(step, bucket.bits, len(bucket.bits), min(need, bucket.most_columns), need, need, teams)
+def _searches(matrices: Matrices, make_step: Callable[[Tensor], Step], k: int) -> list[rounds.Search]:
+    need = k - matrices.batch.hoods.level
+    if need > matrices.layout.most_columns:
+        advance(matrices.batch.share)
+        return []
+    step = make_step(matrices.repeat(matrices.layout.starts[:-1]))
+    return [matrices.search(step, *bucket, need, need, by_row=True) for bucket in matrices.buckets if len(bucket[1])]
 
 
-def _triangles(buckets: list[Bucket]) -> int:
+def _triangles(matrices: Matrices) -> int:
     with phase("products"):
-        sums = [bucket.bits.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64) for bucket in buckets]
-        for bucket, partial in zip(buckets, sums, strict=True):
-            products.add_triangles(bucket.bits, bucket.starts, partial)
-        triangles = sum(sum(partial.tolist()) for partial in sums)
-    advance(sum(bucket.share for bucket in buckets))
+        sums = matrices.layout.starts.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
+        for bucket, bits in matrices.buckets:
+            products.add_triangles(bits, matrices.layout.starts, bucket.matrices, sums)
+        triangles = sum(sums.tolist())
+    advance(matrices.batch.share)
     return triangles

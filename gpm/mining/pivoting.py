@@ -1,8 +1,9 @@
 """Cliques by pivoting: the device tallies leaves, and Python's integers turn them into counts of any size."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import accumulate
 from math import comb, prod
 
 import torch
@@ -13,11 +14,12 @@ from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
 from gpm.kernels.search import Step
 from gpm.kernels.steps import pivot
-from gpm.mining.matrices import Bucket, Builder
+from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph
 from gpm.runtime import rounds
 from gpm.runtime.memory import free_memory, require
 from gpm.runtime.plan import Plan
+from gpm.runtime.trace import advance
 
 Leaves = Counter[tuple[int, int]]
 """How many leaves have each number of held vertices and of pivots."""
@@ -48,50 +50,54 @@ def profile(graph: Graph, plan: Plan) -> dict[int, int]:
 def count_per_vertex(graph: Graph, k: int, plan: Plan) -> Tensor:
     """The number of k-cliques at each vertex, for k of at least 3."""
     ranks = torch.zeros(graph.num_vertices, dtype=torch.int64, device=graph.device)
-    cliques = 0
-    for bucket in _buckets(graph, plan, k):
-        need = k - bucket.hoods.level
-        table, credits = _table(bucket, need), ranks.new_zeros(len(bucket.bits))
-        step = pivot.crediting(bucket.starts, table, _binomials(bucket.most_columns, need, graph.device), credits)
-        cliques += _cliques(_search(bucket, step, table, need, plan), k)
-        if k * cliques > INT64_MAX:
-            raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
-        matrix = torch.repeat_interleave(bucket.starts.diff(), output_size=len(credits))
-        ranks.index_add_(0, bucket.vertices(matrix, torch.arange(len(credits), device=graph.device)), credits)
-        at_roots = ranks.new_zeros(len(bucket.roots)).index_add_(0, matrix, credits) // need
-        for vertices in bucket.hoods.roots()[bucket.roots].T:
+
+    def credit(matrices: Matrices) -> int:
+        hoods, layout = matrices.batch.hoods, matrices.layout
+        need, credits = k - hoods.level, ranks.new_zeros(hoods.num_rows)
+
+        def make_step(starts: Tensor, table: Tensor) -> Step:
+            return pivot.crediting(starts, table, _binomials(layout.most_columns, need, graph.device), credits)
+
+        leaves = _search(matrices, make_step, k)
+        matrix = matrices.repeat(torch.arange(len(layout.roots), device=graph.device))
+        ranks.index_add_(0, matrices.vertices(matrix, torch.arange(len(credits), device=graph.device)), credits)
+        at_roots = ranks.new_zeros(len(layout.roots)).index_add_(0, matrix, credits) // need
+        for vertices in hoods.roots()[layout.roots].T:
             ranks.index_add_(0, vertices, at_roots)
+        return _cliques(leaves, k)
+
+    if any(k * cliques > INT64_MAX for cliques in accumulate(map(credit, _matrices(graph, plan, k)))):
+        raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
     return ranks[order_by(graph, str(plan.order)).ranks]
 
 
-def _buckets(graph: Graph, plan: Plan, k: int | None) -> Iterator[Bucket]:
+def _matrices(graph: Graph, plan: Plan, k: int | None) -> Iterator[Matrices]:
     builder = Builder(Prober.of(graph, plan, oriented=False), plan, symmetric=True)
     top = Batch(of_graph(graph, str(plan.order)), plan.memory or free_memory(graph.device), 1.0)
     for batch in builder.prober.deepen(top, k - 2 if k else 0) if plan.parallel == "edge" else [top]:
-        yield from (bucket for bucket in builder.buckets(batch) if bucket.most_columns + batch.hoods.level >= (k or 0))
+        yield from map(builder.build, builder.parts(batch))
 
 
 def _leaves(graph: Graph, plan: Plan, k: int | None) -> Leaves:
-    leaves = Leaves()
-    for bucket in _buckets(graph, plan, k):
-        need = k - bucket.hoods.level if k else 0
-        table = _table(bucket, need or bucket.most_columns)
-        leaves += _search(bucket, pivot.counting(bucket.starts, table), table, need, plan)
-    return leaves
+    return sum(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, k)), Leaves())
 
 
-def _table(bucket: Bucket, high: int) -> Tensor:
-    shape = pivot.table_shape(bucket.bits.shape[1], high)
-    require(8 * prod(shape), bucket.budget // 2, "the table of leaves")
-    return bucket.bits.new_zeros(shape, dtype=torch.int64)
-
-
-def _search(bucket: Bucket, step: Step, table: Tensor, low: int, plan: Plan) -> Leaves:
-    job = rounds.Search(step, bucket.bits, len(bucket.roots), bucket.most_columns, low, table.shape[1] - 1)
-    rounds.run(job, bucket.lanes(plan), bool(plan.rebalance), bucket.budget - table.nbytes, bucket.share)
+def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Leaves:
+    """The leaves that hold k-cliques, or with no k every leaf."""
+    batch, most = matrices.batch, matrices.layout.most_columns
+    low, high = (k - batch.hoods.level,) * 2 if k else (0, most)
+    if low > most:
+        advance(batch.share)
+        return Leaves()
+    shape = pivot.table_shape(most, high)
+    require(8 * prod(shape), batch.budget // 2, "the table of leaves")
+    table = matrices.layout.starts.new_zeros(shape, dtype=torch.int64)
+    step = make_step(matrices.layout.starts, table)
+    jobs = [matrices.search(step, *bucket, low, high) for bucket in matrices.buckets]
+    rounds.count(jobs, bool(matrices.plan.rebalance), batch.budget - table.nbytes)
     tally = table.sum(0).cpu().numpy()
     held, pivots = tally.nonzero()
-    keys = zip((held + bucket.hoods.level).tolist(), pivots.tolist(), strict=True)
+    keys = zip((held + batch.hoods.level).tolist(), pivots.tolist(), strict=True)
     return Leaves(dict(zip(keys, tally[held, pivots].tolist(), strict=True)))
 
 

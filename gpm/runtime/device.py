@@ -1,6 +1,7 @@
 """The device that this process computes on: a GPU if there is one, or else Triton's interpreter."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import torch
 from gpm.errors import InputError
 from gpm.kernels.lanes import INTERPRETED
 
-__all__ = ["INTERPRETED", "launching_on", "pick_device", "synchronize", "to_host"]
+__all__ = ["INTERPRETED", "launching_on", "pick_device", "side_stream", "synchronize", "to_device", "to_host"]
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
@@ -35,10 +36,21 @@ def launching_on(device: torch.device) -> AbstractContextManager:
     return nullcontext() if INTERPRETED else torch.cuda.device(device)
 
 
+@cache
+def side_stream(device: torch.device, number: int) -> torch.Stream | None:
+    """A stream on which a kernel runs beside others. The interpreter has none."""
+    return None if INTERPRETED else torch.Stream(device)
+
+
 def synchronize() -> None:
     """Wait for the work that has been launched."""
     if not INTERPRETED:
         torch.cuda.synchronize()
+
+
+def to_device(values: list[int], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    """A few numbers on the device, without waiting for the work before them."""
+    return torch.tensor(values, dtype=dtype).to(device, non_blocking=True)
 
 
 def to_host(tensor: torch.Tensor) -> np.ndarray:

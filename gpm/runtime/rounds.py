@@ -1,7 +1,12 @@
-"""The host's side of a search: launch rounds until no task and no frame is left."""
+"""The host's side of a search: launch rounds until no task and no frame is left.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+A search's last rounds are short and use little of the device, so the searches of all widths run side by side.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,15 +15,17 @@ from gpm.kernels import search
 from gpm.kernels.lanes import INTERPRETED, ceil_div, groups_per_program, processors
 from gpm.kernels.probe import Lanes
 from gpm.kernels.search import Buffers, Step, search_round
+from gpm.runtime.device import side_stream
 from gpm.runtime.memory import require
 from gpm.runtime.trace import advance, counting, note_work, phase
 
 WARPS_PER_PROCESSOR = 32  # As many as fit with 64 registers a lane.
 # A turn takes about a microsecond on a GPU and ten milliseconds in the interpreter, and a launch about fifty of
-# the first or one of the second. So a round lasts a fraction of a second at most, and a dry one about two launches.
-TURNS, PATIENCE = (256, 8) if INTERPRETED else (1 << 16, 96)
+# the first or one of the second. So a round lasts a few seconds at most, and a dry one a few launches.
+TURNS, PATIENCE = (256, 4) if INTERPRETED else (1 << 16, 64)
 MAX_STACK_BYTES = 1 << 31  # Stacks are sized for the worst case; past this, fewer searches run at once.
 TASKS_PER_GROUP = 32  # Room for spilled tasks: enough that the next round is long.
+MAXNREG = None
 
 
 class Search(NamedTuple):
@@ -26,83 +33,141 @@ class Search(NamedTuple):
 
     step: Step
     bits: Tensor
-    num_tasks: int
+    first_row: int
+    sizes: tuple[int, int, int]
+    """`low`, `high` and `most`, as the step knows them."""
     depth: int
     """The most frames that a stack can hold."""
-    low: int
-    high: int
-    teams: Tensor | None = None
-    """Where each root's tasks start, if a program's groups are to share a root."""
+    tasks: range
+    lanes: Lanes
+    share: float
+    teams: tuple[Tensor, range] | None = None
+    """If a program's groups are to share a root: where each root's tasks start, and which roots these are."""
 
 
-class Round(NamedTuple):
-    found: int
-    """The results so far."""
-    leaves: tuple[Tensor, Tensor] | None
-    """The [n, sets, words] and [n, tags] of the results listed in this round. The next round overwrites them."""
+class Leaves(NamedTuple):
+    """The nodes at which a round found results. They are overwritten when the search goes on."""
+
+    sets: Tensor
+    """[n, sets, words]"""
+    tags: Tensor
 
 
-def rounds(job: Search, lanes: Lanes, rebalance: bool, budget: int, share: float, room: int = 0) -> Iterator[Round]:
-    """Run a search, and yield after each round. With `room`, a round pauses when it has listed that many results."""
-    sets, tags = job.step.sets.value, job.step.tags.value
-    words = job.bits.shape[1]
-    record = ceil_div((sets + 1) * words + tags, min(words, 4)) * min(words, 4)
-    programs, groups, capacity, room = _size(job, lanes, 4 * record, budget, room)
-    teams = programs * groups // lanes.team
-    shared_queues = min(teams, max(processors(job.bits.device), 4))
-    new = job.bits.new_empty
-    buffers = Buffers(
-        stacks=new((job.depth, programs * groups, record)),
-        marks=new((2, programs * groups)),
-        tasks=new((capacity, record)),
-        spill=new((capacity, record)),
-        status=job.bits,
-        leaves=new((room and room + 2 * programs * groups, record)),
-    )
-    visits = max(min(4, 32 * lanes.subwarp // words), 1)  # Unrolled, so that loads overlap, while the code stays small.
-    num_tasks, starts, found, pool = job.num_tasks, job.teams, 0, 0
-    while True:
-        queues = shared_queues if starts is None else len(starts) - 1
-        cursors = (1 + queues) * search.CURSORS.value if starts is None else search.CURSORS.value + queues
-        buffers = buffers._replace(status=job.bits.new_zeros(cursors, dtype=torch.int64))
-        before, fresh = [0] * 6, 1
-        while True:
-            work = job.bits.new_zeros((programs, 4), dtype=torch.int64) if counting() else None
-            with phase("search"):
-                search_round[(programs,)](
-                    job.step, job.bits, job.low, job.high, buffers, num_tasks, starts, queues, capacity, room,
-                    TURNS, PATIENCE * rebalance, pool, fresh, work,
-                    groups, lanes.team, lanes.subwarp, words, record, visits, room > 0, num_warps=lanes.warps,
-                )  # fmt: skip
-                status = buffers.status[:6].tolist()
-            results, pending, busy, claimed = (now - then for now, then in zip(status[:4], before, strict=False))
-            spilled, listed = min(status[search.SPILLED], capacity), status[search.LISTED]
-            before, fresh, found = status, 0, found + results
-            if work is not None:
-                note_work(work, programs, rounds=1)
-            advance(0.9 * share * claimed / job.num_tasks if pool == 0 else 0.0)
-            leaves = None
-            if listed:
-                filled = buffers.leaves[:listed]
-                leaves = filled[:, : sets * words].unflatten(1, (sets, words)), filled[:, (sets + 1) * words :]
-                buffers.status[search.LISTED.value] = 0
-            yield Round(found, leaves)
-            if not pending and (spilled or not busy):
-                break
-        if not spilled:
-            advance(0.1 * share)
-            return
-        buffers = buffers._replace(tasks=buffers.spill, spill=buffers.tasks)
-        num_tasks, starts, pool = spilled, None, pool + 1
+def count(jobs: Sequence[Search], rebalance: bool, budget: int) -> int:
+    """Run searches to their end, and return how many results they found."""
+    runs = _start(jobs, rebalance, budget, room=0)
+    with phase("search"):
+        deque(_rounds(runs), maxlen=0)
+    return sum(run.found for run in runs)
 
 
-def run(job: Search, lanes: Lanes, rebalance: bool, budget: int, share: float) -> int:
-    """Run a search to its end, and return how many results it found."""
-    return max(step.found for step in rounds(job, lanes, rebalance, budget, share))
+def leaves(jobs: Sequence[Search], rebalance: bool, budget: int, room: int) -> Iterator[Leaves]:
+    """Run searches and yield their results. A search pauses when it has listed about `room` of them."""
+    return _rounds(_start(jobs, rebalance, budget, room))
 
 
-def _size(job: Search, lanes: Lanes, record_bytes: int, budget: int, room: int) -> tuple[int, int, int, int]:
+def _start(jobs: Sequence[Search], rebalance: bool, budget: int, room: int) -> list["_Run"]:
+    return [_Run(job, number, rebalance, budget // len(jobs), room) for number, job in enumerate(jobs)]
+
+
+def _rounds(runs: list["_Run"]) -> Iterator[Leaves]:
+    running = deque(runs)
+    try:
+        for run in runs:
+            run.launch()
+        while running:
+            run = running[0]
+            if (found := run.collect()) is not None:
+                yield found
+            if run.finished:
+                running.popleft()
+            else:
+                run.launch()
+                running.rotate(-1)
+    finally:  # A search that is abandoned must not outlive its memory.
+        for run in running:
+            if run.stream is not None:
+                run.stream.synchronize()
+
+
+class _Run:
+    """A search under way. A *pool* is one list of tasks: first the roots, then what each pool's rounds spilled."""
+
+    def __init__(self, job: Search, number: int, rebalance: bool, budget: int, room: int) -> None:
+        self.job, self.patience, self.stream = job, PATIENCE * rebalance, side_stream(job.bits.device, number)
+        words, lanes = job.bits.shape[1], job.lanes
+        self.sets, vector = job.step.sets.value, min(words, 4)
+        record = ceil_div((self.sets + 1) * words + job.step.tags.value, vector) * vector
+        self.programs, groups, self.capacity, self.room = _size(job, 4 * record, budget, room)
+        # Visits are unrolled, so that their loads overlap, as far as the code stays small.
+        visits = max(min(4, 32 * lanes.subwarp // words), 1)
+        self.constants = (groups, lanes.team, lanes.subwarp, words, record, visits, room > 0)
+        groups *= self.programs
+        self.queues = min(groups // lanes.team, max(processors(job.bits.device), 4))
+        cursors = max(self.queues * search.CURSORS.value, len(job.teams[1]) if job.teams else 0)
+        new = job.bits.new_empty
+        self.buffers = Buffers(
+            stacks=new((job.depth, groups, record)),
+            marks=new((2, groups)),
+            tasks=new((self.capacity, record)),
+            spill=new((self.capacity, record)),
+            status=new(search.CURSORS.value + cursors, dtype=torch.int64),
+            leaves=new((room and self.room + 2 * groups, record)),
+        )
+        self.status = self.buffers.status[: search.LISTED.value + 1]
+        self.work = new((self.programs, 4), dtype=torch.int64) if counting() else None
+        starts, roots = job.teams or (None, job.tasks)
+        self.tasks = (len(job.tasks), roots.start, starts, len(roots) if job.teams else self.queues)
+        self.pool, self.found, self.finished = 0, 0, False
+        self.before: list[int] | None = None
+        self.kernel: Any = None
+
+    def launch(self) -> None:
+        job, fresh = self.job, self.before is None
+        if self.stream is not None and (self.kernel is None or self.room):
+            self.stream.wait_stream(torch.accelerator.current_stream())
+        with self.stream or nullcontext():
+            if fresh:
+                self.buffers.status.zero_()
+            elif self.room:
+                self.status[search.LISTED.value].zero_()
+            if self.work is not None:
+                self.work.zero_()
+            arguments = (
+                job.step, job.bits, job.first_row, *job.sizes, self.buffers, self.capacity, self.room, TURNS,
+                self.patience, *self.tasks, self.pool, int(fresh), self.work, *self.constants,
+            )  # fmt: skip
+            # Finding the compiled kernel again would take longer than a short round.
+            if self.kernel is None:
+                self.kernel = search_round[(self.programs,)](*arguments, num_warps=job.lanes.warps, maxnreg=MAXNREG)
+            else:
+                self.kernel[(self.programs, 1, 1)](*arguments)
+
+    def collect(self) -> Leaves | None:
+        """Wait for the round, and settle what the next one draws from."""
+        with self.stream or nullcontext():
+            status = self.status.tolist()
+        found, pending, busy, claimed = (now - then for now, then in zip(status, self.before or [0] * 4, strict=False))
+        spilled, listed = min(status[search.SPILLED], self.capacity), status[search.LISTED]
+        self.before, self.found = status[:4], self.found + found
+        self.finished = not (pending or busy or spilled)
+        if self.work is not None:
+            note_work(self.work, self.programs, rounds=1)
+        advance(self.job.share * (0.9 * claimed / len(self.job.tasks) * (self.pool == 0) + 0.1 * self.finished))
+        if spilled and not pending:
+            if self.tasks[2] is not None:
+                self.kernel = None
+            self.buffers = self.buffers._replace(tasks=self.buffers.spill, spill=self.buffers.tasks)
+            self.tasks, self.pool, self.before = (spilled, 0, None, self.queues), self.pool + 1, None
+        if not listed:
+            return None
+        records, words = self.buffers.leaves[:listed], self.job.bits.shape[1]
+        return Leaves(records[:, : self.sets * words].unflatten(1, (-1, words)), records[:, (self.sets + 1) * words :])
+
+
+def _size(job: Search, record_bytes: int, budget: int, room: int) -> tuple[int, int, int, int]:
     """The programs, groups a program, spilled tasks and listed results that fit the budget."""
+    lanes = job.lanes
     wanted = processors(job.bits.device) * WARPS_PER_PROCESSOR * 32 // lanes.subwarp
     group_bytes = record_bytes * (job.depth + 2 + 3 * bool(room)) + 8
     require(lanes.team * group_bytes, budget, "one program's search")

@@ -47,7 +47,7 @@ def _visit(at, node, memo, scan, vertex, bit, row):
 def _tally(at, held, pivots, amount, live):
     table, copy = at.data[1], tl.program_id(0) % at.data[2]
     live &= (amount > 0) & (held <= at.high) & (held + pivots >= at.low)
-    place = (copy * (at.high + 1) + held).to(tl.int64) * (32 * at.word.shape[1] + 1) + pivots
+    place = (copy * (at.high + 1) + held).to(tl.int64) * (at.most + 1) + pivots
     add(table + place, amount, live)
 
 
@@ -85,9 +85,9 @@ def _branch(node, vertex, bit, row):
     return ((candidates ^ bit,), node[1]), ((candidates & row,), (origin, held + 1 - free, pivots + free, pivot))
 
 
-def table_shape(words: int, high: int) -> tuple[int, int, int]:
+def table_shape(most: int, high: int) -> tuple[int, int, int]:
     """The int64 tallies: [copy, held, pivots]. Small tables come in copies, as atomics on one address take turns."""
-    return min(max(256 // words**2, 1), 32), high + 1, 32 * words + 1
+    return 32 if most * high < 1 << 14 else 1, high + 1, most + 1
 
 
 def counting(starts: Tensor, table: Tensor) -> Step:

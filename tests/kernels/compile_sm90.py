@@ -49,12 +49,12 @@ def compile_probes():
     for sink, span in [
         (sinks.count_sink(lists.owner), None),
         (sinks.list_sink(lists), window),
-        (sinks.bits_sink(lists.owner, sums), None),
+        (sinks.bits_sink(lists.owner, sums, sums), None),
         (sinks.edge_sink(lists.owner, lists, False), None),
         (sinks.edge_sink(lists.owner, lists, True), None),
     ]:
         probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
-    products.add_triangles(ints(0)[None], lists.ptr, sums)
+    products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     assert cuckoo.build_tables(lists)
     with patch("torch.Tensor.tolist", return_value=[3, 3, 0]):
         peel.peel(lists)
@@ -64,16 +64,16 @@ def compile_searches():
     some, wide = ints(0, 1), torch.zeros(1, 1, 1, dtype=torch.int64)
     for step, words, lanes, teams, room, counters in [
         (orient.counting(some), 1, Lanes(1, 1), None, 0, False),
-        (orient.counting(some), 32, Lanes(32, 4), some, 0, True),
+        (orient.counting(some), 32, Lanes(32, 4), (some, range(1)), 0, True),
         (orient.listing(some), 2, Lanes(1, 1), None, 9, False),
         (pivot.counting(some, wide), 4, Lanes(1, 1), None, 0, False),
         (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
         (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
         (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
     ]:
-        job = rounds.Search(step, some.new_zeros(1, words), 1, 1, 3, 3, teams)
+        job = rounds.Search(step, some.new_zeros(1, words), 0, (3, 3, 3), 1, range(1), lanes, 1.0, teams)
         with trace.trace(counters=counters):
-            list(rounds.rounds(job, lanes, True, 1 << 20, 1.0, room))
+            list(rounds.leaves([job], True, 1 << 20, room))
 
 
 def jit_functions():

@@ -1,0 +1,19 @@
+# @package _global_
+# Time by graph and k, with the default plan
+defaults:
+  - /benchmark
+
+sweep:
+  data: ${graphs}
+  task.k: 3,4,5,6
+smoke:
+  task.k: 3,4
+paper:
+  task.k: 3,4,5,6,7,8,9,10
+report:
+  title: k-cliques
+  rows: [task.k]
+  columns: [data]
+  metrics: [search, answer]
+  figure: curve
+  x: task.k

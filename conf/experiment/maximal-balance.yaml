@@ -1,0 +1,22 @@
+# @package _global_
+# Maximal cliques: rebalancing, with the spread of work
+defaults:
+  - /benchmark
+  - override /task: maximal-cliques
+  - override /plan: pinned-maximal
+
+counters: true
+sweep:
+  data: kron-12,social-18
+  plan.parallel: vertex,edge
+  plan.rebalance: false,true
+smoke:
+  data: ${graphs}
+  plan.parallel: vertex
+paper:
+  data: wiki-Talk,as-skitter,soc-pokec-relationships,com-orkut
+report:
+  title: Load balancing for maximal cliques
+  rows: [data, plan.parallel]
+  baseline: "false"
+  metrics: [search, imbalance, rounds]

@@ -1,0 +1,20 @@
+# @package _global_
+# Maximal cliques: vertex or edge roots, and matrices over P or over P and X
+defaults:
+  - /benchmark
+  - override /task: maximal-cliques
+  - override /plan: pinned-maximal
+
+sweep:
+  data: kron-12,social-18
+  plan.parallel: vertex,edge
+  plan.matrix: p,px
+smoke:
+  data: ${graphs}
+paper:
+  data: wiki-Talk,as-skitter,soc-pokec-relationships,com-orkut
+report:
+  title: Roots and matrices for maximal cliques
+  baseline: vertex,p
+  metrics: [search, scratch]
+  figure: bars

@@ -1,0 +1,22 @@
+# @package _global_
+# Orientation against pivoting, by k
+defaults:
+  - /benchmark
+  - override /plan: pinned-pivot
+
+sweep:
+  data: kron-12,social-16
+  task.k: 4,6,8,10
+  plan.method: orient,pivot
+smoke:
+  data: ${graphs}
+  task.k: 4
+paper:
+  data: ${graphs}
+  task.k: 4,5,6,7,8,9,10,11
+report:
+  title: Orientation and pivoting
+  baseline: orient
+  metrics: [search]
+  figure: curve
+  x: task.k

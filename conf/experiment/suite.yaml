@@ -1,0 +1,19 @@
+# @package _global_
+# The reference suite against the recorded CUDA systems; jobs=[NAME,...] picks some
+defaults:
+  - /benchmark
+
+jobs: null
+total: true
+repeat_seconds: null
+time_limit: 60
+sweep:
+  case: ${gpm.recorded_cases:${jobs}}
+smoke:
+  data: ${graphs}
+  case: >-
+    'task=triangles', 'task=cliques', 'task=cliques plan.method=pivot', 'task=maximal-cliques task.min_size=2'
+report:
+  title: Reference suite
+  columns: []
+  rivals: ratios

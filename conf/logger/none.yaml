@@ -1,0 +1,2 @@
+# Records only.
+mode: null

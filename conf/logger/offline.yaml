@@ -1,0 +1,4 @@
+# W&B runs are written beside the records, and nothing is sent.
+mode: offline
+project: gpm
+entity: null

@@ -1,0 +1,14 @@
+# Every field is chosen from the graph.
+method: null
+parallel: null
+subwarp: null
+warps: null
+order: null
+intersect: null
+hub_matrix: null
+local_matrices: null
+levels: null
+tensor_cores: null
+rebalance: null
+matrix: null
+memory: null

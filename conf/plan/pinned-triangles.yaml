@@ -1,0 +1,10 @@
+# Every field that triangles use, fixed, for ablations.
+defaults:
+  - auto
+
+parallel: edge
+subwarp: 4
+warps: 4
+order: degree
+intersect: hash
+hub_matrix: true

@@ -1,0 +1,2 @@
+# The task's own function.
+_target_: null

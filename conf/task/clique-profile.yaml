@@ -1,0 +1,2 @@
+# Count the cliques of every size in one pass
+_target_: gpm.clique_profile

@@ -1,0 +1,2 @@
+# Give each vertex its core number
+_target_: gpm.core_numbers

@@ -1,0 +1,4 @@
+# Write the maximal cliques to output=FILE, up to limit
+_target_: gpm.list_maximal_cliques
+min_size: 1
+limit: null

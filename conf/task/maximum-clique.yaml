@@ -1,0 +1,2 @@
+# Find one largest clique
+_target_: gpm.maximum_clique

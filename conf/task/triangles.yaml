@@ -1,0 +1,4 @@
+# Count triangles: in all, per=vertex or per=edge
+_target_: gpm.count_triangles
+_published_: {triangles: {}}
+per: null

@@ -1,0 +1,66 @@
+"""From a task's result to an answer that can be stored and compared, and the answers known beforehand."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.experiments import rivals
+from gpm.experiments.job import Job
+from gpm.experiments.records import Record, Status
+from gpm.graph.catalogue import CATALOGUE
+
+
+def drain(result: Any) -> Any:
+    """Run a listing to its end and count its rows. Any other result is complete already."""
+    return sum(map(len, result)) if isinstance(result, Iterator) else result
+
+
+def summarise(result: Any) -> Any:
+    """A small JSON value that is the same for every right result."""
+    match result:
+        case int() | float() | str():
+            return result
+        case np.generic() | Tensor() if result.ndim == 0:
+            return result.item()
+        case Mapping():
+            return {str(key): summarise(value) for key, value in result.items()}
+        case np.ndarray():  # a set of vertices; another plan may find another of the same size
+            return len(result)
+        case Tensor() if result.is_floating_point():
+            return result.sum().item()
+        case Tensor():
+            values = result.long().cpu().numpy()
+            total = (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())  # the sum may pass int64
+            checksum = hashlib.sha256(values.tobytes()).hexdigest()[:12]
+            largest = int(values.max(initial=0))
+            return {"values": len(values), "sum": total, "largest": largest, "checksum": checksum}
+    raise InputError(f"a task cannot return a {type(result).__name__}; see docs/extending.md for what it can")
+
+
+def differs_from_known(job: Job, record: Record) -> bool:
+    """Hold the answer against the expected, published or recorded one, if there is one, and note the outcome."""
+    for source, known in _known(job, record):
+        if record.answer != known:
+            record.status, record.message = Status.WRONG, f"got {record.answer}, but the {source} answer is {known}"
+            record.verified = False
+            return True
+        record.verified = True
+    return False
+
+
+def _known(job: Job, record: Record) -> Iterator[tuple[str, int]]:
+    if job.expect is not None:
+        yield "expected", job.expect
+    if job.read.arguments:  # another reading of the data is another graph
+        return
+    if job.data in CATALOGUE:
+        counts = CATALOGUE[job.data].counts
+        for name, arguments in job.task.special.get("published", {}).items():
+            if arguments == job.task.arguments and name in counts:
+                yield "published", counts[name]
+    if job.data == record.settings["data"] and (case := rivals.find(record.settings)):
+        yield "recorded", case.answer

@@ -1,0 +1,72 @@
+"""From the arguments that people type to the arguments that Hydra needs."""
+
+import re
+from pathlib import Path
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from gpm.experiments.records import digest
+
+PATH_SETTINGS = ("data", "output", "results")
+# These change neither the jobs of a sweep nor its folder.
+INCIDENTAL = re.compile(r"(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report)[.=]")
+
+
+def invocations(arguments: list[str]) -> list[list[str]]:
+    """One list of Hydra arguments for each preset named, or a single one."""
+    given = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
+    presets = given["experiment"].split(",") if "experiment" in given else []
+    sweep = bool(presets) or "-m" in arguments or "--multirun" in arguments
+    options, overrides = _split(arguments)
+    # Hydra varies the first setting slowest, so each graph is loaded once.
+    overrides = sorted((_protect(text, sweep) for text in overrides), key=lambda text: not text.startswith("data="))
+    if not sweep:
+        return [options + overrides]
+    if not any(option.startswith(("--cfg", "--info")) or option in ("-c", "-i") for option in options):
+        options.append("--multirun")
+    if not presets:
+        name = "sweep-" + digest(sorted(text for text in overrides if not INCIDENTAL.match(text)))[:6]
+        return [[*options, *overrides, *([] if "name" in given else [f"name={_quote(name)}"])]]
+    suffix = "" if given.get("size", "default") == "default" else f"-{given['size']}"
+    overrides = [text for text in overrides if not text.startswith("experiment=")]
+    return [
+        [*options, f"experiment={name}", *overrides, *([] if "name" in given else [f"name={_quote(name + suffix)}"])]
+        for name in presets
+    ]
+
+
+def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Options with their values, and overrides. Hydra's parser refuses an option between two overrides."""
+    options: list[str] = []
+    overrides: list[str] = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        takes_value = before in ("-cd", "--config-dir", "-c", "--cfg", "-p", "--package", "-i", "--info")
+        (options if takes_value or argument.startswith("-") else overrides).append(argument)
+    return options, overrides
+
+
+def _protect(override: str, sweep: bool) -> str:
+    """Quote a path, whose spaces, commas and accents Hydra would read as syntax."""
+    key, _, value = override.partition("=")
+    if key not in PATH_SETTINGS or value == "null" or value.startswith(("'", '"')):
+        return override
+    paths = _separate(value) if sweep and key == "data" else [value]
+    return f"{key}=" + ",".join(_quote(path.replace("${", r"\${") if _exists(path) else path) for path in paths)
+
+
+def _separate(value: str) -> list[str]:
+    """Split at the commas that are not inside the name of a file."""
+    pieces, paths = value.split(","), []
+    while pieces:
+        taken = next((n for n in range(len(pieces), 1, -1) if _exists(",".join(pieces[:n]))), 1)
+        paths.append(",".join(pieces[:taken]))
+        pieces = pieces[taken:]
+    return paths
+
+
+def _exists(path: str) -> bool:
+    return len(Path(path).name.encode()) < 256 and Path(path).expanduser().exists()
+
+
+def _quote(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

@@ -1,0 +1,96 @@
+"""The `gpm` command: hands its arguments to Hydra, and Hydra's jobs to a session. Nothing here imports torch."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gpm.errors import GpmError
+
+if TYPE_CHECKING:
+    from gpm.experiments.worker import Worker
+
+HELP = """\
+gpm: exact graph pattern mining on GPUs
+
+  gpm                                             4-cliques of a small generated graph
+  gpm task=cliques task.k=5 data=graph.txt.gz     one job on a file, a generator (kron-20) or a name (com-orkut)
+  gpm task=triangles task.per=vertex data=graph.csv output=triangles.csv
+  gpm -m task.k=4,5 data=kron-18 plan.parallel=vertex,edge plan.subwarp=1,4,32     a sweep
+  gpm -m experiment=subwarp size=smoke            a preset; size is smoke, default or paper
+  gpm-report results/subwarp                      its tables and figures
+
+Tasks (task=NAME, task.ARGUMENT=VALUE):
+{tasks}
+
+Presets (-m experiment=NAME):
+{presets}
+
+Settings:
+  plan.FIELD=VALUE   fix a choice, such as plan.order=degeneracy; the answer stays the same
+  read.format, read.columns=[from,to], read.directed, read.num_vertices   how to read data
+  output=FILE        write the full result as .txt, .tsv, .csv or .parquet
+  solver=NAME        a baseline: igraph, networkit, networkx, torch-sparse or command
+  repeats=N, time_limit=SECONDS, counters=true, expect=COUNT   how to measure and check
+  logger=MODE        W&B: offline (the default), online or none
+  results=DIR        where records go (results)
+
+Options:
+  --config-dir DIR   a folder with your own tasks, presets and intersections
+  --cfg job          print every setting and stop
+  --hydra-help       Hydra's other options
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. Exits with 1 if a job failed, and with a message after a mistake."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser("gpm", add_help=False, allow_abbrev=False)
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("-cd", "--config-dir", type=Path)
+    options, _ = parser.parse_known_args(arguments)
+    if options.help:
+        print(HELP.format(tasks=_list("task", options.config_dir), presets=_list("experiment", options.config_dir)))
+        return
+
+    from gpm.experiments.worker import Worker
+
+    try:
+        with closing(Worker()) as worker:
+            succeeded = run(arguments, worker)
+    except (GpmError, OSError) as error:
+        sys.exit(f"gpm: {error}")
+    except KeyboardInterrupt:
+        print("gpm: stopped; a sweep goes on from here when it is run again", file=sys.stderr)
+        sys.exit(130)
+    if not succeeded:
+        sys.exit(1)
+
+
+def run(arguments: list[str], worker: "Worker") -> bool:
+    """Run each preset that the arguments name, or their one job or sweep. Returns whether every job succeeded."""
+    from gpm.experiments.arguments import invocations
+    from gpm.experiments.config import launch
+    from gpm.experiments.session import Session
+
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors come here, to be shown briefly
+    succeeded = True
+    for invocation in invocations(arguments):
+        session = Session(worker)
+        launch(invocation, session.run)
+        succeeded &= session.finish()
+    return succeeded
+
+
+def _list(group: str, config_dir: Path | None) -> str:
+    """The options of a config group, each with the comment that opens its file."""
+    folders = [Path(str(files("gpm.conf"))), *filter(None, [config_dir])]
+    lines = []
+    for path in sorted((path for folder in folders for path in folder.glob(f"{group}/*.yaml")), key=lambda p: p.stem):
+        comments = [line[1:].strip() for line in path.read_text().splitlines()[:2] if line.startswith("#")]
+        lines.append(f"  {path.stem:24}{next((text for text in comments if '@package' not in text), '')}")
+    return "\n".join(lines)

@@ -1,0 +1,110 @@
+"""Hydra's side of the command: composing a preset's sweep, and turning each config into a `Job`."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+from unittest.mock import patch
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from gpm.errors import GpmError, InputError
+from gpm.experiments import rivals
+from gpm.experiments.job import Call, Job, Sweep, Timing
+
+SIZES = ("smoke", "default", "paper")
+
+
+def launch(arguments: list[str], run: Callable[[Job, Sweep], None]) -> None:
+    """Call `run` for every job of one Hydra invocation."""
+
+    @hydra.main("pkg://gpm.conf", "config", version_base="1.3")
+    def each(config: DictConfig) -> None:
+        try:
+            run(*_read(config))
+        except (GpmError, OSError, HydraException, OmegaConfBaseException) as error:
+            raise _Stop from error
+
+    OmegaConf.register_new_resolver("gpm.swept", _swept, replace=True)
+    OmegaConf.register_new_resolver("gpm.in_sweep", lambda yes, no: yes if _in_sweep() else no, replace=True)
+    OmegaConf.register_new_resolver("gpm.recorded_cases", rivals.sweep, replace=True)
+    try:
+        with patch.object(sys, "argv", ["gpm", *arguments]):  # Hydra reads nothing else
+            each()
+    except (_Stop, HydraException, OmegaConfBaseException) as error:
+        raise InputError(_explain(error.__cause__ if isinstance(error, _Stop) else error)) from error
+
+
+class _Stop(BaseException):
+    """Ends a sweep at once. Hydra would hold an `Exception` back until the last job had run."""
+
+
+def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
+    """What a preset sweeps at this size. Every named case is swept unless the preset says which."""
+    if size not in SIZES:
+        raise InputError(f"size must be one of {', '.join(SIZES)}, not {size!r}")
+    swept = {**_root_.sweep, **_root_.get(size, {})}
+    if _root_.cases:
+        swept.setdefault("case", ",".join(_root_.cases))
+    return {str(key): str(values) for key, values in swept.items()}
+
+
+def _in_sweep() -> bool:
+    return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def _read(config: DictConfig) -> tuple[Job, Sweep]:
+    state = HydraConfig.get()
+    choices, typed = state.runtime.choices, list(state.overrides.task)
+    if config.case is not None:
+        case = shlex.split(config.cases.get(config.case, config.case))
+        config = hydra.compose("config", [*case, *state.overrides.task], return_hydra_config=True)
+        choices = config.hydra.runtime.choices
+        typed += [] if config.case in config.cases else case
+    folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
+    job = Job(
+        task=Call.of(choices["task"], _plain(config.task)),
+        solver=Call.of(choices["solver"], _plain(config.solver)),
+        read=Call.of("read", _plain(config.read)),
+        data=str(config.data),
+        plan={name: value for name, value in _plain(config.plan).items() if value is not None},
+        timing=Timing(config.repeats, config.repeat_seconds, config.time_limit, config.total, config.counters),
+        case=config.case if config.case in config.cases else None,
+        expect=config.expect,
+        output=config.output and Path(config.output).expanduser(),
+        overwrite=config.overwrite,
+        config_dir=Path(folders[0]) if folders else None,
+        typed=frozenset(text.partition("=")[0] for text in typed if text.startswith("plan.")),
+    )
+    folder = Path(state.runtime.output_dir)
+    return job, Sweep(folder, _in_sweep(), config.retry, config.fetch, _plain(config.logger), _plain(config.report))
+
+
+def _plain(node: DictConfig) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(node, resolve=True, throw_on_missing=True))
+
+
+def _explain(error: BaseException | None) -> str:
+    """One of Hydra's messages, cut down to what the user can act on."""
+    text = str(error).strip()
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).partition("/")
+        return f"there is no {group} {name!r}; choose from {', '.join(error.options)}"
+    if isinstance(error, OverrideParseException):
+        return f"cannot read {error.override!r}; write KEY=VALUE, and put a value with odd characters in quotes"
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} needs a value"
+    if unknown := re.match(r"Could not override '(.*?)'", text):
+        return f"there is no setting {unknown[1]!r}; `gpm --cfg job` lists them, for the task that you name"
+    if ambiguous := re.match(r"Ambiguous value for argument '(.*)'", text):
+        return f"{ambiguous[1]} has several values; add -m to sweep over them"
+    if isinstance(error, HydraException | OmegaConfBaseException):
+        return text.splitlines()[0].rpartition("interpolation: ")[2]
+    return text

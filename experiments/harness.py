@@ -1,0 +1,177 @@
+"""The one harness that runs, times and checks every task. Runs in the worker.
+
+The first call starts without indexes and is traced: it gives the answer, the plan, the phases and the peak memory.
+A benchmark then makes warm calls ("search"), calls from raw edges ("total") and a pass with counters, and holds
+each answer against the first, outside the timer.
+"""
+
+import resource
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+import gpm
+from gpm.errors import GpmError
+from gpm.experiments import answers, outputs, solvers
+from gpm.experiments.clock import Clock, TimeLimit, gpu_id
+from gpm.experiments.job import Job
+from gpm.experiments.records import Record, Status
+from gpm.experiments.solvers import SelfTimed, Unavailable
+from gpm.runtime.device import INTERPRETED, synchronize
+from gpm.runtime.trace import Trace, phase
+
+# Without repeats, the job's time is that of the first call less these phases.
+NOT_SEARCH = ("compile", "wait", "write")
+BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, {remaining} left"
+
+
+class Unsteady(GpmError):
+    """Two calls of one job gave different answers."""
+
+
+FAILURES: dict[type[Exception], Status] = {
+    TimeLimit: Status.TIMEOUT,
+    Unsteady: Status.WRONG,
+    Unavailable: Status.UNAVAILABLE,
+    MemoryError: Status.MEMORY,
+    torch.OutOfMemoryError: Status.MEMORY,
+    GpmError: Status.INVALID,
+    OSError: Status.INVALID,
+}
+
+_loaded: dict[str, Any] = {}
+"""The last input, under a key that changes with its file."""
+
+
+def measure(job: Job, record: Record) -> tuple[Record, str]:
+    """Run a job and fill in its record. Also returns text for the user alone: part of the result, or a traceback."""
+    try:
+        return record, _measure(job, record)
+    except Exception as error:
+        record.status = next((status for kind, status in FAILURES.items() if isinstance(error, kind)), Status.FAULT)
+        record.message = str(error).strip().partition("\n")[0]
+        if record.status != Status.FAULT:
+            return record, ""
+        record.message = f"{type(error).__name__}: {record.message}"
+        return record, traceback.format_exc()
+    finally:
+        if not INTERPRETED and record.status != Status.FAULT:
+            torch.cuda.empty_cache()  # the next job's budget is what the device has free
+
+
+def _measure(job: Job, record: Record) -> str:
+    clock, timing = Clock(job.timing.time_limit), job.timing
+    outputs.check(job)
+    with ExitStack() as stack:
+        if timing.repeats and not INTERPRETED and "package" not in job.solver.special:
+            stack.enter_context(clock.turn(gpu_id()))
+        data = _load(job, record, clock)
+        solve = stack.enter_context(solvers.prepare(job, data))
+        preview = _first_call(job, record, clock, solve, data)
+        if answers.differs_from_known(job, record):
+            return preview
+        if timing.repeats:
+            held = _reset_peak()
+            record.search = _repeat(job, record, clock, lambda: solve(data))
+            if not INTERPRETED:
+                record.memory["scratch"] = torch.cuda.max_memory_allocated() - held
+        if job.solver.target is None:
+            if timing.total and isinstance(data, gpm.Graph):
+                reload = _from_raw_edges(data)
+                record.total = _repeat(job, record, clock, lambda: solve(reload()))
+            if timing.counters:
+                with _traced(clock, counters=True) as run:
+                    _confirm(record, answers.drain(solve(data)))
+                record.counters = {name: round(value, 4) for name, value in run.counters.items()}
+    return preview
+
+
+def _load(job: Job, record: Record, clock: Clock) -> Any:
+    key = repr((job.data, job.read, record.checksum))
+    if key not in _loaded:
+        _loaded.clear()
+        with clock.compiling_apart(), gpm.trace() as run, phase("read"):
+            _loaded[key] = solvers.resolve(job.read)(job.data, **job.read.arguments)
+        _note_phases(record, run)
+    if isinstance(data := _loaded[key], gpm.Graph):
+        record.graph = {"vertices": data.num_vertices, "edges": data.num_edges, **data.dropped._asdict()}
+        data.drop_indexes()
+    return data
+
+
+def _first_call(job: Job, record: Record, clock: Clock, solve: Callable[[Any], Any], data: Any) -> str:
+    _reset_peak()
+    with _traced(clock) as run, phase("search"):
+        result, seconds = SelfTimed.split(solve(data))
+        result = outputs.deliver(job, data, result)
+    record.answer, record.plan = answers.summarise(result), run.plan
+    record.search = [_round(seconds or sum(spent for name, spent in run.phases.items() if name not in NOT_SEARCH))]
+    host_peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    record.memory = {"host": host_peak} if INTERPRETED else {"peak": torch.cuda.max_memory_allocated()}
+    _note_phases(record, run)
+    return outputs.preview(job, data, result)
+
+
+def _repeat(job: Job, record: Record, clock: Clock, call: Callable[[], Any]) -> list[float]:
+    """The times of up to `repeats` untraced calls. None starts after `repeat_seconds` are spent."""
+    samples: list[float] = []
+    while len(samples) < max(job.timing.repeats, 1) and sum(samples) < (job.timing.repeat_seconds or float("inf")):
+        synchronize()
+        with clock.limited():
+            start = time.perf_counter()
+            result, seconds = SelfTimed.split(call())
+            result = answers.drain(result)
+            synchronize()
+            samples.append(_round(seconds or time.perf_counter() - start))
+        _confirm(record, result)
+    return samples
+
+
+def _confirm(record: Record, result: Any) -> None:
+    if record.comparable and (again := answers.summarise(result)) != record.answer:
+        raise Unsteady(f"the first call gave {record.answer} and a later one {again}")
+
+
+def _from_raw_edges(graph: "gpm.Graph") -> Callable[[], "gpm.Graph"]:
+    """Loads the graph again from an edge array on the device. Only isolated vertices need declaring."""
+    edges, size = graph.edges.long(), None if graph.degrees.all() else graph.num_vertices
+    return lambda: gpm.load(edges, directed=graph.directed, num_vertices=size)
+
+
+@contextmanager
+def _traced(clock: Clock, counters: bool = False) -> Iterator[Trace]:
+    """Trace a call that may compile, under the time limit, with a progress bar if it is long and there is a screen."""
+
+    def progress(share: float) -> None:
+        bar.update(share - bar.n)
+        clock.check()
+
+    with (
+        tqdm(total=1.0, delay=2, leave=False, disable=None, bar_format=BAR) as bar,
+        clock.compiling_apart(),
+        gpm.trace(counters, progress) as run,
+        clock.limited(),
+    ):
+        yield run
+
+
+def _note_phases(record: Record, run: Trace) -> None:
+    record.compile = _round(record.compile + run.phases.get("compile", 0.0))
+    record.phases |= {name: _round(spent) for name, spent in run.phases.items() if name not in ("compile", "wait")}
+
+
+def _reset_peak() -> int:
+    """Start a new peak of device memory, and return what is held now."""
+    if INTERPRETED:
+        return 0
+    torch.cuda.reset_peak_memory_stats()
+    return torch.cuda.memory_allocated()
+
+
+def _round(seconds: float) -> float:
+    return float(f"{seconds:.4g}")

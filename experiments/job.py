@@ -1,0 +1,102 @@
+"""A job as plain data, which is what crosses from the command to its worker."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gpm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function or class named in a config file, with its arguments."""
+
+    name: str
+    target: str | None
+    arguments: dict[str, Any]
+    """The keys that are not `_special_`, less those that are null."""
+    special: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, node: dict[str, Any]) -> "Call":
+        special = {key.strip("_"): value for key, value in node.items() if key.startswith("_")}
+        arguments = {key: value for key, value in node.items() if not key.startswith("_") and value is not None}
+        if "target" not in special:
+            raise InputError(f"{name}.yaml needs a _target_: the function to call")
+        return cls(name, special.pop("target"), arguments, special)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How a job is measured."""
+
+    repeats: int = 0
+    repeat_seconds: float | None = None
+    time_limit: float | None = None
+    total: bool = False
+    counters: bool = False
+
+    def __post_init__(self) -> None:
+        if type(self.repeats) is not int or self.repeats < 0:
+            raise InputError(f"repeats must be a whole number, not {self.repeats!r}")
+        for name in ("repeat_seconds", "time_limit"):
+            if (value := getattr(self, name)) is not None and (type(value) not in (int, float) or value <= 0):
+                raise InputError(f"{name} must be a positive number of seconds or null, not {value!r}")
+        _check_switches(total=self.total, counters=self.counters)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One task on one input, by one solver with one plan."""
+
+    task: Call
+    solver: Call
+    read: Call
+    data: str
+    plan: dict[str, Any]
+    timing: Timing
+    case: str | None = None
+    expect: int | None = None
+    output: Path | None = None
+    overwrite: bool = False
+    config_dir: Path | None = None
+    typed: frozenset[str] = frozenset()
+    """The keys that were given as arguments, or swept."""
+
+    def __post_init__(self) -> None:
+        if self.expect is not None and type(self.expect) is not int:
+            raise InputError(f"expect must be a whole number, not {self.expect!r}")
+        _check_switches(overwrite=self.overwrite)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What tells this job from others, under the command's own keys. Of a path, only the name is kept."""
+        settings = {"task": self.task.name, "data": Path(self.data).name, "solver": self.solver.name}
+        groups = {"task": self.task.arguments, "read": self.read.arguments, "solver": self.solver.arguments}
+        for group, values in (groups | {"plan": self.plan}).items():
+            settings |= {f"{group}.{key}": value for key, value in values.items()}
+        return settings | ({"case": self.case} if self.case else {})
+
+    @property
+    def brief(self) -> dict[str, Any]:
+        """The settings, less the plan fields that a preset pins and a baseline's own."""
+        details = {key for key in self.settings if key.startswith(("plan.", "solver."))} - self.typed
+        return {key: value for key, value in self.settings.items() if key not in details}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What the jobs of one invocation share."""
+
+    folder: Path
+    multirun: bool
+    retry: bool
+    fetch: bool
+    logger: dict[str, Any]
+    layout: dict[str, Any]
+
+
+def _check_switches(**switches: Any) -> None:
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name} must be true or false, not {value!r}")

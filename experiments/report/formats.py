@@ -1,0 +1,105 @@
+"""A table, and how it is written as text, Markdown, LaTeX and CSV. Whatever is in a cell stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"{{{char}}}" for char in "[]*"}
+LATEX |= {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
+    "–": "--",
+}
+
+
+class Best(str):
+    """The text of the best cell among its peers."""
+
+
+@dataclass
+class Table:
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int = 1
+    """How many leading columns hold names; the rest hold figures."""
+    notes: list[str] = field(default_factory=list)
+
+    def transposed(self, corner: str) -> "Table":
+        header, *rows = (list(line) for line in zip(self.header, *self.rows, strict=True))
+        return Table(self.name, self.title, [corner, *header[1:]], rows, 1, self.notes)
+
+    def plain_rows(self) -> list[list[str]]:
+        return [[str(cell) for cell in row] for row in self.rows]
+
+    def text(self) -> str:
+        lines = self._cells(_one_line, "*{}")
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        padded = [
+            [cell.ljust(widths[n]) if n < self.labels else cell.rjust(widths[n]) for n, cell in enumerate(line)]
+            for line in lines
+        ]
+        return "\n".join([self.title, *("  ".join(line).rstrip() for line in padded), *self.notes, ""])
+
+    def markdown(self) -> str:
+        header, *rows = self._cells(escape_markdown, "**{}**")
+        rule = ["---" if n < self.labels else "---:" for n in range(len(header))]
+        body = "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *rows])
+        return "\n\n".join([f"## {escape_markdown(self.title)}", body, *map(escape_markdown, self.notes)]) + "\n"
+
+    def latex(self) -> str:
+        """A float that needs booktabs and graphicx. It shrinks to the line's width if it is wider."""
+        header, *rows = (" & ".join(line) + r" \\" for line in self._cells(escape_latex, "\\textbf{{{}}}"))
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            f"\\caption{{{escape_latex(' '.join([self.title + '.', *self.notes]))}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            f"\\begin{{tabular}}{{{'l' * self.labels}{'r' * (len(self.header) - self.labels)}}}",
+            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def csv(self) -> str:
+        return to_csv([self.header, *self.rows])
+
+    def _cells(self, escape: Callable[[str], str], best: str) -> list[list[str]]:
+        return [
+            [best.format(escape(cell)) if isinstance(cell, Best) else escape(cell) for cell in line]
+            for line in [self.header, *self.rows]
+        ]
+
+
+def to_csv(lines: Iterable[Sequence[Any]]) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell for cell in line]
+        for line in lines
+    )
+    return out.getvalue()
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", _one_line(text))
+
+
+def escape_latex(text: str) -> str:
+    return _one_line(text).replace("--", "-\0-").translate(str.maketrans(LATEX)).replace("\0", "{}")
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f]", " ", text)

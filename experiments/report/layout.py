@@ -1,0 +1,90 @@
+"""How a sweep is shown: the `report` section of a preset, which is stored beside the sweep's records."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import yaml
+
+from gpm.errors import InputError
+from gpm.experiments.records import Record, write_text
+
+FORMAT = 1
+FILE = "report.yaml"
+FIGURES = ("bars", "heatmap", "curve", "none")
+
+
+class Metric(NamedTuple):
+    title: str
+    samples: Callable[[Record], list[Any]]
+    best: Callable[..., Any] | None = None
+
+    def value(self, record: Record) -> Any:
+        samples = self.samples(record)
+        return None if not samples else samples[0] if len(samples) == 1 else median(samples)
+
+
+def _entry(group: str, name: str, scale: float = 1) -> Callable[[Record], list[Any]]:
+    return lambda record: [getattr(record, group)[name] * scale] if name in getattr(record, group) else []
+
+
+METRICS = {
+    "search": Metric("search time (ms)", lambda record: [seconds * 1e3 for seconds in record.search], min),
+    "total": Metric("total time (ms)", lambda record: [seconds * 1e3 for seconds in record.total], min),
+    "answer": Metric("answer", lambda record: [record.answer]),
+    "peak": Metric("peak device memory (MB)", _entry("memory", "peak", 1e-6), min),
+    "scratch": Metric("scratch memory of a warm call (MB)", _entry("memory", "scratch", 1e-6), min),
+    "lane_use": Metric("lanes doing useful work (%)", _entry("counters", "lane_use", 100), max),
+    "imbalance": Metric("imbalance (1 is an even spread over programs)", _entry("counters", "imbalance"), min),
+    "nodes": Metric("search-tree nodes", _entry("counters", "nodes")),
+    "intersections": Metric("intersections", _entry("counters", "intersections")),
+    "rounds": Metric("rounds", _entry("counters", "rounds")),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """docs/reports.md describes the fields. What is left unset is worked out from the records."""
+
+    title: str | None = None
+    rows: list[str] | None = None
+    columns: list[str] | None = None
+    baseline: str | None = None
+    metrics: list[str] | None = None
+    figure: str | None = None
+    x: str | None = None
+    rivals: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("rows", "columns", "metrics"):
+            if not isinstance(getattr(self, name), list | None):
+                raise InputError(f"report.{name} must be a list, such as [a,b]")
+        chosen = [("figure", self.figure, FIGURES), ("rivals", self.rivals, ("columns", "ratios"))]
+        for name, value, choices in chosen + [("metrics", metric, tuple(METRICS)) for metric in self.metrics or ()]:
+            if value is not None and value not in choices:
+                raise InputError(f"report.{name} takes {', '.join(choices)}, not {value!r}")
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Layout":
+        known = [field.name for field in fields(cls)]
+        if unknown := given.keys() - known:
+            raise InputError(f"a report has no field {min(unknown)!r}; its fields are {', '.join(known)}")
+        return cls(**given)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Layout":
+        if not (path := folder / FILE).exists():
+            return cls()
+        try:
+            stored = yaml.safe_load(path.read_text("utf-8"))
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not YAML: {error}") from error
+        if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
+            raise InputError(f"{path} is not a report layout of format {FORMAT}")
+        return cls.of(stored)
+
+    def save(self, folder: Path) -> None:
+        stored = {"format": FORMAT} | {name: value for name, value in asdict(self).items() if value is not None}
+        write_text(folder / FILE, yaml.safe_dump(stored, sort_keys=False, allow_unicode=True))

@@ -1,0 +1,118 @@
+"""A report: the tables, warnings and figure of one experiment, and the folder that holds them with their records."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gpm.errors import InputError
+from gpm.experiments import records, rivals
+from gpm.experiments.console import spell
+from gpm.experiments.records import Record, write_text
+from gpm.experiments.report import layout as layouts
+from gpm.experiments.report.formats import Table, escape_markdown, to_csv
+from gpm.experiments.report.grid import RECORDED, Grid, Key
+from gpm.experiments.report.layout import METRICS, Layout
+from gpm.experiments.report.ratios import suite_tables
+from gpm.experiments.report.tables import metric_table, speedup_table
+
+
+class Report:
+    def __init__(self, measured: Sequence[Record], layout: Layout, name: str) -> None:
+        self.records, self.layout, self.name = measured, layout, name
+        self.title = layout.title or name
+        self.grid = Grid(measured, layout)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Report":
+        """The report of one sweep's folder, or of a report's folder."""
+        if not (found := records.read(Path(folder))):
+            raise InputError(f"{folder} holds no records")
+        return cls(found, Layout.load(Path(folder)), Path(folder).name)
+
+    @cached_property
+    def baseline(self) -> Key | None:
+        """The named column; or the first, if the sweep was narrowed so that it lacks that one."""
+        if self.layout.baseline is None or len(self.grid.columns) < 2:
+            return None
+        return self.grid.named(spell(self.layout.baseline)) or self.grid.columns[0]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        if self.layout.rivals == "ratios" and (tables := suite_tables(self.grid.records, self.title)):
+            return tables
+        metrics = self.layout.metrics or ["search", "total", "lane_use", "imbalance"]
+        tables = [table for name in metrics if (table := metric_table(self.grid, name, self.title))]
+        if self.baseline is not None:
+            tables.insert(1, speedup_table(self.grid, self.baseline, self.title))
+        if self.layout.rivals == "columns" and any(record.code == RECORDED for record in self.grid.records):
+            tables[0].notes.append(rivals.recorded()["method"])
+        return tables
+
+    def notes(self) -> Iterator[str]:
+        """Where the figures come from, and what to beware of."""
+        machines = {(r.device, r.versions.get("torch"), r.versions.get("triton")) for r in self.records}
+        for device, torch, triton in sorted(machines, key=str):
+            yield f"Measured on {device}, with torch {torch} and Triton {triton}."
+            if device.startswith("CPU"):
+                yield "The interpreter's times and lane counters say nothing about a GPU's."
+            if self.layout.rivals and not rivals.comparable(device):
+                yield f"The rivals' recorded times are left out for it: they are from an {rivals.recorded()['device']}."
+        first, *others = ({k: v for k, v in r.settings.items() if k != "solver"} for r in self.records)
+        if fixed := [f"{k}={spell(v)}" for k, v in first.items() if all(other.get(k) == v for other in others)]:
+            yield f"In every job: {' '.join(fixed)}."
+        if len({record.code for record in self.records}) > 1:
+            yield "The jobs did not all run the same code."
+        yield from self.grid.warnings()
+
+    def text(self) -> str:
+        return "\n".join([*(table.text() for table in self.tables), *self.notes()])
+
+    def markdown(self, figures: Sequence[Path] = ()) -> str:
+        parts = [f"# {escape_markdown(self.title)}\n", "".join(f"- {escape_markdown(n)}\n" for n in self.notes())]
+        parts += [f"![{path.stem}]({path.name})\n" for path in figures]
+        return "\n".join(parts + [table.markdown() for table in self.tables])
+
+    def write(self, folder: Path) -> list[Path]:
+        """Write every format, and return the figures. The folder is enough to make the report again."""
+        if folder.is_dir() and any(folder.iterdir()) and not (folder / layouts.FILE).exists():
+            raise InputError(f"{folder} has files that are not a report's; choose another folder")
+        self.layout.save(folder)
+        write_text(folder / records.PACKED, "".join(record.to_json() for record in self.records))
+        write_text(folder / "jobs.csv", to_csv(self._jobs()))
+        for table in self.tables:
+            write_table(table, folder)
+        figures = self._draw(folder)
+        write_text(folder / "README.md", self.markdown(figures))
+        return figures
+
+    def _draw(self, folder: Path) -> list[Path]:
+        fields = len(self.grid.column_fields)
+        kind = self.layout.figure or ("heatmap" if fields == 2 else "bars" if fields else "none")
+        if kind == "none":
+            return []
+        from gpm.experiments.report.figures import draw
+
+        devices = ", ".join(sorted({record.device for record in self.records}))
+        return [draw(self.grid, kind, f"{self.title} on {devices}", self.baseline, self.layout.x, folder)]
+
+    def _jobs(self) -> list[list[Any]]:
+        """A line a job, with bare numbers, for the reader's own analysis."""
+        lines = [
+            record.settings
+            | {f"plan.{name}": spell(value) for name, value in record.plan.items()}
+            | {"device": record.device, "status": record.status, "samples": len(record.search)}
+            | {metric.title: _tidy(metric.value(record)) for metric in METRICS.values() if metric.samples(record)}
+            for record in self.grid.records
+        ]
+        header = list(dict.fromkeys(name for line in lines for name in line))
+        return [header, *([line.get(name) for name in header] for line in lines)]
+
+
+def write_table(table: Table, folder: Path) -> None:
+    write_text(folder / f"{table.name}.tex", table.latex())
+    write_text(folder / f"{table.name}.csv", table.csv())
+
+
+def _tidy(value: Any) -> Any:
+    return float(f"{value:.6g}") if isinstance(value, float) else value

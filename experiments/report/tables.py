@@ -1,0 +1,125 @@
+"""The tables of a grid: one for each metric, and the speed-ups over a baseline."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+from typing import Any
+
+from gpm.experiments.console import figure
+from gpm.experiments.records import Record, Status
+from gpm.experiments.report.formats import Best, Table
+from gpm.experiments.report.grid import Grid, Key
+from gpm.experiments.report.layout import METRICS, Metric
+
+NOTHING = "–"
+# A table with more columns than this, and more columns than rows, is turned on its side.
+WIDE = 5
+
+
+def metric_table(grid: Grid, name: str, title: str) -> Table | None:
+    """One metric in every cell, with the best of each row marked. None if no job measured it."""
+    metric = METRICS[name]
+    if name != "search" and not any(metric.samples(record) for record in grid.records):
+        return None
+    title = f"{title}: {metric.title}"
+    if name == "answer" and len(grid.columns) == 1 and any(isinstance(r.answer, dict) for r in grid.records):
+        return _answers_by_key(grid, title)
+    rows = []
+    for row in grid.rows:
+        values = [record and metric.value(record) for record in (grid.good(row, column) for column in grid.columns)]
+        cells = [cell(grid.cells.get((row, column)), metric) for column in grid.columns]
+        rows.append([_flagged(grid, row), *_mark(cells, values, metric)])
+    spread = any(len(metric.samples(record)) > 1 for record in grid.records)
+    return _arrange(grid, Table(name, title, [], rows, notes=["Median ± half the range."] if spread else []), metric)
+
+
+def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
+    """The baseline's search time over each column's, and the geometric mean of each column."""
+    ratios = speedups(grid, baseline)
+    rows = []
+    for row in grid.rows:
+        values = [ratios.get((row, column)) for column in grid.columns]
+        rows.append([_flagged(grid, row), *_mark([times(value) for value in values], values, SPEEDUP)])
+    if len(grid.rows) > 1:
+        by_column = [[ratios[row, column] for row in grid.rows if (row, column) in ratios] for column in grid.columns]
+        most = max(map(len, by_column))
+        comparable = [geometric_mean(values) if values and len(values) == most else None for values in by_column]
+        means = [mean(values, len(grid.rows)) for values in by_column]
+        rows.append(["geometric mean", *_mark(means, comparable, SPEEDUP)])
+    notes = []
+    if len(devices := {record.device for record in grid.records}) > 1:
+        scope = "ratios" if "device" in grid.column_fields else "geometric means"
+        notes.append(f"The {scope} mix devices: {', '.join(sorted(devices))}.")
+    places = {r.settings["solver"]: r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
+    for place in sorted(set(places.values())):
+        notes.append(f"The ratios mix devices: {', '.join(s for s in places if places[s] == place)} ran on {place}.")
+    title = f"{title}: speed-up over {grid.column_name(baseline)}"
+    return _arrange(grid, Table("speedup", title, [], rows, notes=notes), SPEEDUP)
+
+
+def speedups(grid: Grid, baseline: Key) -> dict[tuple[Key, Key], float]:
+    search = METRICS["search"].value
+    return {
+        (row, column): search(base) / search(record)
+        for row, column in grid.cells
+        if (base := grid.good(row, baseline)) and (record := grid.good(row, column))
+    }
+
+
+def cell(record: Record | None, metric: Metric) -> str:
+    """A median with its spread, or the reason why there is none."""
+    if record and record.status != Status.OK:
+        return record.status
+    if not record or not (samples := metric.samples(record)):
+        return NOTHING
+    text = _number(metric.value(record))
+    if len(samples) == 1:
+        return text
+    return f"{text} ± {(max(samples) - min(samples)) / 2:,.{len(text.partition('.')[2])}f}"
+
+
+def times(ratio: float | None) -> str:
+    return NOTHING if ratio is None else f"{figure(ratio)}×"
+
+
+def mean(ratios: Sequence[float], wanted: int) -> str:
+    """A geometric mean, which says so if some of its terms are missing."""
+    if not ratios:
+        return NOTHING
+    return times(geometric_mean(ratios)) + ("" if len(ratios) == wanted else f" ({len(ratios)} of {wanted})")
+
+
+SPEEDUP = Metric("speed-up", lambda record: [], max)
+
+
+def _answers_by_key(grid: Grid, title: str) -> Table:
+    records = [grid.cells[row, grid.columns[0]] for row in grid.rows]
+    answers = [r.answer if r.status == Status.OK and isinstance(r.answer, dict) else {} for r in records]
+    keys = list(dict.fromkeys(key for answer in answers for key in answer))
+    rows = [
+        [grid.row_name(row), *(_number(answer[key]) if key in answer else NOTHING for key in keys)]
+        for row, answer in zip(grid.rows, answers, strict=True)
+    ]
+    table = Table("answer", title, ["", *keys], rows)
+    return table.transposed("") if len(keys) > 2 * WIDE else table
+
+
+def _arrange(grid: Grid, table: Table, metric: Metric) -> Table:
+    table.header = ["", *(grid.column_name(column) or metric.title for column in grid.columns)]
+    if any(row[0].endswith("†") for row in table.rows):
+        table.notes.append("† The cells differ in more than what is swept.")
+    return table.transposed("") if len(grid.columns) > max(WIDE, len(grid.rows)) else table
+
+
+def _flagged(grid: Grid, row: Key) -> str:
+    return grid.row_name(row) + (" †" if grid.confounds(row) else "")
+
+
+def _mark(cells: list[str], values: list[Any], metric: Metric) -> list[str]:
+    measured = {value for value in values if value is not None} if metric.best else set()
+    if not metric.best or len(measured) < 2:
+        return cells
+    return [Best(text) if value == metric.best(measured) else text for text, value in zip(cells, values, strict=True)]
+
+
+def _number(value: Any) -> str:
+    return f"{value:,}" if isinstance(value, int) else figure(value) if isinstance(value, float) else str(value)

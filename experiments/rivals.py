@@ -1,0 +1,53 @@
+"""The recorded cases of the reference suite: their answers, and the CUDA systems' times (see rivals.yaml)."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import yaml
+
+from gpm.errors import InputError
+
+
+class Case(NamedTuple):
+    job: str
+    settings: dict[str, Any]
+    answer: int
+    rivals: dict[str, float]
+    """Search time in milliseconds, by program and setting."""
+
+
+@cache
+def recorded() -> dict[str, Any]:
+    return yaml.safe_load(files("gpm.experiments").joinpath("rivals.yaml").read_text("utf-8"))
+
+
+def cases() -> list[Case]:
+    return [
+        Case(job, group["settings"] | case["settings"], case["answer"], case["ms"])
+        for job, group in recorded()["jobs"].items()
+        for case in group["cases"]
+    ]
+
+
+def find(settings: Mapping[str, Any]) -> Case | None:
+    """The case that asks exactly this job's question, with any plan fields that the case demands."""
+    question = {key for key in settings if key.startswith(("task", "read.", "data"))}
+    fits = [case for case in cases() if question <= case.settings.keys() and case.settings.items() <= settings.items()]
+    return max(fits, key=lambda case: len(case.settings), default=None)
+
+
+def sweep(jobs: Sequence[str] | None) -> str:
+    """The cases of some jobs, or of all, as the values of `case`. Those on one graph are adjacent."""
+    known = recorded()["jobs"]
+    jobs = [jobs] if isinstance(jobs, str) else jobs or list(known)
+    if unknown := set(jobs) - set(known):
+        raise InputError(f"the suite has no job {min(unknown)!r}; choose from {', '.join(known)}")
+    chosen = sorted((case.settings for case in cases() if case.job in jobs), key=lambda settings: settings["data"])
+    return ",".join("'" + " ".join(f"{key}={value}" for key, value in settings.items()) + "'" for settings in chosen)
+
+
+def comparable(device: str) -> bool:
+    """Whether times on this device may be set against the recorded ones."""
+    return recorded()["comparable"] in device

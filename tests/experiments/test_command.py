@@ -1,0 +1,168 @@
+"""Single jobs: what is printed, written and refused."""
+
+import csv
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
+
+import networkx as nx
+import pyarrow.parquet as pq
+import pytest
+import torch
+
+import gpm
+from gpm.errors import GpmError
+from gpm.experiments import command
+
+CONF = Path(gpm.__file__).parent / "conf"
+NAMES = ["=A1", "Ana María", 'say "hi"', "x,y", "zed"]
+EDGES = [*combinations(NAMES[:4], 2), ("x,y", "zed")]
+
+
+@pytest.fixture
+def named():
+    with Path("named.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("source", "target"), *EDGES])
+    return "data=named.csv"
+
+
+def rows(path, separator):
+    with Path(path).open(newline="") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+def test_help_lists_tasks_and_presets_without_torch():
+    code = (
+        "import sys, gpm.experiments.command as c; c.main(['--help']); assert not {'torch', 'hydra'} & {*sys.modules}"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    for path in [*CONF.glob("task/*.yaml"), *CONF.glob("experiment/*.yaml")]:
+        assert any(line.split()[:1] == [path.stem] and len(line.split()) > 2 for line in printed.splitlines())
+
+
+def test_the_bare_command_counts_cliques_and_says_where():
+    done = subprocess.run([sys.executable, "-m", "gpm"], capture_output=True, text=True, check=True)
+    graph = nx.Graph(gpm.load("kron-7").edges.tolist())
+    fours = {four for clique in nx.find_cliques(graph) for four in combinations(sorted(clique), 4)}
+    assert f"answer    {len(fours):,}" in done.stdout
+    assert ("interpreting" in done.stderr) != torch.cuda.is_available()
+    assert len(done.stderr.splitlines()) == 1
+    assert len(list(Path("results/runs/wandb").glob("offline-run-*"))) == 1
+
+
+def test_a_job_prints_its_input_plan_and_phases_and_stores_no_path(run, tmp_path):
+    path = tmp_path / "é, a ${b} (1).txt"
+    path.write_text("1 2\n2 3\n1 3\n3 3\n1 2\n3 2\n")
+    done = run("task=triangles", f"data={path}", "plan.order=degeneracy", f"results={tmp_path}/results")
+    assert "1 loops, 1 repeats, 1 reversed" in done.out
+    assert "order=degeneracy" in done.out
+    (record,) = done.records
+    assert (record.answer, record.plan["order"], record.settings["data"]) == (1, "degeneracy", path.name)
+    assert {"read", "order"} <= record.phases.keys()
+    assert str(tmp_path) not in record.to_json()
+
+
+def test_a_sweep_tells_commas_in_a_name_from_commas_between_names(run):
+    Path("a, b.txt").write_text("1 2\n")
+    done = run("-m", "task=triangles", "data=kron-4,a, b.txt", "repeats=0")
+    assert [record.settings["data"] for record in done.records] == ["kron-4", "a, b.txt"]
+
+
+def test_a_plain_job_is_computed_once_each_time(run, tricks):
+    for calls in (1, 2):
+        assert run(*tricks[1:]).succeeded
+        assert len(Path("calls.txt").read_text().splitlines()) == calls
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("task=clique", "there is no task 'clique'; choose from"),
+        ("experiment=nothing", "there is no experiment 'nothing'"),
+        ("experiment=order size=huge", "size must be one of"),
+        ("experiment=suite jobs=[skies]", "the suite has no job 'skies'"),
+        ("task=triangles task.k=3", "there is no setting 'task.k'"),
+        ("task.k=3,4", "add -m"),
+        ("task.k=0", "k must be a whole number"),
+        ("graph.txt", "write KEY=VALUE"),
+        ("data=absent.txt", "absent.txt"),
+        ("plan.subwarp=3", "plan.subwarp must be one of"),
+        ("task=core-numbers plan.order=degree", "plan.order has no effect"),
+        ("solver=igraph plan.order=degree", "plan.order has no effect"),
+        ("solver=torch-sparse", "cannot do cliques"),
+        ("solver=command", "solver.run"),
+        ("repeats=-1", "repeats must be"),
+        ("output=out.xls", "output must end in"),
+        ("-m report.figure=pie", "report.figure takes"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, arguments, message):
+    with pytest.raises(GpmError, match=message.replace(".", r"\.")) as error:
+        run(*arguments.split())
+    assert "\n" not in str(error.value)
+    assert not list(Path().glob("results/*/records/*"))
+
+
+def test_a_mistake_exits_with_its_message():
+    with pytest.raises(SystemExit, match="gpm: there is no task 'nothing'"):
+        command.main(["task=nothing"])
+
+
+def test_an_unexpected_answer_fails(run):
+    done = run("task=triangles", "data=kron-4", "expect=1")
+    assert not done.succeeded
+    assert "the expected answer is 1" in done.out
+
+
+def test_a_catalogue_graph_is_held_against_its_published_count(run):
+    Path("com-amazon").write_text("1 2\n2 3\n1 3\n")
+    assert "the published answer is 667129" in run("task=triangles", "data=com-amazon").out
+
+
+def test_values_are_written_in_the_users_ids(run, named):
+    assert "largest:" in run("task=triangles", "task.per=vertex", named, "output=vertex.tsv").out
+    header, *lines = rows("vertex.tsv", "\t")
+    assert header == ["vertex", "triangles"]
+    assert {name: int(count) for name, count in lines} == nx.triangles(nx.Graph(EDGES))
+
+    run("task=triangles", "task.per=edge", named, "output=edge.parquet")
+    written = {(row["source"], row["target"]): row["triangles"] for row in pq.read_table("edge.parquet").to_pylist()}
+    assert written == dict.fromkeys(EDGES, 2) | {("x,y", "zed"): 0}
+
+    run("task=core-numbers", named, "output=cores.csv")
+    assert rows("cores.csv", ",")[1:] == [["'=A1", "3"], *([name, "3"] for name in NAMES[1:4]), ["zed", "1"]]
+
+
+def test_cliques_are_listed_as_text_and_parquet(run, named):
+    run("task=list-cliques", "task.k=3", named, "output=three.txt")
+    assert sorted(map(tuple, rows("three.txt", " "))) == list(combinations(NAMES[:4], 3))
+
+    run("task=list-maximal-cliques", named, "output=maximal.parquet")
+    assert sorted(pq.read_table("maximal.parquet")["vertices"].to_pylist()) == [NAMES[:4], NAMES[3:]]
+
+    run("task=list-cliques", "task.k=5", named, "output=none.parquet")
+    assert len(pq.read_table("none.parquet")) == 0
+
+    assert "answer    7" in run("task=list-cliques", "task.k=3", "task.limit=7", "data=kron-4", "output=seven.csv").out
+    assert [len(line) for line in rows("seven.csv", ",")] == [3] * 7
+
+
+def test_profiles_and_the_maximum_clique(run, named):
+    run("task=clique-profile", named, "output=profile.csv")
+    assert Path("profile.csv").read_text() == "size,count\n1,5\n2,7\n3,4\n4,1\n"
+    assert run("task=maximal-clique-profile", named).records[-1].answer == {"2": 1, "4": 1}
+    assert "vertices: " + " ".join(NAMES[:4]) in run("task=maximum-clique", named).out
+
+
+def test_no_file_is_replaced_unasked(run, named):
+    Path("kept.txt").write_text("mine")
+    with pytest.raises(GpmError, match="add overwrite=true"):
+        run("task=core-numbers", named, "output=kept.txt")
+    with pytest.raises(GpmError, match="is the input"):
+        run("task=core-numbers", named, "output=named.csv", "overwrite=true")
+    with pytest.raises(GpmError, match="k must be"):
+        run("task=list-cliques", "task.k=0", named, "output=kept.txt", "overwrite=true")
+    assert Path("kept.txt").read_text() == "mine"
+    run("task=core-numbers", named, "output=kept.txt", "overwrite=true")
+    assert Path("kept.txt").read_text().startswith("vertex core_numbers\n")

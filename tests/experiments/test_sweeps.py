@@ -1,0 +1,149 @@
+"""Sweeps: presets, failures as rows, restarts, baselines and W&B."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import gpm
+from gpm.experiments import rivals
+from gpm.experiments.report import Report
+
+PRESETS = sorted(path.stem for path in (Path(gpm.__file__).parent / "conf" / "experiment").glob("*.yaml"))
+
+
+def calls():
+    return [line.split() for line in Path("calls.txt").read_text().splitlines()]
+
+
+def statuses(done):
+    return [record.status for record in done.records]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_runs_and_changes_only_what_it_sweeps(run, preset):
+    done = run("-m", f"experiment={preset}", "size=smoke")
+    assert done.succeeded, done.out
+    assert len(done.records) > 1
+    assert "†" not in done.out
+    assert Report.load(f"results/{preset}-smoke/report").text() in done.out
+
+
+def test_fetching_visits_each_graph_of_the_suite_and_runs_nothing(run):
+    done = run("-m", "experiment=suite", "jobs=[triangles]", "fetch=true")
+    wanted = [case.settings["data"] for case in rivals.cases() if case.job == "triangles"]
+    assert [line.partition(":")[0] for line in done.out.splitlines()] == sorted(wanted)
+    assert "kron-22: ready" in done.out
+    assert not done.records
+
+
+def test_the_suite_checks_its_recorded_answers(run):
+    Path("web-cnr-2000").write_text("1 2\n2 3\n1 3\n")
+    done = run("-m", "experiment=suite", "case='task=triangles data=web-cnr-2000'")
+    assert "the recorded answer is 20977629" in done.out
+    assert statuses(done) == ["wrong"]
+
+
+def test_failures_become_rows_and_the_sweep_goes_on(run, tricks, wandb_runs):
+    done = run(
+        *tricks, "task.does=exhaust,drift,raise,crash,hang,work", "repeats=1", "time_limit=0.2", "logger=offline"
+    )
+    assert statuses(done) == ["out of memory", "wrong", "fault", "fault", "timeout", "ok"]
+    assert not done.succeeded
+    assert "FAULT: RuntimeError: CUDA error" in done.out
+    process = dict(calls())
+    assert process["exhaust"] == process["raise"] != process["crash"]
+    failed = {logged.config["task.does"]: logged.exit_code for logged in wandb_runs() if logged.kind == "job"}
+    assert failed == {"exhaust": 1, "drift": 1, "raise": 1, "crash": 1, "hang": 1, "work": 0}
+
+
+def test_refused_plans_absent_data_and_slow_calls_become_rows(run):
+    done = run("-m", "data=absent,kron-4", "plan.matrix=p,null", "time_limit=0.00001")
+    assert statuses(done) == ["no data", "no data", "invalid", "timeout"]
+    assert "killed" not in done.out
+
+
+def test_plans_that_disagree_are_reported_and_the_majority_stands(run, tricks):
+    done = run(*tricks, "task.does=slip", "plan.subwarp=1,2,4", "repeats=1")
+    assert not done.succeeded
+    assert "DISAGREES" in done.out
+    assert "with plan.subwarp=1" in done.out
+    assert [cell == "disagrees" for cell in Report.load("results/tricks").tables[0].rows[0][1:]] == [True, False, False]
+
+
+def test_a_graph_is_loaded_once_and_samples_are_kept(run):
+    done = run("-m", "task=triangles", "plan.subwarp=1,2", "data=kron-3,kron-2", "repeats=3", "total=true")
+    assert ["read" in record.phases for record in done.records] == [True, False, True, False]
+    assert {(len(record.search), len(record.total)) for record in done.records} == {(3, 3)}
+
+
+def test_jobs_run_again_only_when_their_code_or_data_changed(run, tricks):
+    def computed(*more):
+        before = len(calls()) if Path("calls.txt").exists() else 0
+        run(*tricks, "data=graph.txt", "task.does=work,exhaust", "repeats=0", *more)
+        return [does for does, _ in calls()[before:]]
+
+    Path("graph.txt").write_text("1 2\n")
+    assert computed() == ["work", "exhaust"]
+    assert computed() == []
+    assert computed("retry=true") == ["exhaust"]
+    Path("graph.txt").write_text("1 2\n2 3\n")
+    assert computed() == ["work", "exhaust"]
+    Path(tricks[2], "helper.py").write_text("CHANGED = True\n")
+    assert computed() == ["work", "exhaust"]
+    assert Report.load("results/tricks").records[0].answer == 2
+    assert len(list(Path("results/tricks/superseded/records").iterdir())) == 5
+
+
+def test_a_killed_sweep_finishes_with_no_job_lost_or_repeated(run, tricks, wandb_runs):
+    arguments = [*tricks, "task.does=work,huge,hang,last", "repeats=0", "logger=offline"]
+    with subprocess.Popen([sys.executable, "-m", "gpm", *arguments]) as first:
+        while first.poll() is None and not (Path("calls.txt").exists() and len(calls()) == 3):
+            time.sleep(0.05)
+        first.kill()
+    Path("go").touch()
+    for _ in range(2):
+        assert statuses(run(*arguments)) == ["ok"] * 4
+    assert [does for does, _ in calls()] == ["work", "huge", "hang", "hang", "last"]
+    assert sorted(logged.kind for logged in wandb_runs()) == ["job"] * 4 + ["report"]
+
+
+def test_wandb_gets_plans_exact_counts_and_the_report(run, tricks, wandb_runs):
+    run("-m", "task=triangles", "data=kron-4", "plan.subwarp=1,2", "name=pair", "logger=offline")
+    run(*tricks[1:], "task.does=huge", "logger=offline")
+    runs = wandb_runs()
+    jobs = [logged for logged in runs if (logged.group, logged.kind) == ("pair", "job")]
+    assert {(job.config["plan.subwarp"], job.config["plan.order"]) for job in jobs} == {(1, "degree"), (2, "degree")}
+    assert {job.logged["answer"] for job in jobs} == {gpm.count_triangles(gpm.load("kron-4"))}
+    (report,) = (logged for logged in runs if logged.kind == "report")
+    assert report.group == "pair"
+    assert {"tables/search", "figures/bars"} <= {key.partition(".")[0] for key in report.logged}
+    assert [logged.logged["answer_exact"] for logged in runs if logged.group == "tricks"] == [str(10**70 + 1)]
+    assert not any({"stats", "environment"} & logged.entries for logged in runs)
+
+
+def test_baselines_agree_with_gpm(run):
+    Path("gaps.txt").write_text("0 1\n1 2\n0 2\n2 3\n0 3\n1 3\n3 5\n")
+    tasks = "task=triangles,cliques,maximal-cliques,maximum-clique,core-numbers"
+    done = run("-m", tasks, "solver=gpm,igraph,networkit,networkx", "data=gaps.txt", "read.num_vertices=7", "repeats=0")
+    assert done.succeeded, done.out
+    assert statuses(done).count("ok") == 17
+    assert statuses(done).count("unavailable") == 3
+
+
+def test_an_external_program_is_a_row(run, tmp_path):
+    (tmp_path / "solver").mkdir()
+    Path("rival.py").write_text(
+        "import sys\nprint(f'cliques: {len(open(sys.argv[1]).readlines()):,} for {sys.argv[2]}; search: 2.5 ms')"
+    )
+    solver = {"defaults": ["command"], "run": [sys.executable, "rival.py", "{edges}", "{k}"], "unit": "ms"}
+    solver |= {"answer": r"cliques: ([\d,]+) for 2", "time": r"search: ([\d.]+) ms"}
+    Path("solver/rival.yaml").write_text(json.dumps(solver))
+    done = run("-m", "--config-dir", ".", "task.k=2", "data=kron-8", "solver=gpm,rival", "report.baseline=rival")
+    ours, theirs = done.records
+    assert theirs.answer == ours.answer > 1000
+    assert theirs.search == [0.0025] * 5
+    assert "rival ran on" in done.out

@@ -5,7 +5,7 @@ neighbours of the row's own vertex, its head. Hubs answer from a bit matrix and 
 A `Sink` takes the hits. The cost is one look-up for each key of each span.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,7 +14,7 @@ from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, largest
 from gpm.kernels.lists import Lists
 
 TILES = 4  # Tiles a program works through, since starting a program costs as much as a short tile.
-ROWS = 1
+ROWS = 2  # Rows that a lane group has under way, so that their loads overlap.
 
 
 class Lookup(NamedTuple):
@@ -22,7 +22,7 @@ class Lookup(NamedTuple):
 
     open: Any
     contains: Any
-    index: tuple[Tensor, ...]
+    data: tuple[Tensor, ...]
 
 
 class Adjacency(NamedTuple):
@@ -45,13 +45,14 @@ class Rows(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Spans by list. A row at or after `split` reads from `origin` on, and an earlier row from `split` on.
-
-    Without a window a row reads the items after itself.
-    """
+    """By list: a row reads nothing before `split`, and sinks count places from `origin`."""
 
     origin: Tensor
     split: Tensor
+
+
+Span = Literal["after", "whole"] | Window
+"""What a row reads: the items after itself, its whole list, or the items after itself in a window."""
 
 
 class Row(NamedTuple):
@@ -129,7 +130,7 @@ def _scan(open, contains, index, sink, items, row, begin, end, live, column, wor
 @jit(do_not_specialize=["count", "first_hub", "first_word", "hub_words", "tiles"])
 def _probe(
     ptr, items, rows, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
-    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr, WHOLE: tl.constexpr,
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     if TEAM:
@@ -147,13 +148,10 @@ def _probe(
         head = tl.load(rows.head + task, live, 0)
         place = task if rows.place is None else tl.load(rows.place + task, live, 0)
         end = tl.load(ptr + owner + 1, live, 0)
-        if window is None:
-            origin = tl.load(ptr + owner, live, 0)
-            begin = place + 1
-        else:
-            origin = tl.load(window.origin + owner, live, 0)
-            split = tl.load(window.split + owner, live, 0)
-            begin = tl.where(place >= split, origin, split)
+        origin = tl.load((ptr if window is None else window.origin) + owner, live, 0)
+        begin = origin if WHOLE else place + 1
+        if window is not None:
+            begin = tl.maximum(begin, tl.load(window.split + owner, live, 0))
         row = Row(task, owner, head, place, origin)
         if hubs is not None:
             index = (hubs, first_hub, first_word, hub_words)
@@ -161,13 +159,13 @@ def _probe(
             _scan(_hub_open, _hub_contains, index, sink, items, row, begin, end, chosen, column, work, STEP)
         if lookup is not None:
             chosen = live & (head < first_hub)
-            _scan(lookup.open, lookup.contains, lookup.index, sink, items, row, begin, end, chosen, column, work, STEP)
+            _scan(lookup.open, lookup.contains, lookup.data, sink, items, row, begin, end, chosen, column, work, STEP)
         task += TEAM if TEAM else GROUPS
         left -= TEAM if TEAM else GROUPS
 
 
 def probe(
-    lists: Lists, rows: Rows, window: Window | None, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool
+    lists: Lists, rows: Rows, span: Span, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool
 ) -> Tensor | None:
     """Send each row's hits to the sink. With `counting`, return the counters of each program."""
     step = min(4 * lanes.subwarp, 32)  # A block's hits fit one word.
@@ -179,14 +177,14 @@ def probe(
     else:
         count = len(rows.head)
         groups = groups_per_program(lanes.team * ROWS, step, count)
-        tiles = min(tiles, max(count >> 18, 1))
+        tiles = 1 if span == "whole" else min(tiles, max(count >> 18, 1))
         programs = ceil_div(count, groups * tiles)
     work = lists.ptr.new_zeros((programs, 4), dtype=torch.int64) if counting else None
     lookup, hubs, first_hub, first_column = adjacency
     if len(rows.head):
         _probe[(programs,)](
-            lists.ptr, lists.items, rows, count, window, sink,
+            lists.ptr, lists.items, rows, count, span if isinstance(span, Window) else None, sink,
             lookup, hubs, first_hub, first_column // 32, 0 if hubs is None else hubs.shape[1], tiles, work,
-            groups, lanes.subwarp, step, team, num_warps=lanes.warps,
+            groups, lanes.subwarp, step, team, span == "whole", num_warps=lanes.warps,
         )  # fmt: skip
     return work

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from gpm.kernels.lanes import (
+    INTERPRETED,
     add,
     any_of,
     highest,
@@ -35,7 +36,7 @@ FOUND, PENDING, BUSY, CLAIMED, SPILLED, LISTED = map(tl.constexpr, range(6))
 CURSORS = tl.constexpr(16)  # The queues' cursors follow, each in a cache line of its own.
 
 QUEUES_TRIED = tl.constexpr(3)  # A group whose queue is dry helps with others, as they do not drain together.
-PEEK_EVERY = tl.constexpr(8)  # Turns between a busy group's looks at whether its queue is dry.
+PEEK_EVERY = tl.constexpr(1 if INTERPRETED else 8)  # Turns between a busy group's looks at whether its queue is dry.
 SCAN_SHARE = tl.constexpr(3)  # A scan goes on while more than this many eighths of the groups are in it.
 
 

@@ -3,8 +3,9 @@
 from torch import Tensor
 
 from gpm.kernels.intersections import lower_bound, open_list
-from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, top_bit, total
+from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, total
 from gpm.kernels.lists import Lists
+from gpm.kernels.matrices import Storage, locate
 from gpm.kernels.probe import Sink
 
 PARTIAL_SUMS = 64  # Programs add to different counters, since atomics on one address take turns.
@@ -80,11 +81,8 @@ def list_sink(lists: Lists) -> Sink:
 
 @jit
 def _start_bits(data, row, live, column):
-    bits, matrices, widths = data
-    matrix = tl.load(matrices + row.owner, live, 0)
-    width = tl.load(widths + top_bit(tl.maximum((matrix >> 32).to(tl.int32) - 1, 0) >> 5) + 1)
-    number = matrix.to(tl.int32) + row.place - row.origin
-    return bits + (width >> 4) + (number.to(tl.int64) << (width & 15)), row.origin, row.origin * 0
+    origin, log_words, _ = locate(data[0], row.owner, live)
+    return origin + ((row.place - row.origin).to(tl.int64) << log_words), row.origin, row.origin * 0
 
 
 @jit
@@ -105,13 +103,9 @@ def _finish_bits(data, state, row, live, at):
     tl.store(words + ((at - origin) >> 5), pending, pending != 0)
 
 
-def bits_sink(bits: Tensor, matrices: Tensor, widths: Tensor) -> Sink:
-    """Set each row's hits in zeroed `bits`, with rows and columns numbered from the origin.
-
-    matrices[list] holds the number of the origin's row, and in its high half the columns. If they need 2**i words,
-    widths[i] holds the log of the words that they get, and above its four bits the place in `bits` of row zero.
-    """
-    return Sink(_start_bits, _set_bits, _finish_bits, (bits, matrices, widths))
+def bits_sink(storage: Storage) -> Sink:
+    """Set each row's hits in its list's zeroed matrix, with rows and columns numbered from the origin."""
+    return Sink(_start_bits, _set_bits, _finish_bits, (storage,))
 
 
 @jit

@@ -1,26 +1,47 @@
 """The default plan of a clique job, chosen from k and from a few statistics of the graph."""
 
-from typing import Any
+from math import comb
+from typing import Any, NamedTuple
 
 from gpm.errors import PlanError
 from gpm.graph.graph import Graph
+from gpm.graph.order import ranked_lists
 from gpm.kernels.lanes import has_bit_product
 from gpm.runtime.plan import Plan
 
-# `subwarp` and `warps` are chosen for each kernel and width, and `memory` from what is free at the call.
-COMMON: dict[str, Any] = {"subwarp": None, "warps": None, "intersect": "hash", "hub_matrix": True, "memory": None}
+# `subwarp` is chosen for each kernel and width, and `memory` from what is free at the call.
+COMMON: dict[str, Any] = {"subwarp": None, "warps": 1, "intersect": "hash", "hub_matrix": True, "memory": None}
 ORIENT_ONLY = ("local_matrices", "levels", "tensor_cores")
+
+# Measured on an H100.
+PEEL_FROM = 6  # From this k on, the search saves more than peeling costs.
+PIVOT_FROM = 8  # From this k on, pivoting wins on real graphs.
+# Pivoting skips the cliques inside a nearly complete subgraph. It wins at any k if orientation would visit this
+# many of them, which takes it a millisecond.
+NEARLY_COMPLETE, MANY_VISITS = 0.85, 3e8
+WIDE = 256  # Where some neighbourhood is this large, tensor cores repay the building of a deeper level.
+
+
+class _Top(NamedTuple):
+    """The last vertices of an order, one more of them than the longest list: where the largest cliques tend to be."""
+
+    size: int
+    density: float
 
 
 def for_count(graph: Graph, k: int, asked: Plan) -> Plan:
     """The plan for counting k-cliques, for k of at least 3."""
+    order = asked.order or ("degeneracy" if k >= PEEL_FROM else "degree")
     method = asked.method
     if method is None:
-        method = "orient" if any(getattr(asked, name) is not None for name in ORIENT_ONLY) or k < 9 else "pivot"
-    return for_pivoting(graph, asked, f"{k}-cliques by pivoting") if method == "pivot" else _orient(graph, k, asked)
+        pinned = any(getattr(asked, name) is not None for name in ORIENT_ONLY)
+        method = "pivot" if not pinned and k > 3 and _pivoting_pays(_top(graph, order), k) else "orient"
+    if method == "pivot":
+        return for_pivoting(asked, f"{k}-cliques by pivoting")
+    return _for_orientation(graph, k, asked, order)
 
 
-def for_pivoting(graph: Graph, asked: Plan, job: str) -> Plan:
+def for_pivoting(asked: Plan, job: str) -> Plan:
     if asked.method == "orient":
         raise PlanError(f"{job} need plan.method=pivot")
     return asked.complete(job, method="pivot", parallel="vertex", order="degeneracy", rebalance=True, **COMMON)
@@ -36,12 +57,31 @@ def for_listing(k: int, asked: Plan) -> Plan:
     return asked.complete(f"listing {k}-cliques", **fields, local_matrices=True, levels=1, rebalance=True)
 
 
-def for_maximal(graph: Graph, asked: Plan) -> Plan:
+def for_maximal(asked: Plan) -> Plan:
     return asked.complete("maximal cliques", parallel="edge", order="degeneracy", matrix="px", rebalance=True, **COMMON)
 
 
-def _orient(graph: Graph, k: int, asked: Plan) -> Plan:
-    fields = {"method": "orient", "parallel": "edge", "order": "degree" if k < 6 else "degeneracy", **COMMON}
+def _top(graph: Graph, order: str) -> _Top:
+    def measure() -> _Top:
+        ptr = ranked_lists(graph, order, oriented=True).ptr
+        if not graph.num_edges:
+            return _Top(0, 0.0)
+        size = int(ptr.diff().max()) + 1
+        return _Top(size, (graph.num_edges - int(ptr[-1 - size])) / comb(size, 2))
+
+    return graph.index(("top", order), measure)
+
+
+def _pivoting_pays(top: _Top, k: int) -> bool:
+    if k >= PIVOT_FROM:
+        return True
+    if top.density < NEARLY_COMPLETE:
+        return False
+    return comb(top.size, k - 1) * top.density ** comb(k - 1, 2) > MANY_VISITS
+
+
+def _for_orientation(graph: Graph, k: int, asked: Plan, order: str) -> Plan:
+    fields = {"method": "orient", "parallel": "edge", "order": order, **COMMON}
     if k == 3 or asked.local_matrices is False:
         job = f"{k}-cliques without local matrices"
         for name in ("local_matrices", "tensor_cores"):
@@ -52,9 +92,8 @@ def _orient(graph: Graph, k: int, asked: Plan) -> Plan:
     fields["local_matrices"] = True
     tensor_cores = asked.tensor_cores
     if tensor_cores is None:
-        tensor_cores = (
-            k <= 5 and has_bit_product(graph.device) and asked.rebalance is None and asked.levels in (None, k - 3)
-        )
+        possible = has_bit_product(graph.device) and asked.rebalance is None and asked.levels in (None, k - 3)
+        tensor_cores = possible and (k == 4 or _top(graph, order).size >= WIDE)
     if not tensor_cores:
         return asked.complete(f"{k}-cliques", **fields, levels=1, tensor_cores=False, rebalance=True)
     if not has_bit_product(graph.device):

@@ -40,7 +40,7 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
         return graph.num_edges if k == 2 else graph.num_vertices
     with launching_on(graph.device):
         if per:
-            return pivoting.count_per_vertex(graph, k, clique_plans.for_pivoting(graph, asked, "cliques per vertex"))
+            return pivoting.count_per_vertex(graph, k, clique_plans.for_pivoting(asked, "cliques per vertex"))
         plan = clique_plans.for_count(graph, k, asked)
         return (pivoting if plan.method == "pivot" else orientation).count(graph, k, plan)
 
@@ -54,7 +54,7 @@ def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
     """
     check_undirected(graph, "cliques")
     with launching_on(graph.device):
-        return pivoting.profile(graph, clique_plans.for_pivoting(graph, Plan.of(plan), "clique profiles"))
+        return pivoting.profile(graph, clique_plans.for_pivoting(Plan.of(plan), "clique profiles"))
 
 
 def list_cliques(

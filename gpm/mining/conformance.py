@@ -7,7 +7,6 @@ from gpm.graph.graph import Graph
 from gpm.kernels import sinks
 from gpm.kernels.intersections import Intersection
 from gpm.kernels.lanes import INTERPRETED
-from gpm.kernels.probe import Window
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.runtime.device import pick_device
 from gpm.runtime.plan import Plan
@@ -39,7 +38,7 @@ def check_intersection(intersection: Intersection) -> None:
     for subwarp in (1, 8) if INTERPRETED else (1, 2, 4, 8, 16, 32):  # Interpreted, only the block's width matters.
         plan = Plan(order="degree", intersect=intersection, hub_matrix=False, subwarp=subwarp)
         counts = torch.empty_like(expected)
-        Prober.of(graph, plan, oriented=False).run(lists, rows, sinks.count_sink(counts), Window(lists.ptr, lists.ptr))
+        Prober.of(graph, plan, oriented=False).run(hoods, rows, sinks.count_sink(counts), "whole")
         for row in (counts != expected).nonzero()[:1, 0].tolist():
             keys, items = (matrix[ends[row]].nonzero()[:, 0].tolist() for ends in (rows.owner, rows.head))
             raise InputError(

@@ -15,6 +15,7 @@ from gpm.errors import InputError
 from gpm.kernels import sinks
 from gpm.kernels.lanes import ceil_div
 from gpm.kernels.lists import starts_of
+from gpm.kernels.matrices import Storage, mirror
 from gpm.kernels.probe import Lanes, Window
 from gpm.kernels.search import Step
 from gpm.mining.neighbourhoods import ROW_BYTES, Batch, Neighbourhoods, Prober
@@ -87,7 +88,7 @@ class Matrices(NamedTuple):
 
 
 class Builder(NamedTuple):
-    """Builds matrices: upper-triangular ones from an oriented prober, and otherwise symmetric ones."""
+    """Builds upper-triangular or symmetric matrices."""
 
     prober: Prober
     plan: Plan
@@ -126,9 +127,10 @@ class Builder(NamedTuple):
                 views.append((bucket, bits[used : used + len(bucket.rows) * words].view(-1, words)))
                 widths[: log + 1] = [(used - bucket.rows.start * words) << 4 | log] * (log + 1)
                 used += ceil_div(len(bucket.rows) * words, 4) * 4
-            sink = sinks.bits_sink(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
-            window = layout.window or Window(lists.ptr, lists.ptr) if self.symmetric else None
-            self.prober.run(lists, rows, sink, window)
+            storage = Storage(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
+            self.prober.run(hoods, rows, sinks.bits_sink(storage), layout.window or "after")
+            if self.symmetric and hoods.num_rows:
+                mirror(storage, layout.roots)
         budget = part.budget - bits.nbytes - (hoods.num_rows + lists.num_lists) * ROW_BYTES
         return Matrices(part._replace(budget=budget), self.plan, layout, views)
 

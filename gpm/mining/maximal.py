@@ -90,15 +90,15 @@ def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
 
 def _checked(graph: Graph, min_size: int, plan: PlanLike) -> tuple[int, Plan]:
     check_undirected(graph, "maximal cliques")
-    return whole_number("min_size", min_size, 1), clique_plans.for_maximal(graph, Plan.of(plan))
+    return whole_number("min_size", min_size, 1), clique_plans.for_maximal(Plan.of(plan))
 
 
 def _matrices(graph: Graph, min_size: int, plan: Plan) -> Iterator[Matrices]:
-    builder = Builder(Prober.of(graph, plan, oriented=False), plan, symmetric=True)
+    builder = Builder(Prober.of(graph, plan), plan, symmetric=True)
     top = Batch(of_graph(graph, str(plan.order), oriented=False), plan.memory or free_memory(graph.device), 1.0)
     batches: Iterable[Batch] = [top]
     if plan.parallel == "edge":
-        batches = builder.prober.deepen(top, max(min_size - 2, 0))
+        batches = Prober.of(graph, plan, oriented=False).deepen(top, max(min_size - 2, 0))
         if min_size == 1 and (isolated := int((graph.degrees == 0).sum())):  # They come first in every order.
             batches = chain([top.with_part(top.hoods.part(0, isolated))], batches)
     for batch in batches:

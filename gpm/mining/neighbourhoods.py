@@ -17,7 +17,7 @@ from gpm.graph.order import ranked_lists
 from gpm.kernels import sinks
 from gpm.kernels.lanes import processors
 from gpm.kernels.lists import Lists, new_items, starts_of
-from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Window, probe
+from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, probe
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.trace import advance, counting, note_work, phase
@@ -25,8 +25,10 @@ from gpm.runtime.trace import advance, counting, note_work, phase
 ROW_BYTES = 64  # An item and its owner, and at the peak its count and the scratch of selecting and sorting rows.
 MAX_ROWS = 1 << 28  # In one batch: places stay int32, and a launch stays under a second or so.
 
-# Measured on an H100: four lanes suit lists of tens of vertices, eight those of hundreds.
-PROBE_SUBWARP, PROBE_WARPS = 4, 1
+# The graph's own rows that look in the last HOT_HEADS lists take BLOCK_ITEMS of the graph at a time. The spans
+# that they read over and over then stay in the L2 cache, at the price of reading those lists once a block.
+HOT_HEADS, BLOCK_ITEMS = 1 << 16, 1 << 22
+LONG_LIST = 96  # From this typical length on, four lanes a row beat two on an H100. Whole lists get eight.
 
 
 @dataclass(eq=False)
@@ -56,11 +58,21 @@ class Neighbourhoods:
         """The rows of the graph's own lists that point at a higher rank."""
         return self._by_head((self.lists.items > self.lists.owner).nonzero()[:, 0].int())
 
+    @cached_property
+    def typical_length(self) -> float:
+        """The length of a row's list, on average. Below level 1 that of a list, which costs no pass, has to do."""
+        if self.level > 1:
+            return self.num_rows / self.lists.num_lists
+        return float(self.lists.ptr.diff().double().square().sum()) / max(self.num_rows, 1)
+
     def _by_head(self, places: Tensor) -> Rows:
         with phase("index"):
-            heads, order = self.lists.items[places].sort(stable=True)
-            places = places[order]
-            return Rows(self.lists.owner[places], heads, places)
+            keys = heads = self.lists.items[places]
+            if self.typical_length >= LONG_LIST and len(heads):
+                hot = heads > heads.max() - HOT_HEADS
+                keys = heads + hot * (places // BLOCK_ITEMS * HOT_HEADS)
+            places = places[keys.argsort(stable=True)]
+            return Rows(self.lists.owner[places], self.lists.items[places], places)
 
     def part(self, first: int, end: int) -> "Neighbourhoods":
         """Roots first to end - 1."""
@@ -74,7 +86,8 @@ class Neighbourhoods:
         if bound <= budget:
             yield self
         else:
-            for first, end in cut(starts_of(costs(), torch.int64), budget):
+            starts = starts_of(costs(), torch.int64)
+            for first, end, _ in cut(starts, budget, int(starts[-1])):
                 yield self.part(first, end)
 
 
@@ -107,29 +120,33 @@ class Prober(NamedTuple):
     """Intersects neighbourhoods with the graph, as a plan says."""
 
     adjacency: Adjacency
-    lanes: Lanes
+    plan: Plan
+    share_root: bool
 
     @classmethod
     def of(cls, graph: Graph, plan: Plan, oriented: bool = True, share_root: bool = False) -> "Prober":
-        index = adjacency(graph, str(plan.order), oriented, plan.intersection, bool(plan.hub_matrix))
-        return cls(index, Lanes(plan.subwarp or PROBE_SUBWARP, plan.warps or PROBE_WARPS, share_root))
+        return cls(
+            adjacency(graph, str(plan.order), oriented, plan.intersection, bool(plan.hub_matrix)), plan, share_root
+        )
 
     def rows(self, hoods: Neighbourhoods) -> Rows:
         """Every row, in the order that the plan visits them."""
-        return Rows(hoods.lists.owner, hoods.lists.items) if self.lanes.share_root else hoods.rows
+        return Rows(hoods.lists.owner, hoods.lists.items) if self.share_root else hoods.rows
 
-    def run(self, lists: Lists, rows: Rows, sink: Sink, window: Window | None = None) -> None:
+    def run(self, hoods: Neighbourhoods, rows: Rows, sink: Sink, span: Span = "after") -> None:
         """Send the hits of these rows to the sink."""
-        work = probe(lists, rows, window, self.adjacency, sink, self.lanes, counting())
+        subwarp = 8 if span == "whole" else 4 if hoods.typical_length >= LONG_LIST else 2
+        lanes = Lanes(self.plan.subwarp or subwarp, self.plan.warps or 1, self.share_root)
+        work = probe(hoods.lists, rows, span, self.adjacency, sink, lanes, counting())
         if work is not None:
-            note_work(work, processors(work.device) * min(32, 64 // self.lanes.warps))
+            note_work(work, processors(work.device) * min(32, 64 // lanes.warps))
 
     def count_edges(self, batch: Batch) -> int:
         """The edges inside all the neighbourhoods."""
-        lists, rows = batch.hoods.lists, self.rows(batch.hoods)
+        rows = self.rows(batch.hoods)
         with phase("intersect"):
-            sums = lists.ptr.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
-            self.run(lists, rows, sinks.total_sink(sums))
+            sums = rows.head.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
+            self.run(batch.hoods, rows, sinks.total_sink(sums))
             edges = sum(sums.tolist())
         advance(batch.share)
         return edges
@@ -138,53 +155,53 @@ class Prober(NamedTuple):
         """The next level in batches, without the roots that have fewer than `least` candidates.
 
         `levels` is how many levels, the next one included, are still to be built and share the budget.
-        With a `least` of zero, a root with excluded vertices and no candidate is dropped too.
         """
-        budget = batch.budget // (2 * levels + 2)
-        whole = batch.hoods
+        whole, budget = batch.hoods, batch.budget // (2 * levels + 2)
         for hoods in whole.parts(budget, lambda: whole.lists.ptr.diff().long() * ROW_BYTES, whole.num_rows * ROW_BYTES):
             require(hoods.num_rows * ROW_BYTES, budget, f"a neighbourhood of {hoods.num_rows:,} vertices")
             share = batch.with_part(hoods).share
             with phase("expand"):
-                rows, window, sizes, candidates = self._select(hoods, least)
-                costs = starts_of(sizes + 1, torch.int64)
+                roots = self._select(hoods, least)
+                costs = starts_of(roots.sizes + 1, torch.int64)
                 total = int(costs[-1])
-            limit = min(budget // ROW_BYTES, MAX_ROWS)
-            for first, end in [(0, len(sizes))] * bool(total) if total <= limit else cut(costs, limit):
+            for first, end, cost in cut(costs, min(budget // ROW_BYTES, MAX_ROWS), total):
                 with phase("expand"):
-                    cost = total if total <= limit else int(costs[end] - costs[first])
-                    chosen = Rows(*(x if total <= limit else x[first:end].clone() for x in rows))
-                    child = self._children(hoods, chosen, window, sizes[first:end], cost - (end - first))
-                    if candidates is not None:
-                        child.split = child.lists.ptr[1:] - candidates[first:end]
+                    chosen = roots if cost == total else _Roots(*(column[first:end].clone() for column in roots))
+                    child = self._lists_of(hoods, chosen, cost - (end - first))
                 yield Batch(child, batch.budget - (hoods.num_rows + cost) * ROW_BYTES, share * cost / total)
             advance(0.0 if total else share)
 
-    def _select(
-        self, hoods: Neighbourhoods, least: int
-    ) -> tuple[tuple[Tensor, ...], Window | None, Tensor, Tensor | None]:
-        """The rows that become roots, the spans that they read, and the sizes and candidates of their lists."""
+    def _select(self, hoods: Neighbourhoods, least: int) -> "_Roots":
         rows = self.rows(hoods) if hoods.split is None else hoods.candidate_rows
-        sizes = candidates = self._count(hoods.lists, rows, None)
-        keep, window = candidates >= least, None
+        sizes = candidates = self._count(hoods, rows, "after")
+        keep = candidates >= least
         if hoods.split is not None:
-            window = Window(hoods.lists.ptr, hoods.lists.ptr)
-            sizes = self._count(hoods.lists, rows, window)
-            keep &= (candidates > 0) | (sizes == 0)
+            sizes = self._count(hoods, rows, "whole")
+            keep &= (candidates > 0) | (sizes == 0)  # Otherwise an excluded vertex extends the root, and nothing else.
         chosen = keep.nonzero()[:, 0]
         places = chosen.int() if rows.place is None else rows.place[chosen]
-        return (rows.owner[chosen], rows.head[chosen], places), window, sizes[chosen], window and candidates[chosen]
+        return _Roots(rows.owner[chosen], rows.head[chosen], places, sizes[chosen], candidates[chosen])
 
-    def _count(self, lists: Lists, rows: Rows, window: Window | None) -> Tensor:
+    def _count(self, hoods: Neighbourhoods, rows: Rows, span: Span) -> Tensor:
         counts = torch.empty_like(rows.head)
-        self.run(lists, rows, sinks.count_sink(counts), window)
+        self.run(hoods, rows, sinks.count_sink(counts), span)
         return counts
 
-    def _children(
-        self, hoods: Neighbourhoods, rows: Rows, window: Window | None, sizes: Tensor, size: int
-    ) -> Neighbourhoods:
-        lists = Lists(starts_of(sizes), new_items(size, sizes.device), sizes.new_empty(size))
-        self.run(hoods.lists, rows, sinks.list_sink(lists), window)
+    def _lists_of(self, hoods: Neighbourhoods, roots: "_Roots", size: int) -> Neighbourhoods:
+        lists = Lists(starts_of(roots.sizes), new_items(size, roots.sizes.device), roots.sizes.new_empty(size))
+        rows = Rows(roots.owner, roots.head, roots.place)
+        self.run(hoods, rows, sinks.list_sink(lists), "after" if hoods.split is None else "whole")
+        split = None if hoods.split is None else lists.ptr[1:] - roots.candidates
         return Neighbourhoods(
-            lists, hoods.level + 1, lambda: torch.column_stack((hoods.roots()[rows.owner], rows.head))
+            lists, hoods.level + 1, lambda: torch.column_stack((hoods.roots()[rows.owner], rows.head)), split
         )
+
+
+class _Roots(NamedTuple):
+    """Rows that become the roots of the next level, with the sizes of their lists and how many are candidates."""
+
+    owner: Tensor
+    head: Tensor
+    place: Tensor
+    sizes: Tensor
+    candidates: Tensor

@@ -72,7 +72,7 @@ def count_per_vertex(graph: Graph, k: int, plan: Plan) -> Tensor:
 
 
 def _matrices(graph: Graph, plan: Plan, k: int | None) -> Iterator[Matrices]:
-    builder = Builder(Prober.of(graph, plan, oriented=False), plan, symmetric=True)
+    builder = Builder(Prober.of(graph, plan), plan, symmetric=True)
     top = Batch(of_graph(graph, str(plan.order)), plan.memory or free_memory(graph.device), 1.0)
     for batch in builder.prober.deepen(top, k - 2 if k else 0) if plan.parallel == "edge" else [top]:
         yield from map(builder.build, builder.parts(batch))
@@ -89,7 +89,7 @@ def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: 
     if low > most:
         advance(batch.share)
         return Leaves()
-    shape = pivot.table_shape(most, high)
+    shape = pivot.table_shape(most, high, batch.budget // 8)
     require(8 * prod(shape), batch.budget // 2, "the table of leaves")
     table = matrices.layout.starts.new_zeros(shape, dtype=torch.int64)
     step = make_step(matrices.layout.starts, table)

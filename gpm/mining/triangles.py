@@ -9,15 +9,15 @@ from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_undirected, order_by, ranked_edges
 from gpm.kernels import sinks
-from gpm.mining.neighbourhoods import PROBE_SUBWARP, PROBE_WARPS, Batch, Prober, of_graph
+from gpm.mining.neighbourhoods import Batch, Prober, of_graph
 from gpm.runtime.device import launching_on
 from gpm.runtime.plan import Plan, PlanLike
 from gpm.runtime.trace import phase
 
 DEFAULTS: dict[str, Any] = {
     "parallel": "edge",
-    "subwarp": PROBE_SUBWARP,
-    "warps": PROBE_WARPS,
+    "subwarp": None,
+    "warps": 1,
     "order": "degree",
     "intersect": "hash",
     "hub_matrix": True,
@@ -51,7 +51,7 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
         lists, rows = hoods.lists, prober.rows(hoods)
         with phase("intersect"):
             counts = torch.zeros_like(lists.items)
-            prober.run(lists, rows, sinks.edge_sink(counts, lists, closing=per == "edge"))
+            prober.run(hoods, rows, sinks.edge_sink(counts, lists, closing=per == "edge"))
             counts = counts.long()
             if per == "edge":
                 low, high = ranked_edges(graph, order)

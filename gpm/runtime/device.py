@@ -10,6 +10,7 @@ from gpm.errors import InputError
 from gpm.kernels.lanes import INTERPRETED
 
 __all__ = ["INTERPRETED", "launching_on", "pick_device", "side_stream", "synchronize", "to_device", "to_host"]
+PIN = 0
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
@@ -55,4 +56,8 @@ def to_device(values: list[int], dtype: torch.dtype, device: torch.device) -> to
 
 def to_host(tensor: torch.Tensor) -> np.ndarray:
     """A tensor as an array on the host."""
-    return tensor.cpu().numpy()
+    if PIN:
+        return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True).copy_(tensor).numpy()
+    array = np.empty(tensor.shape, tensor.new_empty(0, device="cpu").numpy().dtype)
+    torch.from_numpy(array).copy_(tensor)
+    return array

@@ -21,15 +21,19 @@ def free_memory(device: torch.device) -> int:
     return int(HEADROOM * (torch.cuda.mem_get_info(device)[0] + cached))
 
 
-def cut(starts: Tensor, limit: int) -> Iterator[tuple[int, int]]:
-    """Runs (first, end) of pieces that cost at most `limit` together. A larger piece is a run by itself.
+def cut(starts: Tensor, limit: int, total: int) -> Iterator[tuple[int, int, int]]:
+    """Runs (first, end, cost) of pieces that cost at most `limit` together. A larger piece is a run by itself.
 
-    starts[i] is the cost of the pieces before i, and the last entry is the cost of all.
+    starts[i] is the cost of the pieces before i, and the last entry is their `total`.
     """
-    first = 0
+    first = spent = 0
     while first < len(starts) - 1:
-        end = int(torch.searchsorted(starts, starts[first] + limit, right=True)) - 1
-        yield first, (first := max(end, first + 1))
+        end, cost = len(starts) - 1, total - spent
+        if cost > limit:
+            end = max(int(torch.searchsorted(starts, spent + limit, right=True)) - 1, first + 1)
+            cost = int(starts[end]) - spent
+        yield first, end, cost
+        first, spent = end, spent + cost
 
 
 def require(size: int, budget: int, what: str) -> None:

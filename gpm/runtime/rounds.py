@@ -22,10 +22,9 @@ from gpm.runtime.trace import advance, counting, note_work, phase
 WARPS_PER_PROCESSOR = 32  # As many as fit with 64 registers a lane.
 # A turn takes about a microsecond on a GPU and ten milliseconds in the interpreter, and a launch about fifty of
 # the first or one of the second. So a round lasts a few seconds at most, and a dry one a few launches.
-TURNS, PATIENCE = (256, 4) if INTERPRETED else (1 << 16, 64)
+TURNS, PATIENCE = (256, 4) if INTERPRETED else (1 << 16, 48)
 MAX_STACK_BYTES = 1 << 31  # Stacks are sized for the worst case; past this, fewer searches run at once.
 TASKS_PER_GROUP = 32  # Room for spilled tasks: enough that the next round is long.
-MAXNREG = None
 
 
 class Search(NamedTuple):
@@ -139,7 +138,7 @@ class _Run:
             )  # fmt: skip
             # Finding the compiled kernel again would take longer than a short round.
             if self.kernel is None:
-                self.kernel = search_round[(self.programs,)](*arguments, num_warps=job.lanes.warps, maxnreg=MAXNREG)
+                self.kernel = search_round[(self.programs,)](*arguments, num_warps=job.lanes.warps)
             else:
                 self.kernel[(self.programs, 1, 1)](*arguments)
 
@@ -173,7 +172,9 @@ def _size(job: Search, record_bytes: int, budget: int, room: int) -> tuple[int, 
     require(lanes.team * group_bytes, budget, "one program's search")
     fit = min(budget // 2, MAX_STACK_BYTES) // group_bytes
     limit = max(min(fit, room or fit), lanes.team)
-    groups = groups_per_program(lanes.team, 4 * job.bits.shape[1], min(1 << limit.bit_length() - 1, 4096))
+    groups = groups_per_program(
+        lanes.team, 4 * job.bits.shape[1], min(1 << limit.bit_length() - 1, 16 * len(job.tasks))
+    )
     programs = 1 if INTERPRETED else max(min(wanted, limit) // groups, 1)
     spare = max(budget - programs * groups * group_bytes, 0) // (3 * record_bytes) + programs * groups
     return programs, groups, min(spare, TASKS_PER_GROUP * programs * groups), min(spare, room)

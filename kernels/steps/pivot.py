@@ -11,6 +11,8 @@ from torch import Tensor
 from gpm.kernels.lanes import add, any_of, below, highest, jit, only, size_of, tl
 from gpm.kernels.search import Step, has_members, matrix_row
 
+COPIES = 32  # Of a small table of tallies, since atomics on one address take turns.
+
 
 @jit
 def _root(at, task, live):
@@ -85,9 +87,9 @@ def _branch(node, vertex, bit, row):
     return ((candidates ^ bit,), node[1]), ((candidates & row,), (origin, held + 1 - free, pivots + free, pivot))
 
 
-def table_shape(most: int, high: int) -> tuple[int, int, int]:
-    """The int64 tallies: [copy, held, pivots]. Small tables come in copies, as atomics on one address take turns."""
-    return 32 if most * high < 1 << 14 else 1, high + 1, most + 1
+def table_shape(most: int, high: int, budget: int) -> tuple[int, int, int]:
+    """The int64 tallies: [copy, held, pivots]."""
+    return COPIES if 8 * COPIES * (high + 1) * (most + 1) <= min(budget, 1 << 22) else 1, high + 1, most + 1
 
 
 def counting(starts: Tensor, table: Tensor) -> Step:

@@ -17,7 +17,7 @@ from triton.runtime.jit import JITFunction
 
 with patch("torch.cuda.is_available", return_value=True):
     import gpm.kernels
-    from gpm.kernels import cuckoo, peel, products, sinks
+    from gpm.kernels import cuckoo, matrices, peel, products, sinks
     from gpm.kernels.front import gpu
     from gpm.kernels.intersections import INTERSECTIONS
     from gpm.kernels.lists import Lists
@@ -40,20 +40,22 @@ def compile_probes():
     lists = Lists(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
     sums = torch.zeros(64, dtype=torch.int64)
     rows, window = Rows(lists.owner, lists.items, lists.owner), Window(lists.ptr, lists.ptr)
+    storage = matrices.Storage(lists.owner, sums, sums)
     indexes = {
         name: Adjacency(Lookup(method.open, method.contains, method.build(lists)), ints(0)[None], 2, 0)
         for name, method in INTERSECTIONS.items()
     }
     for index, lanes in zip(indexes.values(), [Lanes(1, 1), Lanes(32, 8), Lanes(4, 2), Lanes(2, 4, True)], strict=True):
-        probe(lists, rows._replace(place=None), None, index, sinks.total_sink(sums), lanes, lanes.share_root)
+        probe(lists, rows._replace(place=None), "after", index, sinks.total_sink(sums), lanes, lanes.share_root)
     for sink, span in [
-        (sinks.count_sink(lists.owner), None),
-        (sinks.list_sink(lists), window),
-        (sinks.bits_sink(lists.owner, sums, sums), None),
-        (sinks.edge_sink(lists.owner, lists, False), None),
-        (sinks.edge_sink(lists.owner, lists, True), None),
+        (sinks.count_sink(lists.owner), "whole"),
+        (sinks.list_sink(lists), "after"),
+        (sinks.bits_sink(storage), window),
+        (sinks.edge_sink(lists.owner, lists, False), "after"),
+        (sinks.edge_sink(lists.owner, lists, True), "after"),
     ]:
         probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
+    matrices.mirror(storage, sums)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     assert cuckoo.build_tables(lists)
     with patch("torch.Tensor.tolist", return_value=[3, 3, 0]):

@@ -1,0 +1,69 @@
+"""Where local bit matrices lie, and the kernel that makes upper-triangular ones symmetric.
+
+Probing finds each edge of a neighbourhood once. Mirroring it costs a warp five shuffles for 32 × 32 bits,
+where probing the other way round would cost a look-up for each.
+"""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+from gpm.kernels.lanes import ceil_div, groups_per_program, jit, largest, tile, tl, top_bit
+
+GROUPS = 4  # Matrices that a warp works on at once, so that their loads overlap.
+
+
+class Storage(NamedTuple):
+    """Matrices of several widths in one array. Rows are numbered through all of them."""
+
+    bits: Tensor
+    by_root: Tensor
+    """int64: the row that has the matrix's first column, its origin, and in the high half how many columns."""
+    widths: Tensor
+    """int64, by the log of the words that a matrix needs: the log of those it gets, and above four bits, row zero."""
+
+
+@jit
+def locate(storage, root, live):
+    """A matrix's origin row as a pointer, the log of its words, and its columns."""
+    matrix = tl.load(storage.by_root + root, live, 0)
+    columns = (matrix >> 32).to(tl.int32)
+    width = tl.load(storage.widths + top_bit(tl.maximum(columns - 1, 0) >> 5) + 1)
+    return storage.bits + (width >> 4) + ((matrix & 0xFFFFFFFF) << (width & 15)), width & 15, columns
+
+
+@jit
+def _transposed(block, lane):
+    """Swap the off-diagonal halves, then the quarters within each, and so on."""
+    for stage in tl.static_range(5):
+        size = 1 << stage
+        low = 0x7FFFFFFF // ((1 << size) + 1) * 2 + 1  # Alternate runs of `size` bits.
+        other = tl.gather(block, lane ^ size, 1)
+        block = tl.where(
+            lane & size == 0, (block & low) | ((other & low) << size), (block & ~low) | ((other >> size) & low)
+        )
+    return block
+
+
+@jit(do_not_specialize=["count"])
+def _mirror(storage, roots, count, GROUPS: tl.constexpr):
+    group, lane = tile(GROUPS, 32, 32)
+    lane += group * 0
+    number = tl.program_id(0) * GROUPS + group
+    origin, log_words, columns = locate(storage, tl.load(roots + number, number < count, 0), number < count)
+    end = largest(columns)
+    i = 0
+    while i < end:
+        j = i
+        while j < end:
+            block = tl.load(origin + ((i + lane) << log_words) + j // 32, (i + lane < columns) & (j < columns), 0)
+            mirrored = _transposed(block, lane) | tl.where(i == j, block, 0)
+            tl.store(origin + ((j + lane) << log_words) + i // 32, mirrored, j + lane < columns)
+            j += 32
+        i += 32
+
+
+def mirror(storage: Storage, roots: Tensor) -> None:
+    """Add to each matrix its transpose. `roots` are in order of size."""
+    groups = groups_per_program(GROUPS, 32, len(roots))
+    _mirror[(ceil_div(len(roots), groups),)](storage, roots, len(roots), groups, num_warps=1)

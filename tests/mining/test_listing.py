@@ -1,0 +1,72 @@
+import igraph
+import pytest
+import reference
+from reference import every_plan, load, over, sorted_sets
+
+import gpm
+
+
+def listed(batches, batch_size):
+    batches = list(batches)
+    assert all(0 < len(batch) <= batch_size for batch in batches)
+    return sorted(tuple(clique.tolist()) for batch in batches for clique in batch)
+
+
+@pytest.mark.parametrize(
+    ("k", "plan"),
+    [
+        (1, {}),
+        (2, {}),
+        (3, {}),
+        (4, {"parallel": "vertex"}),
+        (5, {"levels": 2}),
+        (4, {"local_matrices": False}),
+        (9, {}),
+    ],
+)
+def test_cliques_through_a_small_buffer(k, plan):
+    graph = reference.small(k)
+    assert listed(gpm.list_cliques(load(graph), k, batch_size=40, plan=plan), 40) == reference.cliques(graph, k)
+
+
+@over([{}, {"parallel": "vertex", "matrix": "p"}, {"rebalance": False, "memory": 300_000}])
+def test_maximal_cliques_through_a_small_buffer(plan):
+    graph = reference.small(7)
+    with gpm.trace(counters=True) as run:
+        found = listed(gpm.list_maximal_cliques(load(graph), batch_size=5, plan=plan), 5)
+    assert found == sorted_sets(graph.maximal_cliques())
+    assert run.counters["rounds"] >= 4
+
+
+@pytest.mark.gpu
+@over(every_plan(subwarp=(None, 4, 32), parallel=("vertex", "edge")))
+def test_large_lists(plan):
+    graph = reference.shuffled([reference.zoo(0), reference.random_graph(80, 0.6, 1)], 1)
+    for batch_size in 1000, 1 << 20:
+        batches = gpm.list_cliques(load(graph), 5, batch_size=batch_size, plan=plan)
+        assert listed(batches, batch_size) == reference.cliques(graph, 5)
+        batches = gpm.list_maximal_cliques(load(graph), batch_size=batch_size, plan=plan)
+        assert listed(batches, batch_size) == sorted_sets(graph.maximal_cliques())
+
+
+@pytest.mark.parametrize("limit", [0, 1, 70])
+def test_a_limit_stops_a_search_that_would_never_end(limit):
+    found = listed(gpm.list_cliques(load(igraph.Graph.Full(60)), 8, limit, batch_size=50), 50)
+    assert len(set(found)) == len(found) == limit
+    assert all(len(set(clique)) == 8 for clique in found)
+
+
+def test_cliques_come_in_the_users_ids():
+    for names in ["kim", "ada", "zoë", "bo"], [10**18, -4, 2**62, 7]:
+        a, b, c, d = names
+        graph = gpm.load([(a, b), (b, c), (a, c), (c, d)])
+        assert listed(gpm.list_cliques(graph, 3), 1) == sorted_sets([(a, b, c)])
+        assert listed(gpm.list_maximal_cliques(graph), 2) == sorted_sets([(a, b, c), (c, d)])
+
+
+def test_bad_arguments_are_refused_at_the_call():
+    graph = gpm.load([(0, 1)])
+    with pytest.raises(gpm.InputError, match="batch_size"):
+        gpm.list_cliques(graph, 3, batch_size=0)
+    with pytest.raises(gpm.InputError, match="limit"):
+        gpm.list_maximal_cliques(graph, limit=-1)

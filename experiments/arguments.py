@@ -1,12 +1,14 @@
 """From the arguments that people type to the arguments that Hydra needs."""
 
+import os
 import re
-from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from gpm.errors import InputError
 from gpm.experiments.records import digest
 
+MULTIRUN = ("-m", "--multirun")
 PATH_SETTINGS = ("data", "output", "results")
 # These change neither the jobs of a sweep nor its folder.
 INCIDENTAL = re.compile(r"(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report)[.=]")
@@ -16,8 +18,10 @@ def invocations(arguments: list[str]) -> list[list[str]]:
     """One list of Hydra arguments for each preset named, or a single one."""
     given = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
     presets = given["experiment"].split(",") if "experiment" in given else []
-    sweep = bool(presets) or "-m" in arguments or "--multirun" in arguments
-    options, overrides = _split(arguments)
+    sweep = bool(presets) or any(flag in arguments for flag in MULTIRUN)
+    options, overrides = _split([argument for argument in arguments if argument not in MULTIRUN])
+    if any(option.startswith("--e") for option in options):
+        raise InputError("--experimental-rerun would unpickle a file; run the same command again instead")
     # Hydra varies the first setting slowest, so each graph is loaded once.
     overrides = sorted((_protect(text, sweep) for text in overrides), key=lambda text: not text.startswith("data="))
     if not sweep:
@@ -65,7 +69,7 @@ def _separate(value: str) -> list[str]:
 
 
 def _exists(path: str) -> bool:
-    return len(Path(path).name.encode()) < 256 and Path(path).expanduser().exists()
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (Path raises for text that is no path)
 
 
 def _quote(text: str) -> str:

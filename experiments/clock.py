@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import torch
 from triton.compiler import CompiledKernel
-from triton.runtime import JITFunction
+from triton.runtime import JITFunction, driver
 
 from gpm.errors import GpmError
 from gpm.runtime.trace import phase
@@ -94,5 +94,8 @@ class Clock:
             signal.setitimer(signal.ITIMER_REAL, remaining)
 
 
-def gpu_id() -> str:
+def start_gpu() -> str:
+    """Start CUDA and Triton's driver, which is no part of a job's time. Returns the GPU's id."""
+    torch.cuda.synchronize()
+    driver.active.get_current_target()
     return str(torch.cuda.get_device_properties(torch.cuda.current_device()).uuid)

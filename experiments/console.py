@@ -28,6 +28,7 @@ def job_block(record: Record, preview: str, output: Path | None, saved: Path) ->
         "plan": label(record.plan),
         "phases": ", ".join(f"{name} {duration(spent)}" for name, spent in record.phases.items()),
         "compile": record.compile and duration(record.compile),
+        "time": len(record.search) == 1 and duration(record.search[0]),
         "search": len(record.search) > 1 and _samples(record.search),
         "total": record.total and _samples(record.total),
         "memory": ", ".join(f"{name} {size / 1e6:,.1f} MB" for name, size in record.memory.items()),

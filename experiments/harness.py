@@ -18,7 +18,7 @@ from tqdm import tqdm
 import gpm
 from gpm.errors import GpmError
 from gpm.experiments import answers, outputs, solvers
-from gpm.experiments.clock import Clock, TimeLimit, gpu_id
+from gpm.experiments.clock import Clock, TimeLimit, start_gpu
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status
 from gpm.experiments.solvers import SelfTimed, Unavailable
@@ -67,9 +67,10 @@ def measure(job: Job, record: Record) -> tuple[Record, str]:
 def _measure(job: Job, record: Record) -> str:
     clock, timing = Clock(job.timing.time_limit), job.timing
     outputs.check(job)
+    gpu = None if INTERPRETED else start_gpu()
     with ExitStack() as stack:
-        if timing.repeats and not INTERPRETED and "package" not in job.solver.special:
-            stack.enter_context(clock.turn(gpu_id()))
+        if gpu and timing.repeats and "package" not in job.solver.special:  # a host library needs no turn
+            stack.enter_context(clock.turn(gpu))
         data = _load(job, record, clock)
         solve = stack.enter_context(solvers.prepare(job, data))
         preview = _first_call(job, record, clock, solve, data)
@@ -106,7 +107,7 @@ def _load(job: Job, record: Record, clock: Clock) -> Any:
 
 def _first_call(job: Job, record: Record, clock: Clock, solve: Callable[[Any], Any], data: Any) -> str:
     _reset_peak()
-    with _traced(clock) as run, phase("search"):
+    with _traced(clock) as run, phase("other"):
         result, seconds = SelfTimed.split(solve(data))
         result = outputs.deliver(job, data, result)
     record.answer, record.plan = answers.summarise(result), run.plan
@@ -162,7 +163,8 @@ def _traced(clock: Clock, counters: bool = False) -> Iterator[Trace]:
 
 def _note_phases(record: Record, run: Trace) -> None:
     record.compile = _round(record.compile + run.phases.get("compile", 0.0))
-    record.phases |= {name: _round(spent) for name, spent in run.phases.items() if name not in ("compile", "wait")}
+    names = sorted((name for name in run.phases if name not in ("compile", "wait")), key=lambda name: name != "read")
+    record.phases |= {name: _round(run.phases[name]) for name in names}
 
 
 def _reset_peak() -> int:

@@ -123,7 +123,8 @@ def retire(folder: Path, record: Record) -> None:
 def read(folder: Path) -> list[Record]:
     """The records of a sweep's folder or a report's folder, in the order of the sweep."""
     found = [Record.from_json(path.read_text("utf-8"), path) for path in folder.glob("records/*.json")]
-    return read_packed(folder) + sorted(found, key=lambda record: record.finished)
+    places = {record.job: place for place, record in enumerate(read_packed(folder / "report"))}
+    return read_packed(folder) + sorted(found, key=lambda r: (places.get(r.job, len(places)), r.finished))
 
 
 def read_packed(folder: Path) -> list[Record]:

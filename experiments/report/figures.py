@@ -60,6 +60,7 @@ def _bars(grid: Grid, baseline: Key | None) -> Figure:
             _plain_ticks(axes.xaxis, high / low)
         else:
             axes.set_xlim(0, 1.5 * high)
+            axes.locator_params("x", nbins=5)
         for place, column in enumerate(grid.columns):
             if column in good:
                 value, samples = medians[column], SEARCH.samples(good[column])
@@ -73,7 +74,8 @@ def _bars(grid: Grid, baseline: Key | None) -> Figure:
         axes.set_yticks(range(len(names)), names)
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.spines[["top", "right"]].set_visible(False)
-    page.supxlabel(SEARCH.title, size=9)
+    gains = "" if baseline is None else f", with the speed-up over {grid.column_name(baseline)}"
+    page.supxlabel(SEARCH.title + gains, size=9)
     return page
 
 

@@ -82,11 +82,13 @@ class Grid:
 
 def describe(fields: Sequence[str], values: Key) -> str:
     """A row or column in words. A value that is not a name comes with its field."""
-    return ", ".join(
-        value if isinstance(value, str) else f"{name.rpartition('.')[2]}={spell(value)}"
-        for name, value in zip(fields, values, strict=True)
-        if value is not None or name.startswith("plan.")
-    )
+    words = []
+    for name, value in zip(fields, values, strict=True):
+        if isinstance(value, str):
+            words.append(value)
+        elif value is not None or name.startswith("plan."):
+            words.append(name.rpartition(".")[2] + (f"={value:,}" if type(value) is int else f"={spell(value)}"))
+    return ", ".join(words)
 
 
 def _names(records: Iterable[Record]) -> list[str]:

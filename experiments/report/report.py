@@ -93,7 +93,7 @@ class Report:
             return []
         from gpm.experiments.report.figures import draw
 
-        devices = ", ".join(sorted({record.device for record in self.records}))
+        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if r.search})) or "no device"
         return [draw(self.grid, kind, f"{self.title} on {devices}", self.baseline, self.layout.x, folder)]
 
     def _jobs(self) -> list[list[Any]]:

@@ -52,7 +52,7 @@ def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
     places = {r.settings["solver"]: r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
     for place in sorted(set(places.values())):
         notes.append(f"The ratios mix devices: {', '.join(s for s in places if places[s] == place)} ran on {place}.")
-    title = f"{title}: speed-up over {grid.column_name(baseline)}"
+    title = f"{title}: search speed-up over {grid.column_name(baseline)}"
     return _arrange(grid, Table("speedup", title, [], rows, notes=notes), SPEEDUP)
 
 

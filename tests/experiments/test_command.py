@@ -92,6 +92,7 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("solver=igraph plan.order=degree", "plan.order has no effect"),
         ("solver=torch-sparse", "cannot do cliques"),
         ("solver=command", "solver.run"),
+        ("--experimental-rerun=config.pickle", "would unpickle"),
         ("repeats=-1", "repeats must be"),
         ("output=out.xls", "output must end in"),
         ("-m report.figure=pie", "report.figure takes"),
@@ -102,6 +103,10 @@ def test_a_mistake_gets_one_line(run, arguments, message):
         run(*arguments.split())
     assert "\n" not in str(error.value)
     assert not list(Path().glob("results/*/records/*"))
+
+
+def test_a_presets_settings_can_be_shown(run):
+    assert "hub_matrix: false" in run("-m", "experiment=intersect", "--cfg", "job").out
 
 
 def test_a_mistake_exits_with_its_message():

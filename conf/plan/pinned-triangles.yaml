@@ -4,7 +4,7 @@ defaults:
 
 parallel: edge
 subwarp: 4
-warps: 4
+warps: 1
 order: degree
 intersect: hash
 hub_matrix: true

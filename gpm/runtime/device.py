@@ -10,7 +10,6 @@ from gpm.errors import InputError
 from gpm.kernels.lanes import INTERPRETED
 
 __all__ = ["INTERPRETED", "launching_on", "pick_device", "side_stream", "synchronize", "to_device", "to_host"]
-PIN = 0
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
@@ -55,9 +54,8 @@ def to_device(values: list[int], dtype: torch.dtype, device: torch.device) -> to
 
 
 def to_host(tensor: torch.Tensor) -> np.ndarray:
-    """A tensor as an array on the host."""
-    if PIN:
-        return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True).copy_(tensor).numpy()
-    array = np.empty(tensor.shape, tensor.new_empty(0, device="cpu").numpy().dtype)
-    torch.from_numpy(array).copy_(tensor)
+    """A tensor as an array in ordinary memory. It travels through a pinned buffer, which the next call reuses."""
+    staged = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=not INTERPRETED).copy_(tensor)
+    array = np.empty_like(staged.numpy())  # NumPy asks for huge pages, and torch copies on every core.
+    torch.from_numpy(array).copy_(staged)
     return array

@@ -75,6 +75,7 @@ class Sink(NamedTuple):
     finish: Any
     """finish(data, state, row, live, at)"""
     data: tuple[Any, ...]
+    """Tensors, or tuples of them. No constants: Triton 3.6 turns one in a nested tuple into None inside a loop."""
 
 
 class Lanes(NamedTuple):

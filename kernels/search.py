@@ -58,7 +58,7 @@ class Step(NamedTuple):
     sets: tl.constexpr
     tags: tl.constexpr
     """How many of each a node has."""
-    data: tuple[Any, ...]
+    data: tuple[Tensor, ...]
 
 
 class Context(NamedTuple):
@@ -72,6 +72,8 @@ class Context(NamedTuple):
     """The sizes of clique that are wanted, beyond the vertices of the root."""
     most: Any
     """The most columns of any matrix."""
+    copy: Any
+    """Which copy of the step's tallies this program adds to, since atomics on one address take turns."""
     data: Any
 
 
@@ -223,9 +225,9 @@ def _spill(step, at, buffers, capacity, stack, top, frame, RECORD: tl.constexpr)
     return top
 
 
-@jit(do_not_specialize=[*range(2, 6), *range(7, 13), *range(14, 17)])  # Every integer.
+@jit(do_not_specialize=[*range(2, 7), *range(8, 14), *range(15, 18)])  # Every integer.
 def search_round(
-    step, bits, first_row, low, high, most, buffers, capacity, room, turns, patience,
+    step, bits, first_row, low, high, most, copies, buffers, capacity, room, turns, patience,
     num_tasks, first, starts, queues, pool, fresh, work,
     GROUPS: tl.constexpr, TEAM: tl.constexpr, SUBWARP: tl.constexpr, WORDS: tl.constexpr, RECORD: tl.constexpr,
     VISITS: tl.constexpr, LISTING: tl.constexpr,
@@ -238,7 +240,7 @@ def search_round(
     group, word = tile(GROUPS, WORDS, SUBWARP)
     me = tl.program_id(0) * GROUPS + group
     groups = tl.num_programs(0) * GROUPS
-    at = Context(bits - first_row.to(tl.int64) * WORDS, word, low, high, most, step.data)
+    at = Context(bits - first_row.to(tl.int64) * WORDS, word, low, high, most, tl.program_id(0) % copies, step.data)
     stack = (buffers.stacks + me.to(tl.int64) * RECORD, groups.to(tl.int64) * RECORD)
     nobody = me < 0
     top = tl.load(buffers.marks + me, ~nobody & ((pool > 0) | (fresh == 0)), 0)

@@ -114,13 +114,15 @@ def _start_edges(data, row, live, column):
 
 
 @jit
-def _credit_edges(data, state, at, column, keys, hit):
-    counts = data[0]
-    hits, head = state
-    add(counts + at + column, 1, hit)
-    if data[2]:
-        add(counts + lower_bound(head, keys, hit), 1, hit)
-    return hits + hit.to(tl.int32), head
+def _credit_two_edges(data, state, at, column, keys, hit):
+    add(data[0] + at + column, 1, hit)
+    return state[0] + hit.to(tl.int32), state[1]
+
+
+@jit
+def _credit_three_edges(data, state, at, column, keys, hit):
+    add(data[0] + lower_bound(state[1], keys, hit), 1, hit)
+    return _credit_two_edges(data, state, at, column, keys, hit)
 
 
 @jit
@@ -131,4 +133,5 @@ def _finish_edges(data, state, row, live, at):
 
 def edge_sink(counts: Tensor, graph: Lists, closing: bool) -> Sink:
     """Count each triangle at the two edges of its list, and with `closing` at its third edge too."""
-    return Sink(_start_edges, _credit_edges, _finish_edges, (counts, (graph.ptr, graph.items), tl.constexpr(closing)))
+    credit = _credit_three_edges if closing else _credit_two_edges
+    return Sink(_start_edges, credit, _finish_edges, (counts, (graph.ptr, graph.items)))

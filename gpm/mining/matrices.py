@@ -53,6 +53,8 @@ class Bucket(NamedTuple):
     """The matrices of one width."""
 
     words: int
+    needed: int
+    """The words that its largest matrices need, which is fewer if the sub-warp is wider."""
     matrices: range
     rows: range
 
@@ -66,7 +68,9 @@ class Matrices(NamedTuple):
     buckets: list[tuple[Bucket, Tensor]]
     """Each with its [rows, words] bits."""
 
-    def search(self, step: Step, bucket: Bucket, bits: Tensor, low: int, high: int, by_row: bool = False) -> Search:
+    def search(
+        self, step: Step, bucket: Bucket, bits: Tensor, low: int, high: int, copies: int = 1, by_row: bool = False
+    ) -> Search:
         """A search with a task for each matrix, or for each row."""
         # By default a lane holds four words, one load's worth, and a program is a warp that waits for no other.
         lanes = Lanes(self.plan.subwarp or min(max(bucket.words // 4, 1), 32), self.plan.warps or 1)
@@ -75,7 +79,7 @@ class Matrices(NamedTuple):
         share = self.batch.share * bits.numel() / max(sum(other.numel() for _, other in self.buckets), 1)
         tasks = bucket.rows if by_row else bucket.matrices
         teams = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
-        return Search(step, bits, bucket.rows.start, (low, high, most), depth, tasks, lanes, share, teams)
+        return Search(step, bits, bucket.rows.start, (low, high, most, copies), depth, tasks, lanes, share, teams)
 
     def repeat(self, values: Tensor) -> Tensor:
         """A value of each matrix, for each of its rows."""
@@ -125,7 +129,8 @@ class Builder(NamedTuple):
             for bucket in buckets:
                 words, log = bucket.words, bucket.words.bit_length() - 1
                 views.append((bucket, bits[used : used + len(bucket.rows) * words].view(-1, words)))
-                widths[: log + 1] = [(used - bucket.rows.start * words) << 4 | log] * (log + 1)
+                classes = bucket.needed.bit_length()  # Narrower buckets follow, and take over their own.
+                widths[:classes] = [(used - bucket.rows.start * words) << 4 | log] * classes
                 used += ceil_div(len(bucket.rows) * words, 4) * 4
             storage = Storage(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
             self.prober.run(hoods, rows, sinks.bits_sink(storage), layout.window or "after")
@@ -139,17 +144,20 @@ class Builder(NamedTuple):
         first = row = 0
         for words, (end, end_row) in zip(WIDTHS, layout.ends, strict=True):
             if end > first:
-                words = max(words, self.plan.subwarp or 1)
-                if buckets and (words == buckets[-1].words or 4 * buckets[-1].words * (end_row - row) <= merge_bytes):
-                    wider = buckets.pop()
-                    words, first, row = wider.words, wider.matrices.start, wider.rows.start
-                buckets.append(Bucket(words, range(first, end), range(row, end_row)))
+                bucket = Bucket(max(words, self.plan.subwarp or 1), words, range(first, end), range(row, end_row))
+                wider = buckets[-1] if buckets else None
+                if wider and (wider.words == bucket.words or 4 * wider.words * len(bucket.rows) <= merge_bytes):
+                    buckets[-1] = wider._replace(
+                        matrices=range(wider.matrices.start, end), rows=range(wider.rows.start, end_row)
+                    )
+                else:
+                    buckets.append(bucket)
             first, row = end, end_row
         return buckets
 
     def _bytes(self, hoods: Neighbourhoods) -> int:
         buckets = self._buckets(self._layout(hoods), 0)
-        return sum((len(rows) + len(matrices)) * (4 * words + ROW_BYTES) for words, matrices, rows in buckets)
+        return sum((len(rows) + len(matrices)) * (4 * words + ROW_BYTES) for words, _, matrices, rows in buckets)
 
     def _layout(self, hoods: Neighbourhoods) -> Layout:
         known = _LAYOUTS.setdefault(hoods, {})

@@ -115,7 +115,7 @@ def _searches(matrices: Matrices, min_size: int, listing: bool) -> tuple[list[ro
     for bucket, bits in matrices.buckets:
         hidden_rows = matrices.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
         step = maximal.searching(layout.starts, layout.columns, candidates, table, tracking=listing or hidden_rows)
-        jobs.append(matrices.search(step, bucket, bits, low, layout.most_columns))
+        jobs.append(matrices.search(step, bucket, bits, low, layout.most_columns, len(table)))
     return jobs, table
 
 

@@ -93,7 +93,7 @@ def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: 
     require(8 * prod(shape), batch.budget // 2, "the table of leaves")
     table = matrices.layout.starts.new_zeros(shape, dtype=torch.int64)
     step = make_step(matrices.layout.starts, table)
-    jobs = [matrices.search(step, *bucket, low, high) for bucket in matrices.buckets]
+    jobs = [matrices.search(step, *bucket, low, high, len(table)) for bucket in matrices.buckets]
     rounds.count(jobs, bool(matrices.plan.rebalance), batch.budget - table.nbytes)
     tally = table.sum(0).cpu().numpy()
     held, pivots = tally.nonzero()

@@ -33,8 +33,8 @@ class Search(NamedTuple):
     step: Step
     bits: Tensor
     first_row: int
-    sizes: tuple[int, int, int]
-    """`low`, `high` and `most`, as the step knows them."""
+    sizes: tuple[int, int, int, int]
+    """`low`, `high`, `most` and `copies`, as the step knows them."""
     depth: int
     """The most frames that a stack can hold."""
     tasks: range

@@ -14,7 +14,7 @@ from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, 
 from gpm.kernels.search import Step, has_members, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
-COPIES = tl.constexpr(64)  # Of the tallies, since atomics on one address take turns.
+COPIES = 64  # Of the tallies.
 
 
 @jit
@@ -78,8 +78,7 @@ def _close(at, node, memo, done):
         closed = (candidates, excluded, clique), (node[1][0], size, node[1][2])
     else:
         closed = (candidates, excluded), (node[1][0], size)
-    copy = at.data[3] + tl.program_id(0) % COPIES * (at.most + 1)
-    add(copy + size, 1, maximal)
+    add(at.data[3] + at.copy * (at.most + 1) + size, 1, maximal)
 
     # A vertex that joined may have ruled out the pivot since it was chosen; then any candidate will do.
     pivot = (best & 0xFFFF) ^ 0xFFFF
@@ -104,7 +103,7 @@ def _branch(node, vertex, bit, row):
 
 def new_table(most: int, device: torch.device) -> Tensor:
     """Zeroed tallies, [copy, size]."""
-    return torch.zeros((COPIES.value, most + 1), dtype=torch.int64, device=device)
+    return torch.zeros((COPIES, most + 1), dtype=torch.int64, device=device)
 
 
 def searching(starts: Tensor, columns: Tensor, candidates: Tensor, table: Tensor, tracking: bool) -> Step:

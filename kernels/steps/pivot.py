@@ -11,7 +11,7 @@ from torch import Tensor
 from gpm.kernels.lanes import add, any_of, below, highest, jit, only, size_of, tl
 from gpm.kernels.search import Step, has_members, matrix_row
 
-COPIES = 32  # Of a small table of tallies, since atomics on one address take turns.
+COPIES = 32  # Of a small table of tallies.
 
 
 @jit
@@ -47,10 +47,9 @@ def _visit(at, node, memo, scan, vertex, bit, row):
 
 @jit
 def _tally(at, held, pivots, amount, live):
-    table, copy = at.data[1], tl.program_id(0) % at.data[2]
     live &= (amount > 0) & (held <= at.high) & (held + pivots >= at.low)
-    place = (copy * (at.high + 1) + held).to(tl.int64) * (at.most + 1) + pivots
-    add(table + place, amount, live)
+    place = (at.copy * (at.high + 1) + held).to(tl.int64) * (at.most + 1) + pivots
+    add(at.data[1] + place, amount, live)
 
 
 @jit
@@ -94,8 +93,7 @@ def table_shape(most: int, high: int, budget: int) -> tuple[int, int, int]:
 
 def counting(starts: Tensor, table: Tensor) -> Step:
     """Tally the leaves that hold cliques of `low` to `high` vertices."""
-    data = (starts, table, tl.constexpr(len(table)))
-    return Step(_root, _open, _visit, _close, _branch, has_members, tl.constexpr(1), tl.constexpr(4), data)
+    return Step(_root, _open, _visit, _close, _branch, has_members, tl.constexpr(1), tl.constexpr(4), (starts, table))
 
 
 @jit
@@ -109,7 +107,7 @@ def _credit(at, origin, members, amount):
     members = tl.where(amount > 0, members, 0)
     vertex = highest(members, at.word)
     while any_of(vertex >= 0):
-        add(at.data[4] + origin + vertex, amount, vertex >= 0)
+        add(at.data[3] + origin + vertex, amount, vertex >= 0)
         members ^= only(vertex, at.word)
         vertex = highest(members, at.word)
 
@@ -127,7 +125,7 @@ def _crediting_close(at, node, memo, done):
     need = at.high - held
     leaf = done & (joined == memo[4]) & (pivots >= need)
     _tally(at, held, pivots, held * 0 + 1, leaf)
-    choose = at.data[3] + pivots.to(tl.int64) * (at.high + 1) + need
+    choose = at.data[2] + pivots.to(tl.int64) * (at.high + 1) + need
     cliques = tl.load(choose, leaf, 0)
     _credit(at, origin, held_set, cliques)
     _credit(at, origin, pivot_set, tl.load(choose - (at.high + 2), leaf & (need > 0), 0))
@@ -149,6 +147,6 @@ def crediting(starts: Tensor, table: Tensor, binomials: Tensor, credits: Tensor)
 
     binomials[n, r] is n choose r, for r up to `high`.
     """
-    data = (*counting(starts, table).data, binomials, credits)
+    data = (starts, table, binomials, credits)
     functions = (_crediting_root, _open, _visit, _crediting_close, _crediting_branch, has_members)
     return Step(*functions, tl.constexpr(3), tl.constexpr(4), data)

@@ -73,7 +73,7 @@ def compile_searches():
         (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
         (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
     ]:
-        job = rounds.Search(step, some.new_zeros(1, words), 0, (3, 3, 3), 1, range(1), lanes, 1.0, teams)
+        job = rounds.Search(step, some.new_zeros(1, words), 0, (3, 3, 3, 1), 1, range(1), lanes, 1.0, teams)
         with trace.trace(counters=counters):
             list(rounds.leaves([job], True, 1 << 20, room))
 

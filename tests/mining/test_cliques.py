@@ -44,6 +44,14 @@ def test_word_boundaries(path, monkeypatch):
     assert gpm.count_cliques(load(reference.zoo(2)), 5, plan=PATHS[path]) == expected("zoo", 5, 2)
 
 
+def test_a_wide_subwarp_between_merged_and_unmerged_buckets(monkeypatch):
+    """Matrices of two words join those of four, while those of one get two words of their own."""
+    sizes = [65, 33, 31, 31, 31]
+    graph = reference.shuffled([reference.neighbourhoods_of(size, 0) for size in sizes], 0)
+    monkeypatch.setattr(matrices, "MERGE_BYTES", 16 * 2000)
+    assert gpm.count_cliques(load(graph), 4, plan={"subwarp": 2}) == len(graph.cliques(4, 4))
+
+
 @pytest.mark.gpu
 @on_paths(every_plan(subwarp=SUBWARPS, warps=(1, 4), parallel=SCHEMES, path=PATHS))
 def test_every_plan(plan):

@@ -10,7 +10,7 @@ sizes:
     graphs: kron-16,social-18
     repeats: 5
     repeat_seconds: 0.5
-    time_limit: 10
+    time_limit: 5
   paper:
     graphs: com-dblp,as-skitter,com-lj,com-orkut
     repeats: 5

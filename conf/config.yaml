@@ -16,6 +16,7 @@ read:
   columns: null
   directed: null
   num_vertices: null
+  labels: null
 output: null
 overwrite: false
 expect: null

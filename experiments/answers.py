@@ -52,7 +52,7 @@ def differs_from_known(job: Job, record: Record) -> bool:
     return False
 
 
-def _known(job: Job, record: Record) -> Iterator[tuple[str, int]]:
+def _known(job: Job, record: Record) -> Iterator[tuple[str, Any]]:
     if job.expect is not None:
         yield "expected", job.expect
     if job.read.arguments:  # another reading of the data is another graph

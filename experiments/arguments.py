@@ -9,7 +9,7 @@ from gpm.errors import InputError
 from gpm.experiments.records import digest
 
 MULTIRUN = ("-m", "--multirun")
-PATH_SETTINGS = ("data", "output", "results")
+PATH_SETTINGS = ("data", "output", "results", "task.pattern", "read.labels")
 # These change neither the jobs of a sweep nor its folder.
 INCIDENTAL = re.compile(r"(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report)[.=]")
 
@@ -52,9 +52,10 @@ def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
 def _protect(override: str, sweep: bool) -> str:
     """Quote a path, whose spaces, commas and accents Hydra would read as syntax."""
     key, _, value = override.partition("=")
-    if key not in PATH_SETTINGS or value == "null" or value.startswith(("'", '"')):
+    structured = value.startswith(("[", "{")) and "." in key  # A pattern's edges, or labels.
+    if key not in PATH_SETTINGS or value == "null" or value.startswith(("'", '"')) or structured:
         return override
-    paths = _separate(value) if sweep and key == "data" else [value]
+    paths = _separate(value) if sweep and key not in ("output", "results") else [value]
     return f"{key}=" + ",".join(_quote(path.replace("${", r"\${") if _exists(path) else path) for path in paths)
 
 

@@ -69,12 +69,14 @@ def _read(config: DictConfig) -> tuple[Job, Sweep]:
         choices = config.hydra.runtime.choices
         typed += [] if config.case in config.cases else case
     folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
+    solver = Call.of(choices["solver"], _plain(config.solver))
+    plan = {name: value for name, value in _plain(config.plan).items() if value is not None}
     job = Job(
         task=Call.of(choices["task"], _plain(config.task)),
-        solver=Call.of(choices["solver"], _plain(config.solver)),
+        solver=solver,
         read=Call.of("read", _plain(config.read)),
         data=str(config.data),
-        plan={name: value for name, value in _plain(config.plan).items() if value is not None},
+        plan={} if solver.target and _in_sweep() else plan,  # A baseline stands once beside all the plans.
         timing=Timing(config.repeats, config.repeat_seconds, config.time_limit, config.total, config.counters),
         case=config.case if config.case in config.cases else None,
         expect=config.expect,
@@ -84,7 +86,9 @@ def _read(config: DictConfig) -> tuple[Job, Sweep]:
         typed=frozenset(text.partition("=")[0] for text in typed if text.startswith("plan.")),
     )
     folder = Path(state.runtime.output_dir)
-    return job, Sweep(folder, _in_sweep(), config.retry, config.fetch, _plain(config.logger), _plain(config.report))
+    layout = frozenset(text.partition("=")[0].removeprefix("report.") for text in typed if text.startswith("report."))
+    logger, report = _plain(config.logger), _plain(config.report)
+    return job, Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout)
 
 
 def _plain(node: DictConfig) -> dict[str, Any]:

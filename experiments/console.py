@@ -16,7 +16,7 @@ def device_line(device: str) -> str:
     return f"Running on {device}."
 
 
-def job_block(record: Record, preview: str, output: Path | None, saved: Path) -> str:
+def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
     """Everything about a single job."""
     graph = record.graph
     lines = {
@@ -34,8 +34,8 @@ def job_block(record: Record, preview: str, output: Path | None, saved: Path) ->
         "memory": ", ".join(f"{name} {size / 1e6:,.1f} MB" for name, size in record.memory.items()),
         "counters": ", ".join(f"{name} {value:,}" for name, value in record.counters.items()),
         "record": short(saved),
-        "output": record.answer is not None and output,
-        "answer": record.answer is not None and _answer(record.answer, "\n" + " " * 10),
+        "output": record.answer is not None and job.output,
+        "answer": record.answer is not None and _answer(record.answer, "\n" + " " * 10) + _unit(job),
         "checked": record.verified and "equal to the known answer",
         "": preview,
         record.status: record.message,
@@ -49,7 +49,9 @@ def job_line(number: int, job: Job, record: Record, skipped: bool = False) -> st
         outcome = f"{record.status.upper()}: {record.message}"
     else:
         answer = _answer(record.answer, ", ")
-        outcome = f"{answer[:77] + '...' if len(answer) > 80 else answer} in {duration(median(record.search))}"
+        outcome = (
+            f"{answer[:77] + '...' if len(answer) > 80 else answer}{_unit(job)} in {duration(median(record.search))}"
+        )
     return f"[{number}] {label(job.brief)} -> {outcome}{' (done earlier)' if skipped else ''}"
 
 
@@ -80,6 +82,12 @@ def short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
+def _unit(job: Job) -> str:
+    """What the answer counts, where its task says so."""
+    unit = job.task.special.get("unit")
+    return f" {'induced ' * bool(job.task.arguments.get('induced'))}{unit}" if unit else ""
+
+
 def _samples(seconds: list[float]) -> str:
     low, middle, high = map(duration, (min(seconds), median(seconds), max(seconds)))
     return f"{middle}, the median of {len(seconds)} from {low} to {high}"
@@ -88,4 +96,4 @@ def _samples(seconds: list[float]) -> str:
 def _answer(answer: Any, separator: str) -> str:
     if isinstance(answer, dict):
         return separator.join(f"{key}: {_answer(value, ', ')}" for key, value in answer.items()) or "none"
-    return f"{answer:,}" if isinstance(answer, int) else str(answer)
+    return f"{answer:,}" if isinstance(answer, int) else str(answer).replace("\n", separator)

@@ -93,7 +93,14 @@ def _measure(job: Job, record: Record) -> str:
 
 
 def _load(job: Job, record: Record, clock: Clock) -> Any:
-    key = repr((job.data, job.read, record.checksum))
+    key = repr(
+        (
+            job.data,
+            job.read,
+            record.checksum,
+            [path.stat().st_mtime_ns for key, path in job.files.items() if key.startswith("read")],
+        )
+    )
     if key not in _loaded:
         _loaded.clear()
         with clock.compiling_apart(), gpm.trace() as run, phase("read"):

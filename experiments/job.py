@@ -1,5 +1,6 @@
 """A job as plain data, which is what crosses from the command to its worker."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,16 @@ class Job:
         groups = {"task": self.task.arguments, "read": self.read.arguments, "solver": self.solver.arguments}
         for group, values in (groups | {"plan": self.plan}).items():
             settings |= {f"{group}.{key}": value for key, value in values.items()}
+        settings |= {key: path.name for key, path in self.files.items()}
         return settings | ({"case": self.case} if self.case else {})
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The arguments that name a file, such as a pattern's or the labels'."""
+        groups = {"task": self.task.arguments, "read": self.read.arguments}
+        texts = {f"{group}.{key}": value for group, values in groups.items() for key, value in values.items()}
+        paths = {key: os.path.expanduser(text) for key, text in texts.items() if isinstance(text, str)}  # noqa: PTH111
+        return {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
 
     @property
     def brief(self) -> dict[str, Any]:
@@ -94,6 +104,8 @@ class Sweep:
     fetch: bool
     logger: dict[str, Any]
     layout: dict[str, Any]
+    typed_layout: frozenset[str] = frozenset()
+    """The fields of the layout that the user gave, and not a preset."""
 
 
 def _check_switches(**switches: Any) -> None:

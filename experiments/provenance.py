@@ -37,8 +37,17 @@ def identify(job: Job) -> Record:
         record.checksum = _hash(path) if path else None
     except (GpmError, OSError) as error:
         record.status, record.message = Status.NO_DATA, str(error)
-    record.job = digest([job.settings, job.data, record.device])
-    measured = [asdict(job.timing), job.expect, job.output, job.task.target, job.solver.target, job.read.target]
+    record.job = digest([job.settings, job.data, record.device, *map(str, job.files.values())])
+    measured = [
+        asdict(job.timing),
+        job.expect,
+        job.output,
+        job.overwrite,
+        job.task.target,
+        job.solver.target,
+        job.read.target,
+    ]
+    measured += map(_hash, job.files.values())
     record.fingerprint = digest([record.code, record.checksum, record.status, record.versions, measured])
     return record
 

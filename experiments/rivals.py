@@ -13,9 +13,9 @@ from gpm.errors import InputError
 class Case(NamedTuple):
     job: str
     settings: dict[str, Any]
-    answer: int
+    answer: int | dict[str, int]
     rivals: dict[str, float]
-    """Search time in milliseconds, by program and setting."""
+    """Search time in milliseconds, by program and setting. Empty if none finished."""
 
 
 @cache

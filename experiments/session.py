@@ -18,6 +18,7 @@ class Session:
         self.worker = worker
         self.sweep: Sweep | None = None
         self.records: dict[str, Record] = {}
+        self.outputs: dict[Path, str] = {}
 
     def run(self, job: Job, sweep: Sweep) -> None:
         """Take one job from Hydra."""
@@ -28,6 +29,12 @@ class Session:
                 print(f"{job.data}: {record.message or 'ready'}", flush=True)
             self.records[job.data] = record
             return
+        if job.output and self.outputs.setdefault(job.output.resolve(), record.job) != record.job:
+            raise InputError(
+                f"two jobs would write {job.output}; name it after a setting, as in 'output=k${{task.k}}.txt'"
+            )
+        if record.job in self.records:  # A baseline, which has no plan, in a sweep over plans.
+            return
         if not self.records:
             print(console.device_line(record.device), file=sys.stderr, flush=True)
         if sweep.multirun:
@@ -36,7 +43,7 @@ class Session:
             record, preview = self._measure(job, record)
             if record.status in MISTAKES:
                 raise InputError(record.message)
-            print(console.job_block(record, preview, job.output, _save(sweep, record)), flush=True)
+            print(console.job_block(job, record, preview, _save(sweep, record)), flush=True)
         self.records[record.job] = record
         tracking.log_job(sweep, record, console.label(job.brief))
 
@@ -47,6 +54,7 @@ class Session:
             from gpm.experiments.report import Layout, Report
 
             report = Report(done, Layout.of(self.sweep.layout), self.sweep.folder.name)
+            report.check(self.sweep.typed_layout)
             folder = self.sweep.folder / "report"
             figures = report.write(folder)
             tracking.log_report(self.sweep, done, report.tables, figures)

@@ -15,7 +15,14 @@ from .mining.maximal import count_maximal_cliques as count_maximal_cliques
 from .mining.maximal import list_maximal_cliques as list_maximal_cliques
 from .mining.maximal import maximal_clique_profile as maximal_clique_profile
 from .mining.maximal import maximum_clique as maximum_clique
+from .mining.subgraphs.api import count_embeddings as count_embeddings
+from .mining.subgraphs.api import count_motifs as count_motifs
+from .mining.subgraphs.api import count_subgraphs as count_subgraphs
+from .mining.subgraphs.api import explain as explain
+from .mining.subgraphs.api import list_subgraphs as list_subgraphs
 from .mining.triangles import count_triangles as count_triangles
+from .patterns.pattern import Pattern as Pattern
+from .patterns.read import pattern as pattern
 from .runtime.plan import Plan as Plan
 from .runtime.trace import Trace as Trace
 from .runtime.trace import trace as trace

@@ -35,6 +35,12 @@ class Adjacency(NamedTuple):
     first_hub: int
     first_column: int
 
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        """For a kernel: `lookup`, `hubs`, and the first hub, first word and words a row of the hubs."""
+        words = 0 if self.hubs is None else self.hubs.shape[1]
+        return self.lookup, self.hubs, self.first_hub, self.first_column // 32, words
+
 
 class Rows(NamedTuple):
     """The rows to probe: the list, vertex and place of each. Without `place`, they are all the items in order."""
@@ -51,8 +57,8 @@ class Window(NamedTuple):
     split: Tensor
 
 
-Span = Literal["after", "whole"] | Window
-"""What a row reads: the items after itself, its whole list, or the items after itself in a window."""
+Span = Literal["before", "after", "whole"] | Window
+"""What a row reads of its list. In a window, it reads the items after itself."""
 
 
 class Row(NamedTuple):
@@ -93,6 +99,21 @@ class Lanes(NamedTuple):
 
 
 @jit
+def open_all(index, vertex, live):
+    return (vertex,)
+
+
+@jit
+def contains_all(cursor, keys, live):
+    return live, cursor
+
+
+def no_adjacency(lists: Lists) -> Adjacency:
+    """Makes every key a hit, for a sink that only needs the spans."""
+    return Adjacency(Lookup(open_all, contains_all, (lists.ptr,)), None, lists.num_lists, 0)
+
+
+@jit
 def _hub_open(index, vertex, live):
     hubs, first_hub, first_word, words = index
     return (hubs + ((vertex - first_hub).to(tl.int64) * words - first_word),)
@@ -104,8 +125,12 @@ def _hub_contains(cursor, keys, live):
 
 
 @jit
-def _scan(open, contains, index, sink, items, row, begin, end, live, column, work, STEP: tl.constexpr):
-    """Look up the spans of the live groups. Blocks start on 16 bytes, and the next is loaded during the look-up."""
+def scan(open, contains, index, keep, rule, sink, items, row, begin, end, live, column, work):
+    """Look up the spans of the live groups. Blocks start on 16 bytes, and the next is loaded during the look-up.
+
+    keep(rule, keys, hit) -> hit can strike out hits before the sink gets them.
+    """
+    STEP: tl.constexpr = column.shape[1]
     if any_of(live):
         at = tl.multiple_of(begin & -4, [4, 4])
         size = tl.where(live, end - begin, 0)
@@ -122,16 +147,33 @@ def _scan(open, contains, index, sink, items, row, begin, end, live, column, wor
             ahead = tl.load(items + at + STEP + column, at + STEP + column < stop)
             inside = (at - begin + column).to(tl.uint32, bitcast=True) < size.to(tl.uint32, bitcast=True)
             found, cursor = contains(cursor, keys, inside)
-            state = sink.add(sink.data, state, at, column, keys, found & inside)
+            state = sink.add(sink.data, state, at, column, keys, keep(rule, keys, found & inside))
             at += STEP
             left -= STEP
         sink.finish(sink.data, state, row, live, at)
 
 
+@jit
+def scan_heads(lookup, hubs, hub_shape, keep, rule, sink, items, row, begin, end, live, column, work):
+    """`scan` with each head's own way to look keys up."""
+    if hubs is not None:
+        index = (hubs, hub_shape[0], hub_shape[1], hub_shape[2])
+        chosen = live & (row.head >= hub_shape[0])
+        scan(_hub_open, _hub_contains, index, keep, rule, sink, items, row, begin, end, chosen, column, work)
+    if lookup is not None:
+        chosen = live & (row.head < hub_shape[0])
+        scan(lookup.open, lookup.contains, lookup.data, keep, rule, sink, items, row, begin, end, chosen, column, work)
+
+
+@jit
+def _keep_all(rule, keys, hit):
+    return hit
+
+
 @jit(do_not_specialize=["count", "first_hub", "first_word", "hub_words", "tiles"])
 def _probe(
     ptr, items, rows, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
-    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr, WHOLE: tl.constexpr,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr, SPAN: tl.constexpr,
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     if TEAM:
@@ -148,19 +190,14 @@ def _probe(
         owner = tl.load(rows.owner + task, live, 0)
         head = tl.load(rows.head + task, live, 0)
         place = task if rows.place is None else tl.load(rows.place + task, live, 0)
-        end = tl.load(ptr + owner + 1, live, 0)
+        end = place if SPAN == "before" else tl.load(ptr + owner + 1, live, 0)
         origin = tl.load((ptr if window is None else window.origin) + owner, live, 0)
-        begin = origin if WHOLE else place + 1
+        begin = place + 1 if SPAN == "after" else origin
         if window is not None:
             begin = tl.maximum(begin, tl.load(window.split + owner, live, 0))
         row = Row(task, owner, head, place, origin)
-        if hubs is not None:
-            index = (hubs, first_hub, first_word, hub_words)
-            chosen = live & (head >= first_hub)
-            _scan(_hub_open, _hub_contains, index, sink, items, row, begin, end, chosen, column, work, STEP)
-        if lookup is not None:
-            chosen = live & (head < first_hub)
-            _scan(lookup.open, lookup.contains, lookup.data, sink, items, row, begin, end, chosen, column, work, STEP)
+        hub_shape = (first_hub, first_word, hub_words)
+        scan_heads(lookup, hubs, hub_shape, _keep_all, head, sink, items, row, begin, end, live, column, work)
         task += TEAM if TEAM else GROUPS
         left -= TEAM if TEAM else GROUPS
 
@@ -181,11 +218,10 @@ def probe(
         tiles = 1 if span == "whole" else min(tiles, max(count >> 18, 1))
         programs = ceil_div(count, groups * tiles)
     work = lists.ptr.new_zeros((programs, 4), dtype=torch.int64) if counting else None
-    lookup, hubs, first_hub, first_column = adjacency
     if len(rows.head):
         _probe[(programs,)](
             lists.ptr, lists.items, rows, count, span if isinstance(span, Window) else None, sink,
-            lookup, hubs, first_hub, first_column // 32, 0 if hubs is None else hubs.shape[1], tiles, work,
-            groups, lanes.subwarp, step, team, span == "whole", num_warps=lanes.warps,
+            *adjacency.arguments, tiles, work,
+            groups, lanes.subwarp, step, team, "after" if isinstance(span, Window) else span, num_warps=lanes.warps,
         )  # fmt: skip
     return work

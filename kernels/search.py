@@ -38,6 +38,7 @@ CURSORS = tl.constexpr(16)  # The queues' cursors follow, each in a cache line o
 QUEUES_TRIED = tl.constexpr(3)  # A group whose queue is dry helps with others, as they do not drain together.
 PEEK_EVERY = tl.constexpr(1 if INTERPRETED else 8)  # Turns between a busy group's looks at whether its queue is dry.
 SCAN_SHARE = tl.constexpr(3)  # A scan goes on while more than this many eighths of the groups are in it.
+NO_PLAN = tl.constexpr("")
 
 
 class Step(NamedTuple):
@@ -59,6 +60,8 @@ class Step(NamedTuple):
     tags: tl.constexpr
     """How many of each a node has."""
     data: tuple[Tensor, ...]
+    plan: tl.constexpr = NO_PLAN
+    """Text that the step is compiled for, and reads with `constant` functions."""
 
 
 class Context(NamedTuple):
@@ -75,6 +78,7 @@ class Context(NamedTuple):
     copy: Any
     """Which copy of the step's tallies this program adds to, since atomics on one address take turns."""
     data: Any
+    plan: Any
 
 
 class Buffers(NamedTuple):
@@ -96,7 +100,7 @@ class Buffers(NamedTuple):
 def matrix_row(at, node, vertex, live):
     """A vertex's row in the node's matrix, or nothing."""
     words: tl.constexpr = at.word.shape[1]
-    return tl.load(at.bits + node[1][0].to(tl.int64) * words + vertex * words + at.word, live, 0)
+    return tl.load(at.bits + (node[1][0] + vertex).to(tl.int64) * words + at.word, live, 0)
 
 
 @jit
@@ -164,12 +168,12 @@ def _next_child(step, at, frame, todo, live):
 
 
 @jit
-def _queue(me, tried, queues, starts, TEAM: tl.constexpr, GROUPS: tl.constexpr):
+def _queue(me, tried, queues, starts, TEAM: tl.constexpr):
     """A group's queue after it has found `tried` of them dry, and whether there is one."""
     if starts is None:
         return (me // TEAM + tried * (1 + me % TEAM)) % queues, tried < QUEUES_TRIED
     else:
-        queue = me // TEAM + tried * (tl.num_programs(0) * (GROUPS // TEAM))
+        queue = me // TEAM + tried * (tl.num_programs(0) * (me.shape[0] // TEAM))
         return queue, queue < queues
 
 
@@ -225,33 +229,24 @@ def _spill(step, at, buffers, capacity, stack, top, frame, RECORD: tl.constexpr)
     return top
 
 
-@jit(do_not_specialize=[*range(2, 7), *range(8, 14), *range(15, 18)])  # Every integer.
-def search_round(
-    step, bits, first_row, low, high, most, copies, buffers, capacity, room, turns, patience,
-    num_tasks, first, starts, queues, pool, fresh, work,
-    GROUPS: tl.constexpr, TEAM: tl.constexpr, SUBWARP: tl.constexpr, WORDS: tl.constexpr, RECORD: tl.constexpr,
-    VISITS: tl.constexpr, LISTING: tl.constexpr,
+@jit
+def _round(
+    step, at, me, buffers, capacity, room, turns, patience, num_tasks, first, starts, queues, pool, fresh, work,
+    TEAM: tl.constexpr, RECORD: tl.constexpr, VISITS: tl.constexpr, LISTING: tl.constexpr,
 ):  # fmt: skip
-    """Tasks, or with `starts` their roots, are numbered from `first`.
-
-    `pool` counts the lists of tasks before this one, and `fresh` says that no round has drawn from it yet.
-    `patience` is the turns that a round goes on for once the queues are dry. At zero it neither ends early nor spills.
-    """
-    group, word = tile(GROUPS, WORDS, SUBWARP)
-    me = tl.program_id(0) * GROUPS + group
-    groups = tl.num_programs(0) * GROUPS
-    at = Context(bits - first_row.to(tl.int64) * WORDS, word, low, high, most, tl.program_id(0) % copies, step.data)
+    word = at.word
+    groups = tl.num_programs(0) * me.shape[0]
     stack = (buffers.stacks + me.to(tl.int64) * RECORD, groups.to(tl.int64) * RECORD)
     nobody = me < 0
     top = tl.load(buffers.marks + me, ~nobody & ((pool > 0) | (fresh == 0)), 0)
     tried = tl.load(buffers.marks + groups + me, ~nobody & (fresh == 0), 0)
-    queue, pending = _queue(me, tried, queues, starts, TEAM, GROUPS)
+    queue, pending = _queue(me, tried, queues, starts, TEAM)
     claiming = any_of(pending)
 
     node = step.root(at, me, nobody)
     frame = node
     memo = step.open(at, node)[1]
-    todo = (group + word) * 0
+    todo = (me + word) * 0
     scan = todo
     has_node = nobody
     has_frame = nobody
@@ -283,7 +278,7 @@ def search_round(
                 claimed += got.to(tl.int32)
                 if any_of(asking & ~exists):
                     tried += (asking & ~exists).to(tl.int32)
-                    queue, pending = _queue(me, tried, queues, starts, TEAM, GROUPS)
+                    queue, pending = _queue(me, tried, queues, starts, TEAM)
                     claiming = any_of(pending)
         elif patience > 0:
             turns = tl.minimum(turns, patience)
@@ -300,7 +295,7 @@ def search_round(
             visits -= total(size_of(scan).to(tl.int64))
             nodes = total(begun.to(tl.int64))
             note_work(
-                work, nodes, visits + total(branching.to(tl.int64)), visits + nodes, (passes * VISITS + 1) * GROUPS
+                work, nodes, visits + total(branching.to(tl.int64)), visits + nodes, (passes * VISITS + 1) * me.shape[0]
             )
 
         done = has_node & ~nonempty(scan)
@@ -337,3 +332,25 @@ def search_round(
 @jit
 def _report(counter, amount):
     add(counter, amount, amount != 0)
+
+
+@jit(do_not_specialize=[*range(2, 7), *range(8, 14), *range(15, 18)])  # Every integer.
+def search_round(
+    step, bits, first_row, low, high, most, copies, buffers, capacity, room, turns, patience,
+    num_tasks, first, starts, queues, pool, fresh, work,
+    GROUPS: tl.constexpr, TEAM: tl.constexpr, SUBWARP: tl.constexpr, WORDS: tl.constexpr, RECORD: tl.constexpr,
+    VISITS: tl.constexpr, LISTING: tl.constexpr,
+):  # fmt: skip
+    """Tasks, or with `starts` their roots, are numbered from `first`.
+
+    `pool` counts the lists of tasks before this one, and `fresh` says that no round has drawn from it yet.
+    `patience` is the turns that a round goes on for once the queues are dry. At zero it neither ends early nor spills.
+    """
+    group, word = tile(GROUPS, WORDS, SUBWARP)
+    bits -= first_row.to(tl.int64) * WORDS
+    # The context is never assigned to a name, which would turn its constant into a tensor.
+    _round(
+        step, Context(bits, word, low, high, most, tl.program_id(0) % copies, step.data, step.plan),
+        tl.program_id(0) * GROUPS + group, buffers, capacity, room, turns, patience,
+        num_tasks, first, starts, queues, pool, fresh, work, TEAM, RECORD, VISITS, LISTING,
+    )  # fmt: skip

@@ -49,7 +49,8 @@ def count_sink(counts: Tensor) -> Sink:
 
 
 @jit
-def _packed(hit, column):
+def packed(hit, column):
+    """A block's hits as the bits of one word."""
     return row_sum(tl.where(hit, 1 << column, 0))
 
 
@@ -62,11 +63,11 @@ def _start_list(data, row, live, column):
 def _append(data, state, at, column, keys, hit):
     _, items, owner = data
     end, task = state
-    packed = _packed(hit, column)
-    place = end + popcount(packed & ((1 << column) - 1))
+    hits = packed(hit, column)
+    place = end + popcount(hits & ((1 << column) - 1))
     tl.store(items + place, keys, hit)
     tl.store(owner + place, task, hit)
-    return end + popcount(packed), task
+    return end + popcount(hits), task
 
 
 @jit
@@ -90,7 +91,7 @@ def _set_bits(data, state, at, column, keys, hit):
     """Blocks do not line up with words, so the bits of an unfinished word wait in `pending`."""
     words, origin, pending = state
     offset = at - origin
-    shifted = _packed(hit, column).to(tl.uint32, bitcast=True).to(tl.int64) << (offset & 31)
+    shifted = packed(hit, column).to(tl.uint32, bitcast=True).to(tl.int64) << (offset & 31)
     pending |= shifted.to(tl.int32)
     full = (offset & 31) + column.shape[1] >= 32
     tl.store(words + (offset >> 5), pending, full & (pending != 0))

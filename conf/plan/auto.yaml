@@ -11,4 +11,8 @@ levels: null
 tensor_cores: null
 rebalance: null
 matrix: null
+shortcuts: null
+reuse: null
+traversal: null
+peel: null
 memory: null

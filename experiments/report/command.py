@@ -43,7 +43,7 @@ def _report(options: argparse.Namespace) -> None:
     changes = {field.name: value for field in fields(Layout) if (value := getattr(options, field.name)) is not None}
     for first, *others in experiments.values():
         report = Report(_read([first, *others]), replace(Layout.load(first), **changes), first.resolve().name)
-        _check_names(report, options)
+        report.check({name for name in ("rows", "columns", "baseline") if getattr(options, name)})
         beside = first if (first / records.PACKED).exists() else first / "report"
         folder = options.out / report.name if options.out else beside
         if options.out:  # the records packed there may be the only copy
@@ -52,15 +52,6 @@ def _report(options: argparse.Namespace) -> None:
                 records.retire(folder, replaced)
         report.write(folder)
         print(f"{report.text()}\nThe report is in {folder}\n")
-
-
-def _check_names(report: Report, options: argparse.Namespace) -> None:
-    known = {"device", "code", *(name for record in report.records for name in record.settings)}
-    if unknown := {*(options.rows or ()), *(options.columns or ())} - known:
-        raise InputError(f"{report.name} has no setting {min(unknown)!r}; it has {', '.join(sorted(known))}")
-    if options.baseline and not report.grid.named(options.baseline):
-        columns = "; ".join(map(report.grid.column_name, report.grid.columns))
-        raise InputError(f"{report.name} has no column {options.baseline!r}; it has {columns}")
 
 
 def _compare(options: argparse.Namespace) -> None:

@@ -40,6 +40,7 @@ METRICS = {
     "imbalance": Metric("imbalance (1 is an even spread over programs)", _entry("counters", "imbalance"), min),
     "nodes": Metric("search-tree nodes", _entry("counters", "nodes")),
     "intersections": Metric("intersections", _entry("counters", "intersections")),
+    "saved": Metric("intersections saved by reuse", _entry("counters", "saved"), max),
     "rounds": Metric("rounds", _entry("counters", "rounds")),
 }
 

@@ -11,6 +11,7 @@ from gpm.experiments.report.layout import METRICS
 from gpm.experiments.report.tables import NOTHING, cell, mean, times
 
 SEARCH, TOTAL = METRICS["search"], METRICS["total"]
+ARGUMENTS = ("task.k", "task.pattern", "task.size")
 # A difference is real if the two runs' samples do not overlap, which five samples each do by chance once in 126
 # times, and if it is larger than the drift between processes, which samples from one process do not show.
 MIN_SAMPLES = 5
@@ -25,16 +26,31 @@ def suite_tables(records: Sequence[Record], title: str) -> list[Table]:
         ratios, wanted = [], [case for case in rivals.cases() if case.job == job]
         ran = [(case, record) for case in wanted for match, record in found if match == case]
         for case, record in ran:
-            rival, milliseconds = min(case.rivals.items(), key=lambda item: item[1])
-            ratio = milliseconds / SEARCH.value(record) if record.status == Status.OK else None
+            rival, milliseconds = min(case.rivals.items(), key=lambda item: item[1], default=("none finished", 0.0))
+            ratio = milliseconds / SEARCH.value(record) if record.status == Status.OK and milliseconds else None
             ratios += [ratio] if ratio else []
-            names = [job, case.settings["data"], str(case.settings.get("task.k", "")), rival]
-            cases.append([*names, figure(milliseconds), cell(record, SEARCH), cell(record, TOTAL), times(ratio)])
+            names = [
+                job,
+                case.settings["data"],
+                next((str(case.settings[key]) for key in ARGUMENTS if key in case.settings), ""),
+                rival,
+            ]
+            cases.append(
+                [
+                    *names,
+                    figure(milliseconds) if milliseconds else NOTHING,
+                    cell(record, SEARCH),
+                    cell(record, TOTAL),
+                    times(ratio),
+                ]
+            )
         if ran:
-            jobs.append([job, mean(ratios, len(wanted)), times(min(ratios, default=None))])
+            jobs.append(
+                [job, mean(ratios, sum(bool(case.rivals) for case in wanted)), times(min(ratios, default=None))]
+            )
     if not cases:
         return []
-    header = ["job", "graph", "k", "fastest rival", "rival (ms)", "search (ms)", "total (ms)", "ratio"]
+    header = ["job", "graph", "argument", "fastest rival", "rival (ms)", "search (ms)", "total (ms)", "ratio"]
     notes = [
         "A ratio is the rival's search time over ours. Ours are the median ± half the range of warm, synchronised "
         "calls, after checking the answer: search with the graph's order and indexes on the device, and total from "

@@ -1,6 +1,6 @@
 """A report: the tables, warnings and figure of one experiment, and the folder that holds them with their records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,20 @@ class Report:
             raise InputError(f"{folder} holds no records")
         return cls(found, Layout.load(Path(folder)), Path(folder).name)
 
+    def check(self, given: Set[str]) -> None:
+        """Refuse a name that is not among the records, in the fields of the layout that the user gave."""
+        known = {"device", "code", *(name for record in self.records for name in record.settings)}
+        named = {name for axis in given & {"rows", "columns"} for name in getattr(self.layout, axis) or ()}
+        if unknown := named - known:
+            raise InputError(f"{self.name} has no setting {min(unknown)!r}; it has {', '.join(sorted(known))}")
+        if (
+            "baseline" in given
+            and self.layout.baseline is not None
+            and not self.grid.named(spell(self.layout.baseline))
+        ):
+            columns = "; ".join(map(self.grid.column_name, self.grid.columns))
+            raise InputError(f"{self.name} has no column {self.layout.baseline!r}; it has {columns}")
+
     @cached_property
     def baseline(self) -> Key | None:
         """The named column; or the first, if the sweep was narrowed so that it lacks that one."""
@@ -44,7 +58,9 @@ class Report:
         metrics = self.layout.metrics or ["search", "total", "lane_use", "imbalance"]
         tables = [table for name in metrics if (table := metric_table(self.grid, name, self.title))]
         if self.baseline is not None:
-            tables.insert(1, speedup_table(self.grid, self.baseline, self.title))
+            tables.insert(
+                1, speedup_table(self.grid, self.baseline, self.title, "total" if metrics[0] == "total" else "search")
+            )
         if self.layout.rivals == "columns" and any(record.code == RECORDED for record in self.grid.records):
             tables[0].notes.append(rivals.recorded()["method"])
         return tables

@@ -32,9 +32,9 @@ def metric_table(grid: Grid, name: str, title: str) -> Table | None:
     return _arrange(grid, Table(name, title, [], rows, notes=["Median ± half the range."] if spread else []), metric)
 
 
-def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
-    """The baseline's search time over each column's, and the geometric mean of each column."""
-    ratios = speedups(grid, baseline)
+def speedup_table(grid: Grid, baseline: Key, title: str, metric: str = "search") -> Table:
+    """The baseline's time over each column's, and the geometric mean of each column."""
+    ratios = speedups(grid, baseline, metric)
     rows = []
     for row in grid.rows:
         values = [ratios.get((row, column)) for column in grid.columns]
@@ -52,16 +52,16 @@ def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
     places = {r.settings["solver"]: r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
     for place in sorted(set(places.values())):
         notes.append(f"The ratios mix devices: {', '.join(s for s in places if places[s] == place)} ran on {place}.")
-    title = f"{title}: search speed-up over {grid.column_name(baseline)}"
+    title = f"{title}: {metric} speed-up over {grid.column_name(baseline)}"
     return _arrange(grid, Table("speedup", title, [], rows, notes=notes), SPEEDUP)
 
 
-def speedups(grid: Grid, baseline: Key) -> dict[tuple[Key, Key], float]:
-    search = METRICS["search"].value
+def speedups(grid: Grid, baseline: Key, metric: str = "search") -> dict[tuple[Key, Key], float]:
+    time = METRICS[metric].value
     return {
-        (row, column): search(base) / search(record)
+        (row, column): time(base) / time(record)
         for row, column in grid.cells
-        if (base := grid.good(row, baseline)) and (record := grid.good(row, column))
+        if (base := grid.good(row, baseline)) and (record := grid.good(row, column)) and time(base) and time(record)
     }
 
 

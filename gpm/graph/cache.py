@@ -56,7 +56,7 @@ def cached(source: Path, options: object, device: torch.device, build: Callable[
         if graph := _restore(entry, state, device):
             return graph
     graph = build()
-    if graph.edges.nbytes < limit and _state(source) == state and _settled(source):
+    if graph.labels is None and graph.edges.nbytes < limit and _state(source) == state and _settled(source):
         with suppress(OSError, TypeError):  # no room, or ids that JSON cannot hold
             _store(entry, state, graph)
             _trim(entry.parent, limit)

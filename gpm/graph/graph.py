@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.graph.labels import Labels
 from gpm.runtime.trace import phase
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ class Graph:
     """`ids` where they are kept: integers on the device, anything else on the host."""
     directed: bool = False
     dropped: Dropped = field(default_factory=Dropped)
+    labels: Labels | None = None
+    edge_labels: Labels | None = None
     _indexes: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod

@@ -16,7 +16,8 @@ from gpm.errors import InputError
 from gpm.graph import cache, generators
 from gpm.graph.catalogue import CATALOGUE, fetch
 from gpm.graph.graph import Graph, check_size
-from gpm.graph.readers import files, memory
+from gpm.graph.labels import Labels
+from gpm.graph.readers import files, labelling, memory
 from gpm.graph.readers.raw import Raw
 from gpm.runtime.device import pick_device
 from gpm.runtime.trace import phase
@@ -26,15 +27,18 @@ def load(
     source: Any,
     directed: bool = False,
     num_vertices: int | None = None,
+    labels: Any = None,
     device: str | torch.device | None = None,
     format: str | None = None,
     columns: Sequence[str | int] | None = None,
+    edge_labels: Any = None,
 ) -> Graph:
     """Read a graph, and drop its loops and repeats on the device. docs/graphs.md lists the sources and formats.
 
     `source` is a path, the name of a generator or of a catalogue graph, pairs of ids in a list, array, tensor or
     DataFrame, or a graph of NetworkX, igraph, SciPy or PyG. `num_vertices` declares the vertices 0 to n - 1.
     `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
+    `labels` and `edge_labels` are what labelled patterns match; see docs/patterns.md.
 
     >>> graph = load([("ann", "bo"), ("bo", "ann"), ("bo", "cy")])
     >>> graph.ids.tolist(), graph.num_edges, graph.dropped.reversed
@@ -44,10 +48,11 @@ def load(
         raise InputError(f"columns= takes two names or places, not {columns!r}")
     if num_vertices is not None and not hasattr(num_vertices, "__index__"):
         raise InputError(f"num_vertices= takes an integer, not {num_vertices!r}")
+    labelled = labels is not None or edge_labels is not None
     if isinstance(source, Graph):
         other_device = device is not None and pick_device(device) != source.device
         other_size = num_vertices not in (None, source.num_vertices)
-        if directed > source.directed or other_device or other_size or format or columns:
+        if directed > source.directed or other_device or other_size or format or columns or labelled:
             raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
     target = pick_device(device)
@@ -55,7 +60,7 @@ def load(
     def clean(raw: Raw) -> Graph:
         if num_vertices is not None:
             raw = memory.with_vertices(raw, operator.index(num_vertices))
-        return _clean(raw, directed, target)
+        return _clean(labelling.attach(raw, source, labels, edge_labels), directed, target, (labels, edge_labels))
 
     with phase("read"):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
@@ -65,7 +70,11 @@ def load(
                 raise InputError("format= applies only to files")
             return clean(memory.read(source if name is None else generators.generate(name, target), columns))
         options = (directed, num_vertices, format, columns and tuple(columns))
-        graph = cache.cached(path, options, target, lambda: clean(files.read(path, format, columns)))
+
+        def read() -> Graph:
+            return clean(files.read(path, format, columns))
+
+        graph = read() if labelled else cache.cached(path, options, target, read)
     if name in CATALOGUE and path != Path(name) and not directed:
         _check_edges(graph, name, path)
     return graph
@@ -94,11 +103,14 @@ def locate(source: str) -> Path | None:
     raise InputError(f"{source}: no such file, catalogue graph or generator (such as kron-16){hint}")
 
 
-def _clean(raw: Raw, directed: bool, device: torch.device) -> Graph:
+def _clean(raw: Raw, directed: bool, device: torch.device, attributes: tuple[Any, Any]) -> Graph:
     check_size("edges", len(raw.pairs))
     pairs = torch.as_tensor(raw.pairs, device=device)
+    marks = None if raw.edge_labels is None else Labels.of(raw.edge_labels, device, attributes[1])
     if directed and raw.symmetric:
-        pairs = torch.cat((pairs, pairs[pairs[:, 0] != pairs[:, 1]].flip(1)))
+        proper = pairs[:, 0] != pairs[:, 1]
+        pairs = torch.cat((pairs, pairs[proper].flip(1)))
+        marks = marks and marks._replace(codes=torch.cat((marks.codes, marks.codes[proper])))
     names: Tensor | np.ndarray | None
     if isinstance(raw.names, range):
         names = torch.arange(raw.names.start, raw.names.stop, device=device)
@@ -106,7 +118,13 @@ def _clean(raw: Raw, directed: bool, device: torch.device) -> Graph:
         names = torch.as_tensor(raw.names, device=device)
     else:
         names = raw.names
-    return Graph.from_pairs(pairs, names, directed)
+    graph = Graph.from_pairs(pairs, names, directed)
+    if raw.labels is not None:
+        graph.labels = Labels.of(labelling.of_vertices(raw.labels, graph.ids.tolist()), device, attributes[0])
+    if marks is not None:
+        places = torch.searchsorted(torch.as_tensor(graph.names), pairs.long().contiguous()) if names is None else pairs
+        graph.edge_labels = marks.on_edges(places, graph.edges, directed, graph.ids)
+    return graph
 
 
 def _check_edges(graph: Graph, name: str, path: Path) -> None:

@@ -35,10 +35,15 @@ def core_numbers(graph: Graph) -> Tensor:
     return _peeled(graph)[0].long()
 
 
-def check_undirected(graph: Graph, job: str) -> None:
-    """Refuse what is not an undirected Graph."""
+def check_graph(graph: Graph, job: str) -> None:
+    """Refuse what is not a Graph."""
     if not isinstance(graph, Graph):
         raise InputError(f"{job} need a Graph, not {type(graph).__name__}; make one with gpm.load")
+
+
+def check_undirected(graph: Graph, job: str) -> None:
+    """Refuse what is not an undirected Graph."""
+    check_graph(graph, job)
     if graph.directed:
         raise InputError(f"{job} need an undirected graph; load it with directed=False")
 

@@ -1,5 +1,6 @@
 """The default plan of a clique job, chosen from k and from a few statistics of the graph."""
 
+from dataclasses import replace
 from math import comb
 from typing import Any, NamedTuple
 
@@ -51,7 +52,9 @@ def for_listing(k: int, asked: Plan) -> Plan:
     if asked.method == "pivot":
         raise PlanError("listing k-cliques needs plan.method=orient")
     fields = {"method": "orient", "parallel": "edge", "order": "degree", **COMMON}
-    if k == 2 or asked.local_matrices is False:
+    if k == 2:  # The lists are the edges, so nothing is looked up.
+        return replace(asked.complete("listing edges", order="degree", memory=None), intersect="binary")
+    if asked.local_matrices is False:
         return asked.complete(f"listing {k}-cliques without local matrices", **fields, local_matrices=False)
     _check_levels(asked, k - 2, f"listing {k}-cliques")
     return asked.complete(f"listing {k}-cliques", **fields, local_matrices=True, levels=1, rebalance=True)
@@ -84,6 +87,8 @@ def _for_orientation(graph: Graph, k: int, asked: Plan, order: str) -> Plan:
     fields = {"method": "orient", "parallel": "edge", "order": order, **COMMON}
     if k == 3 or asked.local_matrices is False:
         job = f"{k}-cliques without local matrices"
+        if k == 3:  # One pass, with no scratch.
+            del fields["memory"]
         for name in ("local_matrices", "tensor_cores"):
             if getattr(asked, name):
                 raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")

@@ -67,8 +67,7 @@ def list_cliques(
     [[[7, 8, 9]]]
     """
     check_undirected(graph, "cliques")
-    k, batch_size = whole_number("k", k, 1), whole_number("batch_size", batch_size, 1)
-    limit = None if limit is None else whole_number("limit", limit, 0)
+    k, (limit, batch_size) = whole_number("k", k, 1), listing.checked(limit, batch_size)
     if k == 1:
         Plan.of(plan).complete("1-cliques, which need no search")
         ids = graph.ids[:limit, None]

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, overload
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gpm.errors import whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
 from gpm.mining.matrices import Matrices
@@ -33,6 +34,23 @@ class Cliques:
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self.vertices[start:end] for start, end in pairwise(self.offsets.tolist()))
 
+    @overload
+    def __getitem__(self, index: int) -> np.ndarray: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Cliques": ...
+    def __getitem__(self, index: int | slice) -> "np.ndarray | Cliques":
+        """One clique, or a run of them."""
+        rows = range(len(self))[index]
+        if isinstance(rows, int):
+            return self.vertices[self.offsets[rows] : self.offsets[rows + 1]]
+        if rows.step != 1:
+            raise IndexError("a batch of cliques is sliced without a step")
+        offsets = self.offsets[rows.start : rows.start + len(rows) + 1]
+        return Cliques(offsets - offsets[0], self.vertices[offsets[0] : offsets[-1]])
+
+
+Batch = TypeVar("Batch", Cliques, np.ndarray)
+
 
 class Found(NamedTuple):
     """Cliques on the device, in ranks: the root of each, and their other vertices with the clique of each."""
@@ -40,6 +58,11 @@ class Found(NamedTuple):
     roots: Tensor
     clique: Tensor
     vertex: Tensor
+
+
+def checked(limit: int | None, batch_size: int) -> tuple[int | None, int]:
+    """A listing's two arguments, as ints."""
+    return None if limit is None else whole_number("limit", limit, 0), whole_number("batch_size", batch_size, 1)
 
 
 def room_for(limit: int | None, batch_size: int) -> int:
@@ -63,27 +86,33 @@ def members(
 
 
 def batches(graph: Graph, order: str, source: Iterable[Found], limit: int | None, batch_size: int) -> Iterator[Cliques]:
-    """Bring cliques to the host, `batch_size` at most at a time, and stop the search after `limit` of them."""
-    source = iter(source)
+    """`stream` for cliques."""
+    return stream(graph, (_in_ids(graph, order, found) for found in source), limit, batch_size)
+
+
+def stream(graph: Graph, source: Iterator[Batch], limit: int | None, batch_size: int) -> Iterator[Batch]:
+    """Yield results `batch_size` at most at a time, and stop their search after `limit` of them."""
     while limit != 0:
-        with launching_on(graph.device):
-            with phase("search"):
-                found = next(source, None)
-            if found is None:
-                return
-            with phase("list"):
-                offsets, ids = _in_ids(graph, order, found)
-        end = len(offsets) - 1 if limit is None else min(len(offsets) - 1, limit)
+        with launching_on(graph.device), phase("search"):
+            found = next(source, None)
+        if found is None:
+            return
+        end = len(found) if limit is None else min(len(found), limit)
         limit = None if limit is None else limit - end
         for first in range(0, end, batch_size):
-            own = offsets[first : min(first + batch_size, end) + 1]
-            yield Cliques(own - own[0], ids[own[0] : own[-1]])
+            yield found[first : min(first + batch_size, end)]
 
 
-def _in_ids(graph: Graph, order: str, found: Found) -> tuple[np.ndarray, np.ndarray]:
+def ids_of(graph: Graph, places: Tensor) -> np.ndarray:
+    """The ids at these places in `graph.ids`."""
+    with phase("list"):
+        return to_host(graph.names[places]) if isinstance(graph.names, Tensor) else graph.ids[to_host(places)]
+
+
+def _in_ids(graph: Graph, order: str, found: Found) -> Cliques:
     vertices = order_by(graph, order).vertices
-    numbers = torch.arange(len(found.roots) + 1, device=graph.device) << 32
-    of_roots = (numbers[:-1, None] | vertices[found.roots]).view(-1)
-    keys = torch.cat((of_roots, (found.clique << 32) | vertices[found.vertex])).sort().values
-    offsets, places = to_host(torch.searchsorted(keys, numbers)), keys.int()
-    return offsets, to_host(graph.names[places]) if isinstance(graph.names, Tensor) else graph.ids[to_host(places)]
+    with phase("list"):
+        numbers = torch.arange(len(found.roots) + 1, device=graph.device) << 32
+        of_roots = (numbers[:-1, None] | vertices[found.roots]).view(-1)
+        keys = torch.cat((of_roots, (found.clique << 32) | vertices[found.vertex])).sort().values
+        return Cliques(to_host(torch.searchsorted(keys, numbers)), ids_of(graph, keys.int()))

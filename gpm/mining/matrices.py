@@ -107,9 +107,8 @@ class Builder(NamedTuple):
             cost = (batch.hoods.lists.ptr.diff() + 1) * (4 * words.clamp(min=self.plan.subwarp or 1) + ROW_BYTES)
             return torch.where(columns > MAX_COLUMNS, batch.budget, cost)
 
-        return map(
-            batch.with_part, batch.hoods.parts(batch.budget // 2, costs, 0 if self.fits(batch) else batch.budget)
-        )
+        bound = 0 if self.fits(batch) else batch.budget
+        return map(batch.with_part, batch.hoods.parts(batch.budget // 2, costs, bound))
 
     def fits(self, part: Batch) -> bool:
         """Whether the matrices leave half of the budget to their search."""
@@ -146,7 +145,8 @@ class Builder(NamedTuple):
             if end > first:
                 bucket = Bucket(max(words, self.plan.subwarp or 1), words, range(first, end), range(row, end_row))
                 wider = buckets[-1] if buckets else None
-                if wider and (wider.words == bucket.words or 4 * wider.words * len(bucket.rows) <= merge_bytes):
+                size = len(bucket.rows) + len(bucket.matrices)
+                if wider and (wider.words == bucket.words or 4 * wider.words * size <= merge_bytes):
                     buckets[-1] = wider._replace(
                         matrices=range(wider.matrices.start, end), rows=range(wider.rows.start, end_row)
                     )

@@ -66,8 +66,7 @@ def list_maximal_cliques(
     [[0, 1, 2], [2, 3]]
     """
     min_size, plan = _checked(graph, min_size, plan)
-    limit = None if limit is None else whole_number("limit", limit, 0)
-    batch_size = whole_number("batch_size", batch_size, 1)
+    limit, batch_size = listing.checked(limit, batch_size)
     found = _find(graph, min_size, plan, listing.room_for(limit, batch_size))
     return listing.batches(graph, str(plan.order), found, limit, batch_size)
 
@@ -83,14 +82,13 @@ def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
     best = graph.ids[:0]
     # Each search prunes whatever cannot beat the best so far, and stops at its first batch.
     while batch := next(list_maximal_cliques(graph, len(best) + 1, batch_size=1 << 18, plan=plan), None):
-        largest = np.diff(batch.offsets).argmax()
-        best = batch.vertices[batch.offsets[largest] : batch.offsets[largest + 1]].copy()
+        best = batch[int(np.diff(batch.offsets).argmax())].copy()
     return best
 
 
 def _checked(graph: Graph, min_size: int, plan: PlanLike) -> tuple[int, Plan]:
     check_undirected(graph, "maximal cliques")
-    return whole_number("min_size", min_size, 1), clique_plans.for_maximal(Plan.of(plan))
+    return min(whole_number("min_size", min_size, 1), graph.num_vertices + 1), clique_plans.for_maximal(Plan.of(plan))
 
 
 def _matrices(graph: Graph, min_size: int, plan: Plan) -> Iterator[Matrices]:

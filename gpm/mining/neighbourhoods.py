@@ -56,7 +56,9 @@ class Neighbourhoods:
     @cached_property
     def candidate_rows(self) -> Rows:
         """The rows of the graph's own lists that point at a higher rank."""
-        return self._by_head((self.lists.items > self.lists.owner).nonzero()[:, 0].int())
+        assert self.split is not None
+        places = torch.arange(self.num_rows, dtype=torch.int32, device=self.split.device)
+        return self._by_head(places[places >= self.split[self.lists.owner]])
 
     @cached_property
     def typical_length(self) -> float:
@@ -135,7 +137,7 @@ class Prober(NamedTuple):
 
     def run(self, hoods: Neighbourhoods, rows: Rows, sink: Sink, span: Span = "after") -> None:
         """Send the hits of these rows to the sink."""
-        subwarp = 8 if span == "whole" else 4 if hoods.typical_length >= LONG_LIST else 2
+        subwarp = 8 if span in ("whole", "before") else 4 if hoods.typical_length >= LONG_LIST else 2
         lanes = Lanes(self.plan.subwarp or subwarp, self.plan.warps or 1, self.share_root)
         work = probe(hoods.lists, rows, span, self.adjacency, sink, lanes, counting())
         if work is not None:
@@ -174,7 +176,7 @@ class Prober(NamedTuple):
     def _select(self, hoods: Neighbourhoods, least: int) -> "_Roots":
         rows = self.rows(hoods) if hoods.split is None else hoods.candidate_rows
         sizes = candidates = self._count(hoods, rows, "after")
-        keep = candidates >= least
+        keep = candidates >= min(least, hoods.num_rows + 1)
         if hoods.split is not None:
             sizes = self._count(hoods, rows, "whole")
             keep &= (candidates > 0) | (sizes == 0)  # Otherwise an excluded vertex extends the root, and nothing else.

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
+from gpm.graph.labels import pair_keys
 from gpm.graph.order import check_undirected, order_by, ranked_edges
 from gpm.kernels import sinks
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph
@@ -55,7 +56,7 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
             counts = counts.long()
             if per == "edge":
                 low, high = ranked_edges(graph, order)
-                return counts[torch.searchsorted((lists.owner.long() << 32) | lists.items, (low.long() << 32) | high)]
+                return counts[torch.searchsorted(pair_keys(lists.owner, lists.items), pair_keys(low, high))]
             # A triangle stands at two edges of its lowest vertex, and so once at each of the others.
             ranks = counts.new_zeros(graph.num_vertices).index_add_(0, lists.owner, counts) // 2
             return ranks.index_add_(0, lists.items, counts)[order_by(graph, order).ranks]

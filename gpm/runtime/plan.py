@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+import numpy as np
+
 from gpm.errors import PlanError
 from gpm.kernels.intersections import INTERSECTIONS, Intersection
 from gpm.runtime.trace import note_plan
@@ -25,12 +27,19 @@ class Plan:
     tensor_cores: bool | None = None
     rebalance: bool | None = None
     matrix: Literal["p", "px"] | None = None
+    shortcuts: Literal["none", "pair", "tail", "decompose"] | None = None
+    reuse: Literal["none", "path", "prefixes"] | None = None
+    traversal: Literal["hybrid", "breadth"] | None = None
+    peel: bool | None = None
     memory: int | None = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is None or (name == "intersect" and isinstance(value, Intersection)):
                 continue
+            if isinstance(value, np.integer | np.bool_) or (isinstance(value, float) and value.is_integer()):
+                value = int(value) if isinstance(value, float) else value.item()  # Such as 4e9, or a NumPy integer.
+                object.__setattr__(self, name, value)
             if name not in CHOICES:
                 if type(value) is not int or value < 1:
                     raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
@@ -78,4 +87,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "order": ("degree", "degeneracy"),
     "intersect": tuple(INTERSECTIONS),
     "matrix": ("p", "px"),
-} | dict.fromkeys(("hub_matrix", "local_matrices", "tensor_cores", "rebalance"), (True, False))
+    "shortcuts": ("none", "pair", "tail", "decompose"),
+    "reuse": ("none", "path", "prefixes"),
+    "traversal": ("hybrid", "breadth"),
+} | dict.fromkeys(("hub_matrix", "local_matrices", "tensor_cores", "rebalance", "peel"), (True, False))

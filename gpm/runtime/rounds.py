@@ -148,7 +148,7 @@ class _Run:
             status = self.status.tolist()
         found, pending, busy, claimed = (now - then for now, then in zip(status, self.before or [0] * 4, strict=False))
         spilled, listed = min(status[search.SPILLED], self.capacity), status[search.LISTED]
-        self.before, self.found = status[:4], self.found + found
+        self.before, self.found = status[:4], self.found + found % 2**64  # The running sum may wrap.
         self.finished = not (pending or busy or spilled)
         if self.work is not None:
             note_work(self.work, self.programs, rounds=1)

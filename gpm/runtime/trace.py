@@ -26,6 +26,7 @@ class Trace:
     counting: bool = False
     progress: Callable[[float], None] | None = None
     _done: float = 0.0
+    _parts: int = 0
     _totals: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -34,7 +35,7 @@ class Trace:
         totals = self._totals
         if not totals.get("slots"):
             return {}
-        return {
+        return {name: totals[name] for name in ["saved"] if name in totals} | {
             "nodes": totals["nodes"],
             "intersections": totals["intersections"],
             "rounds": totals.get("rounds", 0),
@@ -83,22 +84,39 @@ def phase(name: str) -> Iterator[None]:
     run.phases[name] = run.phases.get(name, 0.0) + time.perf_counter() - start - inner
 
 
+@contextmanager
+def as_part() -> Iterator[None]:
+    """Run other algorithms as parts of a call. Their plans and their shares of the work are not the call's."""
+    run = _current.get() or Trace()
+    run._parts += 1
+    try:
+        yield
+    finally:
+        run._parts -= 1
+
+
 def note_plan(fields: dict[str, Any]) -> None:
     """Begin a call that runs with these plan fields."""
-    if run := _current.get():
+    if (run := _current.get()) and not run._parts:
         run.plan, run._done = fields, 0.0
 
 
 def advance(share: float) -> None:
     """Report that this much more of the call's work is done."""
     if (run := _current.get()) and run.progress:
-        run._done = min(run._done + share, 1.0)
+        run._done = min(run._done + share * (not run._parts), 1.0)
         run.progress(run._done)
 
 
 def counting() -> bool:
     """Whether kernels should count their work."""
     return (run := _current.get()) is not None and run.counting
+
+
+def note_saved(intersections: int) -> None:
+    """Count intersections that reuse made unnecessary, or with a negative number, those made for the sake of it."""
+    if (run := _current.get()) and run.counting:
+        run._totals["saved"] = run._totals.get("saved", 0) + intersections
 
 
 def note_work(work: Tensor, resident: int, rounds: int = 0) -> None:

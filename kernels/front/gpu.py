@@ -3,7 +3,8 @@
 from functools import cache
 
 import torch
-from triton.experimental.gluon import constexpr_function, jit
+from triton.experimental.gluon import constexpr_function as constant
+from triton.experimental.gluon import jit
 from triton.experimental.gluon import language as tl
 
 
@@ -20,7 +21,7 @@ def has_bit_product(device: torch.device) -> bool:
 _properties = cache(torch.cuda.get_device_properties)
 
 
-@constexpr_function
+@constant
 def _layout(groups: int, width: int, subwarp: int, warps: int) -> tl.DistributedLinearLayout:
     """Spelt out bit by bit, since a BlockedLayout keeps a copy of each [groups, 1] value for every column of a run."""
 
@@ -78,6 +79,19 @@ def add(counter, amount, live):
         return tl.atomic_add(address, tl.max(amount + zero, 1), tl.max(live, 1) != 0, sem="relaxed")[:, None]
     else:
         return tl.atomic_add(counter, amount + zero, live, sem="relaxed")
+
+
+@jit
+def swap_if_zero(slot, value, live):
+    """Where `live`, store an int64 if the slot holds zero, atomically, and return what was there."""
+    return tl.inline_asm_elementwise(
+        "{ .reg .pred p; setp.ne.s32 p, $3, 0; mov.b64 $0, 0; @p atom.global.relaxed.gpu.cas.b64 $0, [$1], 0, $2; }",
+        "=&l,l,l,r",
+        [slot.to(tl.int64), value, live.to(tl.int32)],
+        tl.int64,
+        False,
+        1,
+    )
 
 
 @jit

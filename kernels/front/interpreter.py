@@ -25,6 +25,15 @@ _builder = interpreter.interpreter_builder
 _builder.options = dataclasses.replace(_builder.options, sanitize_overflow=False)
 
 
+def _as_mask(compare: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *operands: interpreter.TensorHandle(compare(*operands).data.astype(bool, copy=False), tl.int1)
+
+
+# A comparison keeps its operands' type, which Triton 3.9 then refuses as a mask.
+for _name in (name for name in dir(_builder) if name.startswith("create_icmp")):
+    setattr(_builder, _name, _as_mask(getattr(_builder, _name)))
+
+
 class _Function(interpreter.InterpretedFunction):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """A call inside a kernel. The launch has patched the language; doing so again would cost a millisecond."""
@@ -34,6 +43,11 @@ class _Function(interpreter.InterpretedFunction):
 def jit(function: Callable | None = None, **options: Any) -> Any:
     """Declare a kernel or a function that kernels call. Compiler options mean nothing here."""
     return _Function(function) if function else _Function
+
+
+def constant(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare plain Python that a kernel calls on its compile-time constants."""
+    return lambda *arguments: function(*(getattr(argument, "value", argument) for argument in arguments))
 
 
 def processors(device: torch.device) -> int:
@@ -69,6 +83,14 @@ def tile(groups: int, width: int, subwarp: int) -> tuple[tl.tensor, tl.tensor]:
 
 def add(counter: tl.tensor, amount: tl.tensor | int, live: tl.tensor) -> tl.tensor:
     return tl.atomic_add(counter + live.to(tl.int32) * 0, amount, live)
+
+
+def swap_if_zero(slot: tl.tensor, value: tl.tensor, live: tl.tensor) -> tl.tensor:
+    """This atomic takes no mask, so the other lanes swap a value for itself in a slot of their own."""
+    spare = np.zeros(1, dtype=np.int64)
+    addresses = np.where(live.handle.data, slot.handle.data, spare.ctypes.data)
+    slots = tl.tensor(interpreter.TensorHandle(addresses.astype(np.uint64), slot.dtype), slot.type)
+    return tl.atomic_cas(slots, value * 0, tl.where(live, value, 0))
 
 
 def sync_warp() -> None:

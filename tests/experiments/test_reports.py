@@ -75,7 +75,7 @@ def test_the_suite_gives_each_ratio_and_a_mean_for_each_job_on_an_h100_only():
     def suite(device):
         made = []
         for number, case in enumerate(rivals.cases()):
-            ours = min(case.rivals.values()) / ((2, 8)[number % 2] if case.job == "triangles" else 3)
+            ours = min(case.rivals.values(), default=1) / ((2, 8)[number % 2] if case.job == "triangles" else 3)
             made.append(record(case.settings["data"], None, [ours], device, case.settings, answer=case.answer))
         return Report(made, Layout(rivals="ratios", columns=[]), "suite")
 

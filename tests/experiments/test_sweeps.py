@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import gpm
+from gpm.errors import GpmError
 from gpm.experiments import rivals
 from gpm.experiments.report import Report
 
@@ -147,3 +148,38 @@ def test_an_external_program_is_a_row(run, tmp_path):
     assert theirs.answer == ours.answer > 1000
     assert theirs.search == [0.0025] * 5
     assert "rival ran on" in done.out
+
+
+def test_a_baseline_stands_once_in_a_sweep_over_plans(run):
+    done = run("-m", "task=triangles", "data=kron-4", "solver=gpm,igraph", "plan.subwarp=1,4", "report.figure=none")
+    assert done.succeeded
+    assert sorted(record.settings["solver"] for record in done.records) == ["gpm", "gpm", "igraph"]
+
+
+def test_two_jobs_never_share_an_output(run):
+    sweep = ("-m", "task=list-cliques", "task.k=2,3", "data=kron-4", "overwrite=true", "report.figure=none")
+    with pytest.raises(GpmError, match="two jobs would write"):
+        run(*sweep, "output=cliques.txt")
+    assert run(*sweep, "output=k${task.k}.txt").succeeded
+    assert [len(Path(f"k{k}.txt").read_text().splitlines()[0].split()) for k in (2, 3)] == [2, 3]
+
+
+def test_a_mistyped_baseline_is_refused(run):
+    with pytest.raises(GpmError, match="no column 'nope'"):
+        run("-m", "task=triangles", "data=kron-4", "plan.subwarp=1,2", "report.baseline=nope")
+
+
+def test_patterns_by_name_edges_and_file(run):
+    path = Path("my pattern, edited.txt").resolve()
+    path.write_text("0 1\n1 2\n")
+    sweep = ("-m", "task=subgraphs", "data=kron-4", "report.figure=none")
+    answers = [run(*sweep, f"task.pattern={pattern}", "name=p").out for pattern in ("path3", "[[0,1],[1,2]]", path)]
+    wedges = sum(degree * (degree - 1) // 2 for degree in gpm.load("kron-4").degrees.tolist())
+    assert all(f"-> {wedges:,} subgraphs in" in out for out in answers)
+    path.write_text("0 1\n")
+    done = run(*sweep, f"task.pattern={path}", "name=p")
+    assert f"-> {gpm.load('kron-4').num_edges} subgraphs in" in done.out
+    assert path.name in {
+        record.settings["task.pattern"] for record in done.records if isinstance(record.settings["task.pattern"], str)
+    }
+    assert f"{2 * wedges:,} embeddings" in run("task=embeddings", "task.pattern=path3", "data=kron-4").out

@@ -17,12 +17,12 @@ from triton.runtime.jit import JITFunction
 
 with patch("torch.cuda.is_available", return_value=True):
     import gpm.kernels
-    from gpm.kernels import cuckoo, matrices, peel, products, sinks
+    from gpm.kernels import cuckoo, match, matrices, peel, products, roles, sinks, walks
     from gpm.kernels.front import gpu
     from gpm.kernels.intersections import INTERSECTIONS
     from gpm.kernels.lists import Lists
-    from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Window, probe
-    from gpm.kernels.steps import maximal, orient, pivot
+    from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Window, no_adjacency, probe
+    from gpm.kernels.steps import maximal, orient, pattern, pivot
     from gpm.runtime import device, rounds, trace
 
 compiled = []
@@ -55,6 +55,17 @@ def compile_probes():
         (sinks.edge_sink(lists.owner, lists, True), "after"),
     ]:
         probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
+    tables = walks.Tables(sums, sums, sums)
+    for sink in (
+        *(make(tables, sums) for make in (walks.filling_sink, walks.crediting_sink, walks.summing_sink)),
+        walks.ear_sink(sums, sums, sums, lists),
+        roles.refining_sink(lists.ptr, lists.ptr, lists.ptr),
+    ):
+        probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
+    query = match.Query(match.Data(*[lists.ptr] * 6), indexes["hash"], lists.ptr, Lanes(4, 1), True)
+    matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
+    for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
+        match.match(query, matches, range(1), 0, source, sink, sizes)
     matrices.mirror(storage, sums)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     assert cuckoo.build_tables(lists)
@@ -68,6 +79,14 @@ def compile_searches():
         (orient.counting(some), 1, Lanes(1, 1), None, 0, False),
         (orient.counting(some), 32, Lanes(32, 4), (some, range(1)), 0, True),
         (orient.listing(some), 2, Lanes(1, 1), None, 9, False),
+        (
+            pattern.counting([[], [5], [1, 5], [1, 2, 8], [1, 1, 0, 0]], 2, some, some, some),
+            8,
+            Lanes(2, 1),
+            None,
+            0,
+            False,
+        ),
         (pivot.counting(some, wide), 4, Lanes(1, 1), None, 0, False),
         (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
         (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),

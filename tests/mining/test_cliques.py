@@ -66,7 +66,7 @@ def test_intersections_build_every_level(intersect):
     assert gpm.count_cliques(load(reference.small(3)), 5, plan=plan) == expected("small", 5, 3)
 
 
-@pytest.mark.parametrize("k", [1, 2, 3, 4, 5, 7, 8, 9, 100, 10**12])
+@pytest.mark.parametrize("k", [1, 2, 3, 4, 5, 7, 8, 9, 100, 10**20])
 def test_any_k(k):
     assert gpm.count_cliques(load(reference.small(4)), k) == expected("small", min(k, 100), 4)
 
@@ -100,6 +100,11 @@ def test_a_neighbourhood_too_wide_for_a_matrix_goes_down_by_lists(monkeypatch):
         assert gpm.count_cliques(load(graph), 5, plan=PATHS[path]) == len(graph.cliques(5, 5))
     with pytest.raises(gpm.InputError, match="limit of 7"):
         gpm.count_cliques(load(graph), 5, plan=PATHS["pivot"])
+
+
+def test_isolated_vertices_cost_the_budget_little():
+    graph = load(igraph.disjoint_union([igraph.Graph.Full(40), igraph.Graph(2960)]))
+    assert gpm.count_cliques(graph, 4, plan={"memory": 440_000}) == comb(40, 4)
 
 
 def test_a_hopeless_budget_is_named():

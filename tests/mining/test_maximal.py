@@ -44,7 +44,12 @@ def test_excluded_vertices_with_and_without_a_column(parallel, monkeypatch):
     assert gpm.maximal_clique_profile(load(graph), plan=plan) == by_size(graph.maximal_cliques())
 
 
-@pytest.mark.parametrize("min_size", [2, 3, 5, 9, 10**12])
+def test_a_budget_that_cuts_the_graphs_own_lists():
+    graph = reference.small(8)
+    assert gpm.maximal_clique_profile(load(graph), plan={"memory": 60_000}) == by_size(graph.maximal_cliques())
+
+
+@pytest.mark.parametrize("min_size", [2, 3, 5, 9, 10**20])
 def test_min_size(min_size):
     graph = reference.small(3)
     assert gpm.count_maximal_cliques(load(graph), min_size) == sum(len(c) >= min_size for c in graph.maximal_cliques())

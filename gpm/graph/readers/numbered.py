@@ -9,7 +9,7 @@ import numpy as np
 
 from gpm.errors import InputError
 from gpm.graph.graph import check_size
-from gpm.graph.readers.raw import Raw, check_count, declare
+from gpm.graph.readers.raw import Raw, check_count, declare, integers_if_all
 from gpm.graph.readers.text import Block, LineError, blocks
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
@@ -23,9 +23,27 @@ def read_dimacs(path: Path) -> Raw:
 
 
 def read_tve(path: Path) -> Raw:
-    """`t N M`, then `v ID LABEL DEGREE` and `e U V`, with vertices from 0."""
+    """`t N M`, then `v ID LABEL [DEGREE]` and `e U V [LABEL]`, with vertices from 0. `t 0 N` declares no M."""
     line, header = _header(path, r"#", r"t\s+(\d+)\s+(\d+)", "t VERTICES EDGES")
-    return _tagged(path, line, declare(int(header[1])), int(header[2]), "e", "#v")
+    ids, edges = (declare(int(header[1])), int(header[2])) if int(header[1]) else (declare(int(header[2])), None)
+    raw = _tagged(path, line, ids, edges, "e", "#v")
+    labels: dict[int, str] = {}
+    marks: list[str] = []
+    for lines, counts, words in _ragged(path, line, "#"):
+        lines, starts, counts = lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
+        vertex, marked = words[starts] == "v", (words[starts] == "e") & (counts > 3)
+        _refuse(vertex & (counts < 3), lines, "expected 'v', a vertex and its label")
+        places = _places(words[starts[vertex] + 1], lines[vertex], ids).tolist()
+        labels.update(zip(places, words[starts[vertex] + 2], strict=True))
+        marks += words[starts[marked] + 3].tolist()
+    if 0 < len(marks) < len(raw.pairs):
+        raise InputError(f"{len(marks):,} of the {len(raw.pairs):,} edges have a label; give one to all or to none")
+    if 0 < len(labels) < len(ids):
+        raise InputError(f"{len(labels):,} of the {len(ids):,} vertices have a 'v' line; the file may be cut off")
+    return raw._replace(
+        labels=dict(zip(labels, integers_if_all(list(labels.values())), strict=True)) or None,
+        edge_labels=integers_if_all(marks) if set(marks) - {"0"} else None,  # Zeros are how such files say "none".
+    )
 
 
 def read_metis(path: Path) -> Raw:
@@ -79,15 +97,17 @@ def _header(path: Path, remark: str, pattern: str, form: str) -> tuple[int, re.M
     raise InputError(f"there is no line '{form}'")
 
 
-def _tagged(path: Path, skip: int, ids: range, edges: int, tag: str, ignored: str) -> Raw:
+def _tagged(path: Path, skip: int, ids: range, edges: int | None, tag: str, ignored: str) -> Raw:
     """The lines `TAG U V`, among lines that begin with one of the ignored letters."""
-    check_size("edges", edges)
+    check_size("edges", edges or 0)
     pieces = [NO_PAIRS]
     for lines, counts, words in _ragged(path, skip, *ignored):
         lines, starts, counts = lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
         _refuse((words[starts] != tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
         pieces.append(np.stack([_places(words[starts + end], lines, ids) for end in (1, 2)], axis=1))
-    check_count(pairs := np.concatenate(pieces), edges)
+    pairs = np.concatenate(pieces)
+    if edges is not None:
+        check_count(pairs, edges)
     return Raw(pairs, ids, symmetric=tag == "e")
 
 

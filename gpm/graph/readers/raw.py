@@ -20,6 +20,10 @@ class Raw(NamedTuple):
     """The ids of all vertices, ascending."""
     symmetric: bool = False
     """Whether each pair stands for both of its directions."""
+    labels: Any = None
+    """Of the vertices: a mapping from ids, or a sequence in their order."""
+    edge_labels: Sequence[Hashable] | None = None
+    """One for each pair."""
 
 
 def declare(count: int, first: int = 0) -> range:

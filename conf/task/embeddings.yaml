@@ -1,0 +1,5 @@
+# Count the mappings of a pattern into the graph
+_target_: gpm.count_embeddings
+_unit_: embeddings
+pattern: diamond
+induced: null

@@ -1,0 +1,4 @@
+# Count the induced subgraphs of each shape of 3, 4 or 5 vertices
+_target_: gpm.count_motifs
+_unit_: (induced subgraphs)
+size: 4

@@ -1,0 +1,5 @@
+# Count the occurrences of a pattern, each once
+_target_: gpm.count_subgraphs
+_unit_: subgraphs
+pattern: diamond
+induced: null

@@ -1,0 +1,1 @@
+"""Counting and listing the matches of a pattern."""

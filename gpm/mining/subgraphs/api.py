@@ -1,0 +1,166 @@
+"""Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gpm.errors import InputError, whole_number
+from gpm.graph.graph import Graph
+from gpm.graph.order import check_graph, check_undirected, order_by
+from gpm.graph.readers import labelling
+from gpm.mining import listing
+from gpm.mining.subgraphs import counting, planning, view
+from gpm.mining.subgraphs.enumeration import Enumerator
+from gpm.patterns import decomposition, describe, names, read
+from gpm.patterns.pattern import Pattern
+from gpm.patterns.symmetry import automorphisms
+from gpm.runtime.device import launching_on
+from gpm.runtime.memory import free_memory
+from gpm.runtime.plan import Plan, PlanLike
+from gpm.runtime.trace import advance
+
+
+def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
+    """The ways to map a pattern's vertices to distinct vertices of the graph, keeping its edges and labels.
+
+    With `induced`, the graph may have no other edge among them.
+
+    >>> import gpm
+    >>> gpm.count_embeddings(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), "path3")
+    10
+    """
+    pattern, asked = _pattern_for(graph, pattern, induced), Plan.of(plan)
+    with launching_on(graph.device):
+        if not planning.wants_decomposition(pattern, induced, asked):
+            return counting.by_search(graph, pattern, induced, asked)
+        found = counting.Decomposer(graph, asked).embeddings(pattern, induced)
+    advance(1.0)
+    return found
+
+
+def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
+    """The occurrences of a pattern, each once: its embeddings over its automorphisms.
+
+    >>> import gpm
+    >>> tailed = gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])
+    >>> gpm.count_subgraphs(tailed, "path3"), gpm.count_subgraphs(tailed, "path3", induced=True)
+    (5, 2)
+    """
+    pattern = _pattern_for(graph, pattern, induced)
+    return count_embeddings(graph, pattern, induced, plan=plan) // automorphisms(pattern)
+
+
+def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str, int]:
+    """The induced subgraphs of each connected shape of 3, 4 or 5 vertices, by name.
+
+    >>> import gpm
+    >>> gpm.count_motifs(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), 3)
+    {'path3': 2, 'triangle': 1}
+    """
+    check_undirected(graph, "motifs")
+    motifs, counts = names.motifs(whole_number("size", size, 1)), {}
+    with launching_on(graph.device):
+        decomposer = counting.Decomposer(graph, Plan.of(plan))
+        for name, motif in motifs.items():
+            counts[name] = decomposer.embeddings(motif, induced=True) // automorphisms(motif)
+            advance(1 / len(motifs))
+    return counts
+
+
+def list_subgraphs(
+    graph: Graph,
+    pattern: Any,
+    induced: bool = False,
+    limit: int | None = None,
+    batch_size: int = listing.BATCH_SIZE,
+    *,
+    plan: PlanLike = None,
+) -> Iterator[np.ndarray]:
+    """Yield each occurrence once, in arrays of ids with a column for each pattern vertex, in the order of their names.
+
+    >>> import gpm
+    >>> payments = gpm.load([("a", "b"), ("b", "c"), ("a", "c")], directed=True)
+    >>> [batch.tolist() for batch in gpm.list_subgraphs(payments, "path3")]
+    [[['a', 'b', 'c']]]
+    """
+    pattern = _pattern_for(graph, pattern, induced)
+    limit, batch_size = listing.checked(limit, batch_size)
+
+    def start(asked: Plan) -> Enumerator:
+        target, plan, program, candidates = planning.for_search(graph, pattern, induced, asked, listing=True)
+        return Enumerator(target, program, plan, candidates, plan.memory or free_memory(graph.device))
+
+    with launching_on(graph.device):
+        enumerator = counting.with_or_without_table(start, Plan.of(plan))
+    vertices = order_by(view.undirected(enumerator.graph), view.ORDER).vertices
+    found = (listing.ids_of(graph, vertices[ranks]) for ranks in enumerator.find(listing.room_for(limit, batch_size)))
+    return listing.stream(graph, found, limit, batch_size)
+
+
+def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
+    """How `count_embeddings` would count a pattern. N(a, b) is the common neighbours of the matches of a and b.
+
+    >>> import gpm
+    >>> print(gpm.explain(gpm.load("kron-5"), "diamond", plan={"shortcuts": "tail"}))
+    for 0 in the graph
+      for 2 in N(0), above 0
+        s0 = size of N(0) & N(2)
+        count (s0*s0 - s0) ways to match 1, 3
+    each counts as 2 embeddings
+    """
+    pattern, asked = _pattern_for(graph, pattern, induced), Plan.of(plan)
+    if not planning.wants_decomposition(pattern, induced, asked):
+        with launching_on(graph.device):
+            search = planning.for_search(graph, pattern, induced, asked)
+        lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
+        return "\n".join(lines + describe.of_program(search.program))
+    planning.for_decomposition(asked)
+    if planning.is_clique(pattern):
+        return f"count the {pattern.size}-cliques"
+    if induced:
+        return f"add and subtract the counts of {len(decomposition.induced_terms(pattern))} patterns that need not be induced"
+    if planning.is_short_cycle(pattern):
+        return "count the wedges between each vertex and the lower ones, and join them into cycles"
+    lines = describe.of_folds(pattern, decomposition.folds(pattern) or ())
+    merged = len(decomposition.merged(pattern))
+    return "\n".join([*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"])
+
+
+def _pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
+    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
+    check_graph(graph, "patterns")
+    if not isinstance(induced, bool | np.bool_):
+        raise InputError(f"induced must be True or False, not {induced!r}")
+    if isinstance(source, Pattern):
+        pattern = source
+    else:
+        directed = graph.directed or (hasattr(source, "is_directed") and source.is_directed())
+        found = [
+            next((name for name in (labels and labels.attribute, "label") if name and attribute(source, name)), None)
+            for labels, attribute in (
+                (graph.labels, labelling.vertex_attribute),
+                (graph.edge_labels, labelling.edge_attribute),
+            )
+        ]
+        pattern = read.pattern(source, directed, *found)
+    if pattern.directed != graph.directed:
+        kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
+        raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")
+    for argument, ours, theirs in (
+        ("labels", pattern.labels, graph.labels),
+        ("edge_labels", pattern.edge_labels, graph.edge_labels),
+    ):
+        if ours is not None and theirs is None:
+            raise InputError(
+                f"the pattern has {argument.replace('_', ' ')} and the graph has none; load it with {argument}="
+            )
+        if (
+            ours
+            and theirs
+            and (misfit := {str(label) for label in set(ours) - theirs.code_of.keys()} & set(map(str, theirs.code_of)))
+        ):
+            raise InputError(
+                f"the label {min(misfit)} is text in one of the pattern and the graph, and a number in the other"
+            )
+    return pattern

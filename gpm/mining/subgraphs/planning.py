@@ -1,0 +1,117 @@
+"""The plan of a pattern job: its fields, and the program that they lead to."""
+
+from functools import lru_cache
+from math import log2
+from typing import Any, NamedTuple
+
+from gpm.errors import PlanError
+from gpm.graph.graph import Graph
+from gpm.mining.clique_plans import COMMON
+from gpm.mining.neighbourhoods import of_graph
+from gpm.mining.subgraphs import view
+from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
+from gpm.patterns import decomposition
+from gpm.patterns.ordering import Shape, best_order
+from gpm.patterns.pattern import MAX_LABELLED, Pattern
+from gpm.patterns.program import Program, write_program
+from gpm.runtime.plan import Plan
+
+SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
+LISTS_ONLY = ("reuse", "traversal")
+MOST_TAIL = {None: 0, "none": 1, "pair": 2, "tail": MAX_LABELLED}
+ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
+
+
+class Search(NamedTuple):
+    """All that a search needs."""
+
+    graph: Graph
+    plan: Plan
+    program: Program
+    candidates: Candidates | None
+
+
+def is_clique(pattern: Pattern) -> bool:
+    return len(pattern.hubs) == pattern.size
+
+
+def is_short_cycle(pattern: Pattern) -> bool:
+    return pattern.size in (4, 5) and all(len(others) == 2 for others in pattern.neighbours)
+
+
+@lru_cache(maxsize=1024)
+def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
+    """Whether a pattern can be counted from smaller counts; with `pays`, whether that beats a search too."""
+    if not pattern.plain:
+        return False
+    if is_clique(pattern):
+        return True
+    if induced:
+        return pattern.size <= decomposition.MAX_INDUCED
+    if decomposition.folds(pattern) is None:
+        return is_short_cycle(pattern)
+    return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
+
+
+def wants_decomposition(pattern: Pattern, induced: bool, asked: Plan) -> bool:
+    if asked.shortcuts == "decompose" and not decomposes(pattern, induced):
+        raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
+    if asked.shortcuts is not None:
+        return asked.shortcuts == "decompose"
+    return all(getattr(asked, name) is None for name in SEARCH_ONLY) and decomposes(pattern, induced, pays=True)
+
+
+def for_decomposition(asked: Plan) -> Plan:
+    return asked.complete("a decomposed pattern", shortcuts="decompose", **COMMON)
+
+
+def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Search:
+    fields: dict[str, Any] = COMMON | ({"peel": False} if pattern.plain else {})
+    shortcuts = None
+    if not listing:
+        if induced and asked.shortcuts not in (None, "none"):
+            raise PlanError(f"plan.shortcuts={asked.shortcuts} cannot count an induced pattern; use none")
+        fields["shortcuts"] = shortcuts = asked.shortcuts or ("none" if induced else "tail")
+    possible = pattern.plain and pattern.size > 3 and bool(pattern.hubs) and not listing
+    if asked.local_matrices and not possible:
+        raise PlanError(
+            "plan.local_matrices counts undirected, unlabelled patterns of four or more vertices with a hub"
+        )
+    matrices = asked.local_matrices
+    if matrices is None:
+        matrices = possible and all(getattr(asked, name) is None for name in LISTS_ONLY)
+        if asked.parallel is None and asked.rebalance is None:
+            matrices = matrices and _matrices_pay(pattern, MOST_TAIL[shortcuts])
+    if matrices:
+        plan = asked.complete("patterns in matrices", **fields, local_matrices=True, parallel="edge", rebalance=True)
+    else:
+        reuse = "prefixes" if pattern.labels is None else "none"  # Labels thin a list out before it is intersected.
+        job = "listing patterns" if listing else "patterns without local matrices"
+        plan = asked.complete(job, **fields, local_matrices=False, reuse=reuse, traversal="hybrid")
+
+    if plan.peel:
+        graph = view.peeled(graph, min(map(len, pattern.neighbours)))
+    degree = of_graph(view.undirected(graph), view.ORDER, oriented=False).typical_length
+    candidates, shape = None, Shape(2.0 ** round(log2(max(degree, 2.0))))
+    if pattern.labels is not None:
+        candidates = filter_candidates(graph, pattern)
+        shape = Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes))
+    program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), plan.reuse or "path")
+    return Search(graph, plan, program, candidates)
+
+
+@lru_cache(maxsize=1024)
+def _matrices_pay(pattern: Pattern, most_tail: int) -> bool:
+    """Matrices take time to build, and count two vertices without enumerating them where lists can count more."""
+    order = best_order(pattern, ANY_GRAPH, most_tail)
+    return len(order.core) > 2 and len(order.tail) <= 2
+
+
+@lru_cache(maxsize=1024)
+def _program(pattern: Pattern, induced: bool, shape: Shape, most_tail: int, matrices: bool, reuse: str) -> Program:
+    order = (
+        best_order(pattern, shape, min(most_tail, 2), pattern.hubs)
+        if matrices
+        else best_order(pattern, shape, most_tail)
+    )
+    return write_program(pattern, order, induced, reuse)

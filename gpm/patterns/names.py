@@ -1,0 +1,89 @@
+"""Patterns by name, and the motifs. docs/patterns.md has their pictures."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import combinations, pairwise
+
+from gpm.errors import InputError
+from gpm.patterns.pattern import Pattern, check_size
+
+Edges = Iterable[tuple[int, int]]
+
+FIXED = {
+    "triangle": "01 02 12",
+    "tailed_triangle": "01 02 03 12",
+    "diamond": "01 02 03 12 23",
+    "fork": "01 02 03 34",
+    "cricket": "01 02 03 04 12",
+    "bull": "01 02 12 13 24",
+    "tadpole": "01 02 03 12 34",
+    "banner": "01 03 04 12 23",
+    "dart": "01 02 03 04 12 23",
+    "kite": "01 02 03 12 23 34",
+    "bowtie": "01 02 03 04 12 34",
+    "k23": "02 03 04 12 13 14",
+    "house": "01 02 12 13 24 34",
+    "book3": "01 02 03 04 12 13 14",
+    "tailed_k4": "01 02 03 04 12 13 23",
+    "fan3": "01 02 03 04 12 23 34",
+    "braced_k23": "02 03 04 12 13 14 23",
+    "eared_k4": "01 02 03 04 12 13 14 23",
+    "k5e": "01 02 03 04 12 13 14 23 24",
+    "k6e": "01 02 03 04 05 12 13 14 15 23 24 25 34 35",
+    "sun3": "01 02 03 05 12 13 14 24 25",
+    "prism": "01 12 02 34 45 35 03 14 25",
+}
+
+
+def _cycle(vertices: range) -> Edges:
+    return pairwise([*vertices, vertices[0]])
+
+
+def _star(spokes: int) -> Edges:
+    return ((0, end) for end in range(1, spokes + 1))
+
+
+# The least N, the vertices besides N, and the edges.
+FAMILIES: dict[str, tuple[int, int, Callable[[int], Edges]]] = {
+    "clique": (2, 0, lambda size: combinations(range(size), 2)),
+    "cycle": (3, 0, lambda size: _cycle(range(size))),
+    "path": (2, 0, lambda size: pairwise(range(size))),
+    "star": (1, 1, _star),
+    "wheel": (3, 1, lambda spokes: [*_star(spokes), *_cycle(range(1, spokes + 1))]),
+}
+KNOWN = ", ".join([*(f"{family}N" for family in FAMILIES), *FIXED])
+
+MOTIFS = {
+    3: "path3 triangle",
+    4: "star3 path4 tailed_triangle cycle4 diamond clique4",
+    5: "star4 fork path5 cricket bull tadpole banner cycle5 dart kite bowtie k23 house book3 tailed_k4 fan3 "
+    "braced_k23 eared_k4 wheel4 k5e clique5",
+}
+
+
+@cache
+def named(name: str, directed: bool = False) -> Pattern | None:
+    """The pattern of this name, if there is one. Only cycles and paths have a direction that goes without saying."""
+    family, edges = None, None
+    if name in FIXED:
+        edges = [(int(u), int(v)) for u, v in map(list, FIXED[name].split())]
+    elif (match := re.fullmatch(r"([a-z]+)([0-9]{1,18})", name)) and (family := match[1]) in FAMILIES:
+        least, extra, make = FAMILIES[family]
+        if (number := int(match[2])) < least:
+            raise InputError(f"there is no {name}; the smallest is {family}{least}")
+        check_size(number + extra, labelled=False)
+        edges = list(make(number))
+    if edges is None:
+        return None
+    pattern = Pattern.plain_of(edges)
+    if directed and family not in ("cycle", "path"):
+        raise InputError(f"{name} has no direction, and the graph has; use cycleN or pathN, or list the pattern's arcs")
+    return Pattern(pattern.names, tuple(sorted(edges)), directed=True) if directed else pattern
+
+
+def motifs(size: int) -> dict[str, Pattern]:
+    """Every connected pattern of this many vertices, sparsest first."""
+    if size not in MOTIFS:
+        raise InputError(f"motifs have 3, 4 or 5 vertices, not {size}")
+    return {name: pattern for name in MOTIFS[size].split() if (pattern := named(name))}

@@ -1,0 +1,83 @@
+"""The order in which to match a pattern's vertices, from a rough model of how many partial matches each order makes."""
+
+from collections import Counter
+from itertools import combinations
+from typing import NamedTuple
+
+from gpm.patterns.pattern import Pattern
+
+ROW_COST = 30  # Storing a partial match and starting on it, in look-ups.
+# The chance that a neighbour of one matched vertex is a neighbour of another, if those two are adjacent or not.
+NEAR, FAR = 0.2, 0.05
+MAX_TAIL_KINDS = 4  # Inclusion–exclusion over n different sets needs 2^n intersections.
+
+
+class Shape(NamedTuple):
+    """What the model knows of the graph."""
+
+    degree: float
+    """Of the vertex at the end of a random edge."""
+    selectivity: tuple[float, ...] | None = None
+    """For each pattern vertex, the share of the graph's vertices that are its candidates."""
+
+
+class Order(NamedTuple):
+    core: tuple[int, ...]
+    """The vertices to enumerate. Each but the first has an earlier neighbour."""
+    tail: tuple[int, ...]
+    """The rest, no two of them adjacent. Their matches are counted from the sizes of their candidate sets."""
+
+
+class _Prefix(NamedTuple):
+    cost: float
+    matches: float
+    vertices: tuple[int, ...]
+
+
+def best_order(pattern: Pattern, shape: Shape, most_tail: int, first: list[int] | None = None) -> Order:
+    """The cheapest order that a beam search finds, with at most `most_tail` vertices in its tail."""
+    share = shape.selectivity or (1.0,) * pattern.size
+    width = 64 if shape.selectivity is None else 3  # Labelled queries come by the hundred, and are quick to run.
+    beam = [_Prefix(ROW_COST * share[vertex], share[vertex], (vertex,)) for vertex in first or range(pattern.size)]
+    finished: list[tuple[float, Order]] = []
+    while beam := sorted(beam)[:width]:
+        longer: dict[frozenset[int], _Prefix] = {}
+        for cost, matches, vertices in beam:
+            placed = frozenset(vertices)
+            rest = tuple(vertex for vertex in range(pattern.size) if vertex not in placed)
+            links = {vertex: back for vertex in rest if (back := pattern.neighbours[vertex] & placed)}
+            if len(rest) <= most_tail and _can_be_tail(pattern, rest, placed):
+                sets = {*links.values(), *(a | b for a, b in combinations(links.values(), 2))}
+                finished.append((cost + matches * sum(_scan(shape, len(back)) for back in sets), Order(vertices, rest)))
+            for vertex, back in links.items():
+                grown = matches * max(shape.degree * share[vertex], 1.0) * _closure(pattern, back)
+                longer_cost = cost + matches * max(_scan(shape, len(back)), 1.0) + ROW_COST * grown
+                prefix = _Prefix(longer_cost, grown, (*vertices, vertex))
+                longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))
+        beam = list(longer.values())
+    return min(finished)[1]
+
+
+def _can_be_tail(pattern: Pattern, rest: tuple[int, ...], placed: frozenset[int]) -> bool:
+    if not all(pattern.neighbours[vertex] <= placed for vertex in rest):
+        return False
+    kinds = {(pattern.label(vertex), pattern.neighbours[vertex]) for vertex in rest}
+    sizes = Counter(map(pattern.label, rest))
+    return max(Counter(label for label, _ in kinds).values(), default=0) <= MAX_TAIL_KINDS and (
+        max(sizes.values(), default=0) < 10
+    )
+
+
+def _scan(shape: Shape, links: int) -> float:
+    """The look-ups of the last intersection of so many lists. One list needs none."""
+    return shape.degree * NEAR ** (links - 2) if links > 1 else 0.0
+
+
+def _closure(pattern: Pattern, back: frozenset[int]) -> float:
+    """The share of one vertex's neighbours that the others in `back` have too."""
+    chance, seen = 1.0, set[int]()
+    for vertex in sorted(back):
+        if seen:
+            chance *= NEAR if pattern.neighbours[vertex] & seen else FAR
+        seen.add(vertex)
+    return chance

@@ -1,0 +1,77 @@
+"""A small connected graph to look for."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from gpm.errors import InputError
+
+MAX_PLAIN = 10  # Past this, a search without labels to narrow it never ends.
+MAX_LABELLED = 32  # Each vertex has a bit in a word of candidates.
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A pattern, with its vertices numbered from zero. Make one with `gpm.pattern`."""
+
+    names: tuple[Hashable, ...]
+    """The user's own names of the vertices, in the order of a listing's columns."""
+    edges: tuple[tuple[int, int], ...]
+    """Sorted. An undirected edge stands once, with its smaller end first."""
+    directed: bool = False
+    labels: tuple[Hashable, ...] | None = None
+    edge_labels: tuple[Hashable, ...] | None = None
+
+    def __post_init__(self) -> None:
+        check_size(self.size, labelled=self.labels is not None)
+        if not self.edges:
+            raise InputError("a pattern needs at least one edge")
+        reached = {0}
+        while frontier := set().union(*(self.neighbours[vertex] for vertex in reached)) - reached:
+            reached |= frontier
+        if apart := set(range(self.size)) - reached:
+            raise InputError(
+                f"a pattern must be connected, but no path joins {self.names[0]!r} to {self.names[min(apart)]!r}"
+            )
+
+    @classmethod
+    def plain_of(cls, edges: Iterable[tuple[int, int]]) -> "Pattern":
+        """The undirected pattern without labels on the vertices 0, 1, … that these edges join."""
+        simple = sorted({(min(edge), max(edge)) for edge in edges})
+        return cls(tuple(range(1 + max(end for _, end in simple))), tuple(simple))
+
+    @property
+    def size(self) -> int:
+        return len(self.names)
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is undirected and has no labels."""
+        return not self.directed and self.labels is None and self.edge_labels is None
+
+    @cached_property
+    def neighbours(self) -> tuple[frozenset[int], ...]:
+        """Of each vertex, in either direction."""
+        return tuple(frozenset(u + v - x for u, v in self.edges if x in (u, v)) for x in range(self.size))
+
+    @cached_property
+    def arcs(self) -> dict[tuple[int, int], Hashable]:
+        """The label of each arc, or None. An undirected edge is two arcs."""
+        arcs = dict(zip(self.edges, self.edge_labels or [None] * len(self.edges), strict=True))
+        return arcs if self.directed else arcs | {(v, u): label for (u, v), label in arcs.items()}
+
+    @property
+    def hubs(self) -> list[int]:
+        """The vertices that are adjacent to all others."""
+        return [vertex for vertex, others in enumerate(self.neighbours) if len(others) == self.size - 1]
+
+    def label(self, vertex: int) -> Hashable:
+        return self.labels and self.labels[vertex]
+
+
+def check_size(size: int, labelled: bool) -> None:
+    """Refuse a pattern that has too many vertices."""
+    if size > (MAX_LABELLED if labelled else MAX_PLAIN):
+        raise InputError(
+            f"a pattern of {size:,} vertices is past the limit of {MAX_PLAIN}, or {MAX_LABELLED} with vertex labels"
+        )

@@ -1,0 +1,77 @@
+"""A pattern from a name, a list of edges, a graph of another library, or a file."""
+
+import os
+import re
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpm.errors import InputError
+from gpm.graph.readers import files, labelling, memory
+from gpm.graph.readers.raw import Raw
+from gpm.patterns.names import KNOWN, named
+from gpm.patterns.pattern import Pattern, check_size
+
+MAX_FILE_BYTES = 1 << 20  # Far more than 32 vertices need; a larger file is the graph, given by mistake.
+
+
+def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_labels: Any = None) -> Pattern:
+    """A pattern from a name, a path, or edges in any form that `gpm.load` takes. See docs/patterns.md.
+
+    `labels` and `edge_labels` are as for `gpm.load`. A NetworkX or igraph graph says whether it is `directed`.
+
+    >>> import gpm
+    >>> gpm.pattern([("buyer", "shop"), ("shop", "bank")], labels={"buyer": 1, "shop": 2, "bank": 2}).names
+    ('bank', 'buyer', 'shop')
+    """
+    if isinstance(source, Pattern):
+        if labels is not None or edge_labels is not None or directed not in (None, source.directed):
+            raise InputError("this is a Pattern already; make it again from its edges to change it")
+        return source
+    if directed is None:
+        directed = hasattr(source, "is_directed") and source.is_directed()
+    if isinstance(source, str) and (found := named(source, directed)):
+        raw = Raw(np.array(found.edges))
+        if labels is None and edge_labels is None:
+            return found
+    elif isinstance(source, str | os.PathLike):
+        raw = _from_file(Path(source).expanduser())
+    else:
+        raw = memory.read(source)
+    if directed and raw.symmetric:
+        raise InputError("the pattern is undirected, and the graph is directed; give the pattern's arcs")
+    return _from_raw(labelling.attach(raw, source, labels, edge_labels), directed)
+
+
+def _from_file(path: Path) -> Raw:
+    if not path.is_file():
+        hint = (
+            "give a list of pairs, such as [[0,1],[1,2]]"
+            if re.search(r"\d[-, ]\d", str(path))
+            else f"the names are {KNOWN}"
+        )
+        raise InputError(f"{path}: no such pattern or file; {hint}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is too large to be a pattern, which has 32 vertices at most")
+    return files.read(path)
+
+
+def _from_raw(raw: Raw, directed: bool) -> Pattern:
+    pairs = np.asarray(raw.pairs if isinstance(raw.pairs, np.ndarray) else raw.pairs.cpu())
+    ids: Any = raw.names
+    if ids is None:
+        ids, pairs = np.unique(pairs, return_inverse=True)
+    check_size(len(ids), labelled=raw.labels is not None)
+    names: list[Hashable] = np.asarray(ids).tolist()
+    marks: Sequence[Hashable] = [None] * len(pairs) if raw.edge_labels is None else raw.edge_labels
+    edges: dict[tuple[int, int], Hashable] = {}
+    for (u, v), mark in zip(pairs.reshape(-1, 2).tolist(), marks, strict=True):
+        if u == v:
+            raise InputError(f"the pattern has a loop at {names[u]!r}, which no graph here has")
+        if edges.setdefault((u, v) if directed else (min(u, v), max(u, v)), mark) != mark:
+            raise InputError(f"the pattern's edge from {names[u]!r} to {names[v]!r} has two labels")
+    labels = None if raw.labels is None else tuple(labelling.of_vertices(raw.labels, names))
+    edge_labels = None if raw.edge_labels is None else tuple(edges[edge] for edge in sorted(edges))
+    return Pattern(tuple(names), tuple(sorted(edges)), directed, labels, edge_labels)

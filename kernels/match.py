@@ -1,0 +1,212 @@
+"""One set of candidates for each partial match of a pattern. The same kernel serves every pattern and every level.
+
+A *rule*, a few integers, says which list to read, within which bounds, whose neighbours the keys must be, and what
+else they must pass. A lane group takes a partial match, and sends its candidates to a sink, as `probe` does.
+
+A partial match is a row of *slots*: vertices, and numbers of stored lists. Matches that differ only in their newest
+vertex share the earlier slots, so the largest level costs eight bytes a match.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.intersections import lower_bound, open_list
+from gpm.kernels.lanes import ceil_div, groups_per_program, jit, tile, tl
+from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, contains_all, open_all, scan, scan_heads
+
+# A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
+SOURCE, PARTNER, HEAD, SWAP, ROLES, TYPED, ABOVE, BELOW, DISTINCT, CHECKS, HEADER = map(tl.constexpr, range(11))
+NONE = -1
+
+
+class Matches(NamedTuple):
+    """Match i has the slots earlier[owner[i]], and then newest[i]. Any later slot is a list stored for the match."""
+
+    earlier: Tensor
+    owner: Tensor
+    newest: Tensor
+
+
+class Data(NamedTuple):
+    """The graph, in ranks. What a query does not use may be any tensor."""
+
+    ptr: Tensor
+    items: Tensor
+    """All neighbours, in either direction."""
+    kinds: Tensor
+    """For each item, the labels of the arcs to it and from it."""
+    roles: Tensor
+    """For each vertex, a bit for each pattern vertex of which it is a candidate."""
+    edge_ptr: Tensor
+    edge_items: Tensor
+    """Each edge once, from its lower end, which numbers the lists of a table of edges."""
+
+
+def encode(
+    source: int,
+    partner: int,
+    head: int,
+    swap: bool,
+    roles: int,
+    typed: bool,
+    lists: tuple[Sequence[int], Sequence[int], Sequence[int]],
+    checks: Sequence[tuple[int, int, int]],
+) -> list[int]:
+    """A rule.
+
+    The list to read is number slot[source], or with a `partner`, that of the edge between the two slots. Keys must be
+    neighbours of slot[head], if there is one; with `swap`, source and head trade places where that reads less.
+    `lists` are the slots to lie above, lie below and differ from. A check (slot, mask, value) passes if the kind of
+    the arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
+    """
+    header = [source, partner, head, swap, (roles + 2**31) % 2**32 - 2**31, typed, *map(len, lists), len(checks)]
+    return [*header, *(number for part in (*lists, *checks) for number in part)]
+
+
+@jit
+def _slot(match, slot):
+    earlier, width, newest, stored, live = match
+    return tl.load(earlier + slot, live & (slot < width), tl.where(slot == width, newest, stored))
+
+
+@jit
+def _span(match, rule, data, ptr, items):
+    """The keys to read, and the head. Lists are ascending, so bounds cut them short."""
+    live = match[4]
+    source = _slot(match, tl.load(rule + SOURCE))
+    head = _slot(match, tl.maximum(tl.load(rule + HEAD), 0))
+    if tl.load(rule + PARTNER) >= 0:
+        partner = _slot(match, tl.load(rule + PARTNER))
+        edges = open_list((data.edge_ptr, data.edge_items), tl.minimum(source, partner), live)
+        source = lower_bound(edges, tl.maximum(source, partner), live)
+    _, begin, end = open_list((ptr, items), source, live)
+    if tl.load(rule + SWAP) != 0:
+        _, other_begin, other_end = open_list((ptr, items), head, live)
+        swap = other_end - other_begin < end - begin
+        begin, end, head = (
+            tl.where(swap, other_begin, begin),
+            tl.where(swap, other_end, end),
+            tl.where(swap, source, head),
+        )
+    above, below = tl.load(rule + ABOVE), tl.load(rule + BELOW)
+    if above > 0:
+        begin = lower_bound((items, begin, end), _extreme(match, rule + HEADER, above, 1) + 1, live)
+    if below > 0:
+        end = lower_bound((items, begin, end), _extreme(match, rule + HEADER + above, below, -1), live)
+    return begin, end, head
+
+
+@jit
+def _extreme(match, slots, count, SIGN: tl.constexpr):
+    """The largest of some slots, or with a SIGN of -1 the smallest."""
+    best = _slot(match, tl.load(slots)) * SIGN
+    while count > 1:
+        count -= 1
+        best = tl.maximum(best, _slot(match, tl.load(slots + count)) * SIGN)
+    return best * SIGN
+
+
+@jit
+def _keep(filters, keys, hit):
+    match, data, roles, typed, slots, distinct, checks = filters
+    if roles != 0:
+        hit &= tl.load(data.roles + keys, hit, 0) & roles == roles
+    while distinct > 0:
+        hit &= keys != _slot(match, tl.load(slots))
+        slots += 1
+        distinct -= 1
+    while checks > 0:
+        neighbours = open_list((data.ptr, data.items), _slot(match, tl.load(slots)), match[4])
+        place = lower_bound(neighbours, keys, hit)
+        found = hit & (tl.load(data.items + place, hit & (place < neighbours[2]), -1) == keys)
+        kind = tl.load(data.kinds + place, found & (typed != 0), found.to(tl.int32))
+        hit &= kind & tl.load(slots + 1) == tl.load(slots + 2)
+        slots += 3
+        checks -= 1
+    return hit
+
+
+@jit
+def _size(match, slots, distinct, items, begin, end):
+    """The size of a span less the match's own vertices, which takes no scan."""
+    size = end - begin
+    while distinct > 0:
+        distinct -= 1
+        vertex = _slot(match, tl.load(slots + distinct))
+        place = lower_bound((items, begin, end), vertex, match[4])
+        size -= (tl.load(items + place, place < end, -1) == vertex).to(tl.int32)
+    return size
+
+
+@jit(
+    do_not_specialize=["width", "first", "count", "first_stored", "at", "first_hub", "first_word", "hub_words", "tiles"]
+)
+def _match(
+    matches, width, first, count, first_stored, rules, at, data, ptr, items, sink,
+    lookup, hubs, first_hub, first_word, hub_words, tiles, work,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, SIZES: tl.constexpr,
+):  # fmt: skip
+    group, column = tile(GROUPS, STEP, SUBWARP)
+    rule = rules + at
+    slots = rule + HEADER + tl.load(rule + ABOVE) + tl.load(rule + BELOW)
+    roles, distinct, checks = tl.load(rule + ROLES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
+    task = tl.program_id(0) * tiles * GROUPS + group
+    while tiles > 0:
+        live = task < count
+        earlier = matches.earlier + tl.load(matches.owner + first + task, live, 0).to(tl.int64) * width
+        match = (earlier, width, tl.load(matches.newest + first + task, live, 0), first + task - first_stored, live)
+        begin, end, head = _span(match, rule, data, ptr, items)
+        if SIZES:
+            tl.store(sink.data[0] + task, _size(match, slots, distinct, items, begin, end), live)
+        else:
+            row = Row(task, task, head, task, begin)
+            filters = (match, data, roles, tl.load(rule + TYPED), slots, distinct, checks)
+            if tl.load(rule + HEAD) >= 0:
+                hub_shape = (first_hub, first_word, hub_words)
+                scan_heads(lookup, hubs, hub_shape, _keep, filters, sink, items, row, begin, end, live, column, work)
+            else:
+                scan(open_all, contains_all, head, _keep, filters, sink, items, row, begin, end, live, column, None)
+        task += GROUPS
+        tiles -= 1
+
+
+class Query(NamedTuple):
+    """What all the launches of one query share."""
+
+    data: Data
+    adjacency: Adjacency
+    rules: Tensor
+    lanes: Lanes
+    counting: bool
+
+
+class Source(NamedTuple):
+    """The lists that a rule reads. If they are stored for the matches at hand, list 0 is for the match `first`."""
+
+    ptr: Tensor
+    items: Tensor
+    first: int = 0
+
+
+def match(
+    query: Query, matches: Matches, rows: range, at: int, source: Source, sink: Sink, sizes: bool = False
+) -> Tensor | None:
+    """Run the rule at rules[at] for some matches. Returns the counters of each program, if the query is counting.
+
+    `sizes` is for a sink that counts, under a rule with no head, role or check: a lane then takes a whole match.
+    """
+    lanes = Lanes(1, query.lanes.warps) if sizes else query.lanes
+    step = 1 if sizes else min(4 * lanes.subwarp, 32)
+    groups = groups_per_program(lanes.team, step, len(rows))
+    tiles = min(TILES, max(len(rows) >> 18, 1))
+    programs = ceil_div(len(rows), groups * tiles)
+    work = query.rules.new_zeros((programs, 4), dtype=torch.int64) if query.counting and not sizes else None
+    _match[(programs,)](
+        matches, matches.earlier.shape[1], rows.start, len(rows), source.first, query.rules, at, query.data,
+        source.ptr, source.items, sink, *query.adjacency.arguments, tiles, work,
+        groups, lanes.subwarp, step, sizes, num_warps=lanes.warps,
+    )  # fmt: skip
+    return work

@@ -168,16 +168,16 @@ jobs:
         answer: 1341596895912
         ms: {Fringe-SGC (degsort): 37.87}
       - settings: {data: fb100-Cornell5, task.pattern: wheel5}
-        answer: TODO
+        answer: 356143159412
         ms: {}
       - settings: {data: fb100-Cornell5, task.pattern: prism}
-        answer: TODO
+        answer: 389887735771
         ms: {}
       - settings: {data: loc-gowalla, task.pattern: wheel4}
         answer: 741280653
         ms: {T-DFS (degsort): 213.7, RPS (rps): 222.2, BEEP (sgc): 406.4, PARSEC (hybrid): 433, Fringe-SGC (degsort): 876.4}
       - settings: {data: loc-gowalla, task.pattern: wheel5}
-        answer: TODO
+        answer: 32947389443
         ms: {}
       - settings: {data: social-18, task.pattern: wheel4}
         answer: 12571679584
@@ -186,7 +186,7 @@ jobs:
         answer: 1979665063026
         ms: {Fringe-SGC (degsort): 309.8}
       - settings: {data: social-21, task.pattern: wheel4}
-        answer: TODO
+        answer: 96479597236
         ms: {}
   motifs:
     settings: {task: motifs}

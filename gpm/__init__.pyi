@@ -1,3 +1,7 @@
+from .analytics.labels.api import LabelPlan as LabelPlan
+from .analytics.labels.api import propagate_labels as propagate_labels
+from .analytics.ppr.api import DynamicPPR as DynamicPPR
+from .analytics.ppr.api import PprPlan as PprPlan
 from .errors import BudgetError as BudgetError
 from .errors import GpmError as GpmError
 from .errors import InputError as InputError

@@ -1,18 +1,3 @@
-# Every field is chosen from the graph.
-method: null
-parallel: null
-subwarp: null
-warps: null
-order: null
-intersect: null
-hub_matrix: null
-local_matrices: null
-levels: null
-tensor_cores: null
-rebalance: null
-matrix: null
-shortcuts: null
-reuse: null
-traversal: null
-peel: null
-memory: null
+# Every field is chosen from the input.
+defaults:
+  - fields: [mining, sampling, skyline, labels, ppr]

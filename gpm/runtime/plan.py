@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
 
@@ -10,17 +11,79 @@ from gpm.errors import PlanError
 from gpm.kernels.intersections import INTERSECTIONS, Intersection
 from gpm.runtime.trace import note_plan
 
+Subwarp = Literal[1, 2, 4, 8, 16, 32]
+Warps = Literal[1, 2, 4, 8]
+
 
 @dataclass(frozen=True)
-class Plan:
-    """How to run a job. Fields left at None are chosen from the graph; docs/plans.md describes each."""
+class BasePlan:
+    """A family of jobs has a subclass, whose fields default to None. Each is a Literal, a bool or a positive int."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is None:
+                continue
+            if isinstance(value, np.integer | np.bool_) or (isinstance(value, float) and value.is_integer()):
+                value = int(value) if isinstance(value, float) else value.item()  # Such as 4e9, or a NumPy integer.
+                object.__setattr__(self, name, value)
+            choices, classes = _allowed(type(self))[name]
+            if int in classes:
+                if type(value) is not int or value < 1:
+                    raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
+            elif not isinstance(value, classes) and not any(
+                type(value) is type(one) and value == one for one in choices
+            ):
+                raise PlanError(f"plan.{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+    @classmethod
+    def of(cls, plan: "PlanLike") -> Self:
+        """The plan that a caller meant by None, a mapping or a plan."""
+        if isinstance(plan, cls):
+            return plan
+        if plan is None:
+            return cls()
+        if not isinstance(plan, Mapping):
+            raise PlanError(f"plan must be a gpm.{cls.__name__} or a mapping of its fields, not {plan!r}")
+        if unknown := [name for name in plan if name not in _allowed(cls)]:
+            raise PlanError(f"this job's plan has no field {unknown[0]!r}; its fields are {', '.join(_allowed(cls))}")
+        return cls(**plan)
+
+    def complete(self, job: str, **defaults: Any) -> Self:
+        """Fill in the fields that `job` uses, which are those with a default, and refuse any other that is set."""
+        for name, value in vars(self).items():
+            if value is not None:
+                if name not in defaults:
+                    raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
+                defaults[name] = value
+        note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
+        return type(self)(**defaults)
+
+
+PlanLike = BasePlan | Mapping[str, Any] | None
+
+
+@cache
+def _allowed(plan: type[BasePlan]) -> dict[str, tuple[tuple[Any, ...], tuple[type, ...]]]:
+    """For each field, the values that it may have and the classes of which it may have any."""
+    allowed = {}
+    for field in fields(plan):
+        kinds = get_args(field.type)
+        choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+        classes = tuple(kind for kind in kinds if isinstance(kind, type) and kind is not bool)
+        allowed[field.name] = (*choices, *[True, False] * (bool in kinds)), classes
+    return allowed
+
+
+@dataclass(frozen=True)
+class Plan(BasePlan):
+    """How to mine triangles, cliques and patterns. Fields left at None are chosen from the graph; see docs/plans.md."""
 
     method: Literal["orient", "pivot"] | None = None
     parallel: Literal["vertex", "edge"] | None = None
-    subwarp: int | None = None
-    warps: int | None = None
+    subwarp: Subwarp | None = None
+    warps: Warps | None = None
     order: Literal["degree", "degeneracy"] | None = None
-    intersect: str | Intersection | None = None
+    intersect: Literal["merge", "binary", "hash", "bitmap"] | Intersection | None = None
     hub_matrix: bool | None = None
     local_matrices: bool | None = None
     levels: int | None = None
@@ -33,61 +96,8 @@ class Plan:
     peel: bool | None = None
     memory: int | None = None
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if value is None or (name == "intersect" and isinstance(value, Intersection)):
-                continue
-            if isinstance(value, np.integer | np.bool_) or (isinstance(value, float) and value.is_integer()):
-                value = int(value) if isinstance(value, float) else value.item()  # Such as 4e9, or a NumPy integer.
-                object.__setattr__(self, name, value)
-            if name not in CHOICES:
-                if type(value) is not int or value < 1:
-                    raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
-            elif not any(type(value) is type(choice) and value == choice for choice in CHOICES[name]):
-                raise PlanError(f"plan.{name} must be one of {', '.join(map(str, CHOICES[name]))}, not {value!r}")
-
-    @classmethod
-    def of(cls, plan: "PlanLike") -> "Plan":
-        """The plan that a caller meant by None, a mapping or a Plan."""
-        if isinstance(plan, Plan):
-            return plan
-        if plan is None:
-            return cls()
-        if not isinstance(plan, Mapping):
-            raise PlanError(f"plan must be a gpm.Plan or a mapping of its fields, not {plan!r}")
-        known = [field.name for field in fields(cls)]
-        if unknown := [name for name in plan if name not in known]:
-            raise PlanError(f"a plan has no field {unknown[0]!r}; its fields are {', '.join(known)}")
-        return cls(**plan)
-
-    def complete(self, job: str, **defaults: Any) -> "Plan":
-        """Fill in the fields that `job` uses, which are those with a default, and refuse any other that is set."""
-        for name, value in vars(self).items():
-            if value is not None:
-                if name not in defaults:
-                    raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
-                defaults[name] = value
-        note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
-        return Plan(**defaults)
-
     @property
     def intersection(self) -> Intersection:
         """The set intersection that a completed plan names."""
         assert self.intersect is not None
         return INTERSECTIONS[self.intersect] if isinstance(self.intersect, str) else self.intersect
-
-
-PlanLike = Plan | Mapping[str, Any] | None
-
-CHOICES: dict[str, tuple[Any, ...]] = {
-    "method": ("orient", "pivot"),
-    "parallel": ("vertex", "edge"),
-    "subwarp": (1, 2, 4, 8, 16, 32),
-    "warps": (1, 2, 4, 8),
-    "order": ("degree", "degeneracy"),
-    "intersect": tuple(INTERSECTIONS),
-    "matrix": ("p", "px"),
-    "shortcuts": ("none", "pair", "tail", "decompose"),
-    "reuse": ("none", "path", "prefixes"),
-    "traversal": ("hybrid", "breadth"),
-} | dict.fromkeys(("hub_matrix", "local_matrices", "tensor_cores", "rebalance", "peel"), (True, False))

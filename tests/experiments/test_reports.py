@@ -81,7 +81,7 @@ def test_the_suite_gives_each_ratio_and_a_mean_for_each_job_on_an_h100_only():
 
     assert table(suite(H100), "ratios").rows == [
         ["triangles", "4.00×", "2.00×"],
-        *([job, "3.00×", "3.00×"] for job in ("cliques", "cliques-pivot", "maximal-cliques")),
+        *([job, "3.00×", "3.00×"] for job in list(rivals.recorded()["jobs"])[1:]),
     ]
     assert len(table(suite(H100), "cases").rows) == len(rivals.cases())
     assert "×" not in suite("NVIDIA H200").text()

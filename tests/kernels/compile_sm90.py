@@ -1,100 +1,33 @@
 """Compile every kernel for an H100, which needs no GPU. The interpreter accepts some kernels that do not compile.
 
 Run as a script: the GPU front end must be chosen before gpm is imported. Launches compile and do not run, so
-each launcher is called on small tensors of the right types. It fails if some `jit` function was never compiled.
+the files in launches/ call each launcher on small tensors of the right types. Arguments choose among those files;
+without any, it fails if some `jit` function was never compiled.
 """
 
 import importlib
 import pkgutil
 import re
+import runpy
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import torch
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.runtime.jit import JITFunction
 
 with patch("torch.cuda.is_available", return_value=True):
     import gpm.kernels
-    from gpm.kernels import cuckoo, match, matrices, peel, products, roles, sinks, walks
     from gpm.kernels.front import gpu
-    from gpm.kernels.intersections import INTERSECTIONS
-    from gpm.kernels.lists import Lists
-    from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Window, no_adjacency, probe
-    from gpm.kernels.steps import maximal, orient, pattern, pivot
-    from gpm.runtime import device, rounds, trace
+    from gpm.runtime import device
 
 compiled = []
 
 
 def compile_only(function, grid):
     return lambda *args, **options: compiled.append(function.run(*args, grid=grid, warmup=True, **options))
-
-
-def ints(*values):
-    return torch.tensor(values, dtype=torch.int32)
-
-
-def compile_probes():
-    lists = Lists(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
-    sums = torch.zeros(64, dtype=torch.int64)
-    rows, window = Rows(lists.owner, lists.items, lists.owner), Window(lists.ptr, lists.ptr)
-    storage = matrices.Storage(lists.owner, sums, sums)
-    indexes = {
-        name: Adjacency(Lookup(method.open, method.contains, method.build(lists)), ints(0)[None], 2, 0)
-        for name, method in INTERSECTIONS.items()
-    }
-    for index, lanes in zip(indexes.values(), [Lanes(1, 1), Lanes(32, 8), Lanes(4, 2), Lanes(2, 4, True)], strict=True):
-        probe(lists, rows._replace(place=None), "after", index, sinks.total_sink(sums), lanes, lanes.share_root)
-    for sink, span in [
-        (sinks.count_sink(lists.owner), "whole"),
-        (sinks.list_sink(lists), "after"),
-        (sinks.bits_sink(storage), window),
-        (sinks.edge_sink(lists.owner, lists, False), "after"),
-        (sinks.edge_sink(lists.owner, lists, True), "after"),
-    ]:
-        probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
-    tables = walks.Tables(sums, sums, sums)
-    for sink in (
-        *(make(tables, sums) for make in (walks.filling_sink, walks.crediting_sink, walks.summing_sink)),
-        walks.ear_sink(sums, sums, sums, lists),
-        roles.refining_sink(lists.ptr, lists.ptr, lists.ptr),
-    ):
-        probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
-    query = match.Query(match.Data(*[lists.ptr] * 6), indexes["hash"], lists.ptr, Lanes(4, 1), True)
-    matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
-    for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
-        match.match(query, matches, range(1), 0, source, sink, sizes)
-    matrices.mirror(storage, sums)
-    products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
-    assert cuckoo.build_tables(lists)
-    with patch("torch.Tensor.tolist", return_value=[3, 3, 0]):
-        peel.peel(lists)
-
-
-def compile_searches():
-    some, wide = ints(0, 1), torch.zeros(1, 1, 1, dtype=torch.int64)
-    for step, words, lanes, teams, room, counters in [
-        (orient.counting(some), 1, Lanes(1, 1), None, 0, False),
-        (orient.counting(some), 32, Lanes(32, 4), (some, range(1)), 0, True),
-        (orient.listing(some), 2, Lanes(1, 1), None, 9, False),
-        (
-            pattern.counting([[], [5], [1, 5], [1, 2, 8], [1, 1, 0, 0]], 2, some, some, some),
-            8,
-            Lanes(2, 1),
-            None,
-            0,
-            False,
-        ),
-        (pivot.counting(some, wide), 4, Lanes(1, 1), None, 0, False),
-        (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
-        (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
-        (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
-    ]:
-        job = rounds.Search(step, some.new_zeros(1, words), 0, (3, 3, 3, 1), 1, range(1), lanes, 1.0, teams)
-        with trace.trace(counters=counters):
-            list(rounds.leaves([job], True, 1 << 20, room))
 
 
 def jit_functions():
@@ -114,8 +47,8 @@ def main():
     JITFunction.__getitem__ = compile_only
     gpu._properties = lambda _: SimpleNamespace(multi_processor_count=132, major=9)
     device.INTERPRETED = True
-    compile_probes()
-    compile_searches()
+    for path in sys.argv[1:] or sorted(Path(__file__).parent.glob("launches/*.py")):
+        runpy.run_path(str(path))["launch"]()
     assert all(kernel.asm["cubin"] for kernel in compiled)
     sources = "".join(kernel.asm["source"] for kernel in compiled)
     missed = {
@@ -123,7 +56,7 @@ def main():
         for function in jit_functions()
         if not re.search(rf'@"?({function.module}\.{function.__name__}__|{function.__name__}\()', sources)
     }
-    assert not missed, f"never compiled: {sorted(missed)}"
+    assert sys.argv[1:] or not missed, f"never compiled: {sorted(missed)}"
     print(f"compiled {len({kernel.hash for kernel in compiled})} kernels for sm_90")
 
 

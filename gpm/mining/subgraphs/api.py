@@ -119,7 +119,8 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     if planning.is_clique(pattern):
         return f"count the {pattern.size}-cliques"
     if induced:
-        return f"add and subtract the counts of {len(decomposition.induced_terms(pattern))} patterns that need not be induced"
+        terms = len(decomposition.induced_terms(pattern))
+        return f"add and subtract the counts of {terms} patterns that need not be induced"
     if planning.is_short_cycle(pattern):
         return "count the wedges between each vertex and the lower ones, and join them into cycles"
     lines = describe.of_folds(pattern, decomposition.folds(pattern) or ())

@@ -1,0 +1,1 @@
+"""Skylines, label propagation and PageRank."""

@@ -20,7 +20,10 @@ class Case(NamedTuple):
 
 @cache
 def recorded() -> dict[str, Any]:
-    return yaml.safe_load(files("gpm.experiments").joinpath("rivals.yaml").read_text("utf-8"))
+    folder = files("gpm.experiments")
+    parts = [yaml.safe_load(path.read_text("utf-8")) for path in sorted((folder / "recorded").iterdir(), key=str)]
+    jobs = {job: group for part in parts for job, group in part["jobs"].items()}
+    return yaml.safe_load((folder / "rivals.yaml").read_text("utf-8")) | {"jobs": jobs}
 
 
 def cases() -> list[Case]:

@@ -30,9 +30,7 @@ class BasePlan:
             if int in classes:
                 if type(value) is not int or value < 1:
                     raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
-            elif not isinstance(value, classes) and not any(
-                type(value) is type(one) and value == one for one in choices
-            ):
+            elif not isinstance(value, classes) and (type(value), value) not in [(type(one), one) for one in choices]:
                 raise PlanError(f"plan.{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
 
     @classmethod

@@ -1,0 +1,98 @@
+# Triangles and cliques.
+repositories:
+  TRUST: wzbxpy/TRUST
+  WeTriC: jeffreyspaan/wedge-parallel-triangle-counting
+  G2Miner: chenxuhao/GraphMiner
+  KCGPU: ssmoha7/KCGPU
+  GraphSet: sth1997/GraphSet
+  PivotScale: ucsc-vama/pivotscale
+  RDMCE: MakiyamaIzuki/RDMCE
+  mce-gpu: yen-hsiang-chang/mce-gpu
+jobs:
+  triangles:
+    settings: {task: triangles}
+    cases:
+      - settings: {data: web-cnr-2000}
+        answer: 20977629
+        ms: {TRUST (b264-chunk1): 0.324, G2Miner (base-degsorted): 0.572}
+      - settings: {data: kron-20}
+        answer: 423671824
+        ms: {WeTriC (sweep): 5.08, TRUST (b264-chunk1): 14.51, G2Miner (base-degsorted): 14.65}
+      - settings: {data: social-21}
+        answer: 313259878
+        ms: {TRUST (b264-chunk1): 9.887, WeTriC (sweep): 13.03, G2Miner (base-degsorted): 18.03}
+      - settings: {data: kron-22}
+        answer: 2111857220
+        ms: {WeTriC (sweep): 34.06, G2Miner (base): 87.26, TRUST (b264-chunk8): 90.77}
+  cliques:
+    settings: {task: cliques}
+    cases:
+      - settings: {data: facebook_combined, task.k: 7}
+        answer: 101416510158
+        ms: {KCGPU (edge-degen-o2): 398}
+      - settings: {data: fb100-Cornell5, task.k: 8}
+        answer: 17391381282
+        ms: {KCGPU (edge-degen-p1): 220.8}
+      - settings: {data: soc-Epinions1, task.k: 7}
+        answer: 104164178
+        ms: {KCGPU (edge-degen-o2): 8.113, GraphSet (bitmap): 297.7}
+      - settings: {data: web-cnr-2000, task.k: 5}
+        answer: 1252511081
+        ms: {KCGPU (node-degen-o1): 7.922, GraphSet (bitmap): 11.06}
+      - settings: {data: kron-18, task.k: 5}
+        answer: 55005061877
+        ms: {KCGPU (edge-degen-o4): 112.5, GraphSet (bitmap): 366.1}
+      - settings: {data: kron-20, task.k: 4}
+        answer: 17016410101
+        ms: {GraphSet (bitmap): 31.74, KCGPU (node-degen-o4): 46.19, G2Miner (base): 246.9}
+      - settings: {data: kron-20, task.k: 5}
+        answer: 626437612056
+        ms: {KCGPU (edge-degen-o4): 866.8, GraphSet (bitmap): 3402}
+      - settings: {data: social-21, task.k: 4}
+        answer: 987717087
+        ms: {GraphSet (bitmap): 18.76, KCGPU (node-degen-o4): 47.58, G2Miner (base): 93.04}
+      - settings: {data: social-21, task.k: 6}
+        answer: 570931677
+        ms: {KCGPU (node-degen-o1): 108.6, GraphSet (bitmap): 707.4}
+      - settings: {data: kron-22, task.k: 4}
+        answer: 124059641554
+        ms: {KCGPU (node-degen-o8): 282.5, G2Miner (base): 1689}
+  cliques-pivot:
+    settings: {task: cliques, plan.method: pivot}
+    cases:
+      - settings: {data: ca-HepPh, task.k: 10}
+        answer: 138497326074960447
+        ms: {KCGPU (node-degen-p1): 2.787, PivotScale (16 CPU cores): 36.64}
+      - settings: {data: soc-Epinions1, task.k: 10}
+        answer: 453092709
+        ms: {KCGPU (edge-degen-p1): 60.92, PivotScale (16 CPU cores): 130.4}
+      - settings: {data: fb100-Cornell5, task.k: 10}
+        answer: 153796759473
+        ms: {KCGPU (edge-degen-p1): 240.4, PivotScale (16 CPU cores): 1399}
+      - settings: {data: web-cnr-2000, task.k: 10}
+        answer: 26807848075165
+        ms: {KCGPU (node-degen-p1): 5.897, PivotScale (16 CPU cores): 112.1}
+      - settings: {data: social-21, task.k: 10}
+        answer: 32237
+        ms: {KCGPU (edge-degen-p1): 541.3}
+  maximal-cliques:
+    settings: {task: maximal-cliques, task.min_size: 2}
+    cases:
+      - settings: {data: soc-Epinions1}
+        answer: 1775065
+        ms: {RDMCE (edge): 16.4, mce-gpu (l1-px): 22.05}
+      - settings: {data: fb100-Cornell5}
+        answer: 11200870
+        ms: {RDMCE (edge): 78.79, mce-gpu (l1-px): 103.5}
+      - settings: {data: facebook_combined}
+        answer: 869325383
+        ms: {RDMCE (edge): 2844}
+      - settings: {data: p_hat300-2}
+        answer: 79917408
+        ms: {RDMCE (edge): 244.2, mce-gpu (l1-px): 707.2}
+      - settings: {data: web-cnr-2000}
+        answer: 1425378
+        ms: {mce-gpu (l1-px): 12.5, RDMCE (vertex): 21.78}
+      - settings: {data: social-21}
+        answer: 319033233
+        ms: {RDMCE (vertex): 880.7, mce-gpu (l1-px): 1174}

@@ -67,7 +67,7 @@ def ranked_lists(graph: Graph, order: str, oriented: bool) -> Lists:
 
     def build() -> Lists:
         if not oriented:
-            return _both_ways(order_by(graph, order).ranks[graph.edges], graph.num_vertices)
+            return both_ways(order_by(graph, order).ranks[graph.edges], graph.num_vertices)
         return _lists(*ranked_edges(graph, order), graph.num_vertices)
 
     with phase("order"):
@@ -82,10 +82,11 @@ def ranked_edges(graph: Graph, order: str) -> tuple[Tensor, Tensor]:
 
 def _peeled(graph: Graph) -> tuple[Tensor, Tensor]:
     with phase("order"), launching_on(graph.device):
-        return graph.index("peeled", lambda: peel(_both_ways(graph.edges, graph.num_vertices)))
+        return graph.index("peeled", lambda: peel(both_ways(graph.edges, graph.num_vertices)))
 
 
-def _both_ways(edges: Tensor, num_vertices: int) -> Lists:
+def both_ways(edges: Tensor, num_vertices: int) -> Lists:
+    """Each vertex's neighbours, whichever end of an edge it is."""
     check_size("edge ends", edges.numel())
     return _lists(edges.view(-1), edges.flip(1).view(-1), num_vertices)
 

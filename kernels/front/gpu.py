@@ -59,6 +59,18 @@ def row_or(x):
 
 
 @jit
+def _plus(a, b):
+    return a + b
+
+
+@jit
+def row_scan(x, SUBWARP: tl.constexpr):
+    """The running sums along each row of a one-warp tile. Triton 3.6 scans only blocked layouts."""
+    blocked: tl.constexpr = tl.BlockedLayout([1, 4], [32 // SUBWARP, SUBWARP], [1, 1], [1, 0])
+    return tl.convert_layout(tl.associative_scan(tl.convert_layout(x, blocked), 1, _plus), x.type.layout)
+
+
+@jit
 def total(x):
     return tl.sum(tl.sum(x, 1), 0)
 

@@ -81,6 +81,10 @@ def tile(groups: int, width: int, subwarp: int) -> tuple[tl.tensor, tl.tensor]:
     return tl.arange(0, groups)[:, None], tl.arange(0, width)[None, :]
 
 
+def row_scan(x: tl.tensor, subwarp: int) -> tl.tensor:
+    return _tensor(x.handle.data.cumsum(1), x)
+
+
 def add(counter: tl.tensor, amount: tl.tensor | int, live: tl.tensor) -> tl.tensor:
     return tl.atomic_add(counter + live.to(tl.int32) * 0, amount, live)
 

@@ -42,6 +42,12 @@ METRICS = {
     "intersections": Metric("intersections", _entry("counters", "intersections")),
     "saved": Metric("intersections saved by reuse", _entry("counters", "saved"), max),
     "rounds": Metric("rounds", _entry("counters", "rounds")),
+    "fallbacks": Metric("hubs counted again", _entry("counters", "fallbacks"), min),
+    "table_bytes": Metric("hash tables and sketches (MB)", _entry("counters", "table_bytes", 1e-6), min),
+    "bits_per_edge": Metric("bits for each neighbour, offsets included", _entry("counters", "bits_per_edge"), min),
+    "bytes_per_round": Metric(
+        "lists sent to the device a round (MB)", _entry("counters", "bytes_per_round", 1e-6), min
+    ),
 }
 
 

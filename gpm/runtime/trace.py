@@ -28,13 +28,14 @@ class Trace:
     _done: float = 0.0
     _parts: int = 0
     _totals: dict[str, int] = field(default_factory=dict)
+    _counts: dict[str, float] = field(default_factory=dict)
 
     @property
     def counters(self) -> dict[str, float]:
         """The kernels' counters (see docs/counters.md); empty unless they were asked for."""
         totals = self._totals
         if not totals.get("slots"):
-            return {}
+            return dict(self._counts)
         return {name: totals[name] for name in ["saved"] if name in totals} | {
             "nodes": totals["nodes"],
             "intersections": totals["intersections"],
@@ -111,6 +112,12 @@ def advance(share: float) -> None:
 def counting() -> bool:
     """Whether kernels should count their work."""
     return (run := _current.get()) is not None and run.counting
+
+
+def note_counts(**counts: float) -> None:
+    """Set the counters of a job whose kernels do not count lane steps."""
+    if (run := _current.get()) and run.counting:
+        run._counts |= counts
 
 
 def note_saved(intersections: int) -> None:

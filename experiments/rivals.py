@@ -13,9 +13,17 @@ from gpm.errors import InputError
 class Case(NamedTuple):
     job: str
     settings: dict[str, Any]
-    answer: int | dict[str, int]
+    answer: int | float | dict[str, int]
     rivals: dict[str, float]
     """Search time in milliseconds, by program and setting. Empty if none finished."""
+    tolerance: float = 0.0
+    """How far a right floating-point answer can be from `answer`."""
+
+    def nearest(self, answer: Any) -> Any:
+        """The argument if it is within the tolerance, and otherwise the recorded answer."""
+        if isinstance(answer, float) and isinstance(self.answer, float) and abs(answer - self.answer) <= self.tolerance:
+            return answer
+        return self.answer
 
 
 @cache
@@ -28,7 +36,7 @@ def recorded() -> dict[str, Any]:
 
 def cases() -> list[Case]:
     return [
-        Case(job, group["settings"] | case["settings"], case["answer"], case["ms"])
+        Case(job, group["settings"] | case["settings"], case["answer"], case["ms"], case.get("tolerance", 0.0))
         for job, group in recorded()["jobs"].items()
         for case in group["cases"]
     ]

@@ -120,6 +120,23 @@ def note_counts(**counts: float) -> None:
         run._counts |= counts
 
 
+def add_counts(**counts: float) -> None:
+    """Add to such counters, for a job of many calls."""
+    if run := _current.get():
+        note_counts(**{name: run._counts.get(name, 0) + amount for name, amount in counts.items()})
+
+
+@contextmanager
+def uncounted() -> Iterator[None]:
+    """Leave the block's work out of the counters."""
+    run = _current.get() or Trace()
+    before, run.counting = run.counting, False
+    try:
+        yield
+    finally:
+        run.counting = before
+
+
 def note_saved(intersections: int) -> None:
     """Count intersections that reuse made unnecessary, or with a negative number, those made for the sake of it."""
     if (run := _current.get()) and run.counting:

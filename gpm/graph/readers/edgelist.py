@@ -70,6 +70,17 @@ def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> 
     return raw._replace(symmetric=bool(konect and konect["kind"] != "asym"))
 
 
+def read_column(path: Path, layout: Layout, place: int, verbatim: bool) -> pa.ChunkedArray:
+    """The text of another column, with a value for each pair that `read` gives."""
+    chunks, column = [], layout._replace(ends=(place,))
+    for block in blocks(path, layout.skip):
+        block = _without_remarks(block, layout, verbatim)
+        if layout.separator == " ":
+            block = Block(single_spaced(block.text), block.line)
+        chunks += _split_regular(block, column) or _split_any(block, column)
+    return pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()))
+
+
 def _read_rows(path: Path, layout: Layout, columns: Columns | None, verbatim: bool) -> Raw:
     """Where a header is in doubt, columns given by name say that it is one, and by place that it is not."""
     raw = _join(_parse_all(path, layout, verbatim), verbatim)

@@ -1,1 +1,4 @@
 # @package plan
+eager: null
+duplicate_free: null
+scan: null

@@ -1,0 +1,122 @@
+"""The tasks of personalized PageRank: a window slides over a stream of edges, and the scores follow it."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import gpm
+from gpm.errors import InputError, whole_number
+from gpm.experiments.solvers import SelfTimed
+from gpm.graph.generators import random32
+from gpm.graph.readers.timed import Stream
+from gpm.runtime.device import synchronize
+from gpm.runtime.plan import PlanLike
+from gpm.runtime.trace import advance, uncounted
+
+METHODS = ("batch", "single", "recompute")
+SHUFFLE = 999  # The random stream that orders a graph's edges.
+
+
+def slide(
+    data: "gpm.Graph | Stream",
+    window: int | None = None,
+    batch: int | None = None,
+    batches: int | None = None,
+    source: Any = None,
+    target: Any = None,
+    rank: int | None = None,
+    alpha: float = 0.15,
+    eps: float = 1e-9,
+    sink: bool = False,
+    method: str = "batch",
+    plan: PlanLike = None,
+) -> SelfTimed:
+    """The scores of the last window, and the time of all batches without the first window's. See docs/ppr.md."""
+    stream = data if isinstance(data, Stream) else _shuffled(data)
+    if method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if sum(root is not None for root in (source, target, rank)) > 1:
+        raise InputError("give only one of source, target and rank")
+    events, size = stream.events, len(stream.ids)
+    window = whole_number("window", max(len(events) // 10, 1) if window is None else window, 1)
+    batch = whole_number("batch", max(window // 100, 1) if batch is None else batch, 1)
+    if not batch <= window <= len(events):
+        raise InputError(f"the window of {window:,} must hold a batch of {batch:,}, and fit in {len(events):,} edges")
+    if batches is not None:
+        events = events[: window + batch * whole_number("batches", batches, 0)]
+
+    first, steps = events[:window], list(_steps(events, window, batch, stream.directed))
+    root = _root(stream, first, target if source is None else source, rank)
+    if method == "single":
+        steps = [step for steps_of_batch in map(_singly, steps) for step in steps_of_batch]
+    if sink and not stream.directed:
+        first, steps = _both_ways(first), [(_both_ways(insert), _both_ways(delete)) for insert, delete in steps]
+    if sink:
+        vertices = torch.arange(size, device=first.device)
+        first = torch.cat((first, torch.stack((vertices, torch.full_like(vertices, size)), dim=1)))
+    with uncounted():
+        graph = gpm.load(first, directed=stream.directed or sink, num_vertices=size + bool(sink))
+        ppr = gpm.DynamicPPR(graph, *((None, root) if source is None else (root, None)), alpha, eps, plan)
+        ppr.update([(root, root)], [(root, root)])  # Changes nothing, and compiles every kernel before the timer.
+    seconds = _time(ppr, steps, method == "recompute")
+    return SelfTimed(ppr.scores[:size], seconds)
+
+
+def _time(ppr: "gpm.DynamicPPR", steps: list[tuple[Tensor, Tensor]], recompute: bool) -> float:
+    seconds = 0.0
+    for insert, delete in steps:
+        if recompute:
+            with uncounted():
+                ppr.update(insert, delete)
+        synchronize()
+        start = time.perf_counter()
+        ppr.recompute() if recompute else ppr.update(insert, delete)  # Both wait for the device.
+        seconds += time.perf_counter() - start
+        advance(1 / len(steps))
+    return seconds
+
+
+def _shuffled(graph: "gpm.Graph") -> Stream:
+    order = random32(torch.arange(graph.num_edges, device=graph.device), SHUFFLE).argsort(stable=True)
+    return Stream(graph.edges[order].long(), graph.ids, graph.directed)
+
+
+def _steps(events: Tensor, window: int, batch: int, directed: bool) -> Iterator[tuple[Tensor, Tensor]]:
+    """The insertions and deletions of each slide. An edge leaves with the last of its events in the window."""
+    u, v = (events if directed else events.sort(dim=1).values).unbind(1)
+    keys, order = ((u << 32) | v).sort(stable=True)
+    again = torch.full_like(order, len(events))  # The edge's next event.
+    again[order[:-1]] = torch.where(keys[:-1] == keys[1:], order[1:], len(events))
+    for start in range(window, len(events), batch):
+        end = min(start + batch, len(events))
+        old = slice(start - window, end - window)
+        yield events[start:end], events[old][again[old] >= end]
+
+
+def _singly(step: tuple[Tensor, Tensor]) -> list[tuple[Tensor, Tensor]]:
+    insert, delete = step
+    return [(insert[:0], edge) for edge in delete[:, None]] + [(edge, delete[:0]) for edge in insert[:, None]]
+
+
+def _both_ways(edges: Tensor) -> Tensor:
+    return torch.cat((edges, edges.flip(1)))
+
+
+def _root(stream: Stream, first: Tensor, vertex: Any, rank: int | None) -> int:
+    """The place of a vertex, or else of the one with this rank by its events in the first window."""
+    if vertex is None:
+        rank = whole_number("rank", 1 if rank is None else rank, 1)
+        if rank > len(stream.ids):
+            raise InputError(f"rank is {rank:,}, but there are {len(stream.ids):,} vertices")
+        degrees = torch.bincount(first.ravel(), minlength=len(stream.ids))
+        return int(degrees.argsort(descending=True, stable=True)[rank - 1])
+    if not isinstance(vertex, int | str):
+        raise InputError(f"the command follows one source or target, not {vertex!r}")
+    places = np.flatnonzero(stream.ids == vertex)
+    if not len(places):
+        raise InputError(f"{vertex!r} is not a vertex of the graph")
+    return int(places[0])

@@ -1,0 +1,1 @@
+"""Personalized PageRank that keeps up with a changing graph."""

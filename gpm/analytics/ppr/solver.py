@@ -1,0 +1,121 @@
+"""The graph and the scores on the device, by place: building them, applying a batch, and pushing to the end."""
+
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.graph.graph import MAX_SIZE, check_size
+from gpm.kernels.ppr import push, tables
+from gpm.kernels.ppr.repair import repair
+from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State
+from gpm.kernels.ppr.tables import BLOCK, Side
+from gpm.runtime.device import INTERPRETED, side_stream
+from gpm.runtime.trace import add_counts, advance, counting, phase
+
+ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. A look costs about as much as eight idle rounds.
+FREE_SCAN = 1 << 20  # Scanning this many cells is quicker than a queue's chain of atomics, however short the queue.
+SCANNED_PER_PUSH = 128  # Past that, keeping a queue costs one push about as much as scanning this many cells.
+MAX_CELLS = MAX_SIZE - 2**20  # The programs of a launch step past the last cell together.
+
+
+class Solver:
+    """Holds a fixed number of vertices and slots. Past either, a new one is built from this one's arcs and estimates.
+
+    Building computes the residuals afresh, which also clears the rounding errors of the batches before.
+    """
+
+    def __init__(
+        self, arcs: Tensor, coming: Tensor, roots: Tensor, estimate: Tensor, rule: Tensor, options: push.Options
+    ) -> None:
+        """`arcs` are distinct (owner, item) pairs, and `coming` the owners of more that must fit."""
+        vertices, cells = estimate.shape[1], estimate.numel()
+        if cells > MAX_CELLS:
+            raise InputError(f"{len(roots):,} roots with room for {vertices:,} vertices pass {MAX_CELLS:,} scores")
+        used = torch.bincount(arcs[:, 0], minlength=vertices).int()
+        blocks = (used + torch.bincount(coming, minlength=vertices).int() + 1) // 2
+        needed = int(blocks.sum())
+        check_size("slots for arcs", BLOCK.value * needed)
+        # With as much again to spare, the batches that exhaust the pool have paid for building the next one.
+        self.tables = tables.new_tables(used, blocks, min(2 * needed + vertices, MAX_SIZE // BLOCK.value))
+        queues, marks = used.new_empty((2, cells)), used.new_zeros((ROUNDS + 1, MARKS.value))
+        residual, degree = -estimate / rule[0], torch.zeros_like(used)
+        residual[torch.arange(len(roots), device=roots.device), roots] += 1
+        self.state = State(rule, roots, degree, estimate, residual, queues, torch.zeros_like(queues), marks)
+        most = len(roots) * push.most_pieces(self.tables)
+        check_size("pieces of lists", most)
+        self.pieces = push.new_pieces(self.state, most)
+        self.options, self.arcs = options, len(arcs)
+        self._rounds: torch.cuda.CUDAGraph | None = None
+        repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, self._new_tally())
+        self._push_all()
+
+    @property
+    def weights(self) -> Tensor:
+        return self.state.degree.clamp(min=1)
+
+    def apply(self, pairs: Tensor, deletions: int, side: Side) -> tuple[int, int, int] | None:
+        """Delete the first pairs, insert the rest, and push. Returns the arcs added, removed and dropped as loops.
+
+        None says that the pool is exhausted and nothing has changed. After that, or an interruption, `sound` is false.
+        """
+        self.sound, tally = False, self._new_tally()
+        with phase("update"):
+            if deletions < len(pairs):
+                tables.make_room(self.tables, pairs, deletions, side, tally)
+            for sign, rows in (-1, range(deletions)), (1, range(deletions, len(pairs))):
+                repair(self.tables, self.state, pairs, rows, side, sign, self.options.forward, tally)
+        self._push()
+        counts = tally.tolist()
+        if counts[tables.FULL]:
+            return None
+        self.arcs += counts[tables.ADDED] - counts[tables.REMOVED]
+        self.sound = True
+        return counts[tables.ADDED], counts[tables.REMOVED], counts[tables.LOOPS]
+
+    def restart(self) -> None:
+        """Forget the estimates, and push from the roots."""
+        self.sound, state = False, self.state
+        start = 1.0 if self.options.forward else self.weights[state.roots, None].double()
+        state.estimate.zero_()
+        state.residual.zero_().scatter_(1, state.roots[:, None], start)
+        self._push_all()
+
+    def _new_tally(self) -> Tensor:
+        return self.state.degree.new_zeros(tables.LOOPS.value + 1)
+
+    def _push_all(self) -> None:
+        self.state.flags.zero_()
+        self.state.marks[0, [SIZE.value, SCAN.value]] = 1
+        self._push()
+        self.sound = True
+
+    def _push(self) -> None:
+        work = self.state.roots.new_zeros(len(push.COUNTERS)) if counting() else None
+        with phase("push"):
+            self._launch(work)
+            while any(self.state.marks[0, : SCAN.value + 1].tolist()):
+                advance(0)
+                self._launch(work)
+        if work is not None:
+            add_counts(**dict(zip(push.COUNTERS, work.tolist(), strict=True)))
+
+    def _launch(self, work: Tensor | None) -> None:
+        """Launching a round takes the host longer than running it, so the first launches are recorded and replayed."""
+        if self._rounds is not None and work is None:
+            self._rounds.replay()
+            return
+        push.push(self.tables, self.state, self.pieces, self.options, work)
+        if work is None and (stream := side_stream(self.state.marks.device, 0)) is not None:
+            rounds = torch.cuda.CUDAGraph()
+            with stream:
+                rounds.capture_begin(capture_error_mode="relaxed")
+                try:
+                    push.push(self.tables, self.state, self.pieces, self.options, None)
+                finally:
+                    rounds.capture_end()
+            self._rounds = rounds
+
+
+def sparse_limit(cells: int, scan: bool) -> int:
+    """The largest frontier whose round keeps a queue."""
+    return max(cells - FREE_SCAN, 0) // SCANNED_PER_PUSH if scan else cells

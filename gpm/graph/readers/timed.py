@@ -1,0 +1,80 @@
+"""Edge lists with a time on each line, as a stream of events in the order of their times."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.graph.load import locate
+from gpm.graph.readers import edgelist, files
+from gpm.graph.readers.layout import Layout, sniff
+from gpm.graph.readers.text import head
+from gpm.runtime.device import pick_device
+
+TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
+TIME_TYPES = (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC"))
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Events, each an edge. An edge may come again, and may be a loop."""
+
+    events: Tensor
+    """[events, 2] int64 places in `ids`."""
+    ids: np.ndarray
+    directed: bool
+
+
+def read_stream(
+    source: str,
+    time: str | int | None = None,
+    directed: bool = False,
+    format: str | None = None,
+    columns: Sequence[str | int] | None = None,
+) -> Stream:
+    """Read a text file's edges, earliest first. Those with one time keep the file's order.
+
+    `time` names or places its column. By default that is one with a name like "time", or without a header, the last.
+    """
+    path = locate(source)
+    if path is None or format not in (None, "edgelist", "csv", "konect", "names"):
+        raise InputError(f"{source}: a stream must be a text file with two ids and a time on each line")
+    raw, verbatim = files.read(path, format or "edgelist", columns), format == "names"
+    try:
+        layout = sniff(head(path, 10_000), columns, verbatim)
+        if layout is None:
+            raise InputError("there are no edges")
+        times = _times(edgelist.read_column(path, layout, _time_column(layout, time), verbatim))
+        if len(times) != len(raw.pairs):
+            raise InputError("the first line may be a header or an edge; give the columns by name")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    ids, places = np.unique(raw.pairs, return_inverse=True) if raw.names is None else (raw.names, raw.pairs)
+    events = np.reshape(places, (-1, 2))[np.argsort(times, kind="stable")]
+    events = torch.as_tensor(events, dtype=torch.int64, device=pick_device())
+    return Stream(events, np.asarray(ids), directed and not raw.symmetric)
+
+
+def _time_column(layout: Layout, time: str | int | None) -> int:
+    names = [cell.casefold() for cell in layout.header.cells] if layout.header else []
+    if isinstance(time, int) or (time is None and not names):
+        places = [layout.width - 1 if time is None else time]
+    else:
+        wanted = TIME_NAMES if time is None else (str(time).casefold(),)
+        places = [place for place, name in enumerate(names) if name in wanted]
+    if len(places) != 1 or places[0] in layout.ends or not 0 <= places[0] < layout.width:
+        raise InputError("cannot tell which column holds the times; give its name or place as read.time=")
+    return places[0]
+
+
+def _times(text: pa.ChunkedArray) -> np.ndarray:
+    for kind in TIME_TYPES:
+        with suppress(pa.ArrowInvalid):
+            if not np.isnan(times := text.cast(kind).to_numpy()).any():
+                return times
+    raise InputError("the times must be all numbers, or all ISO dates such as 2024-05-17 09:30:00")

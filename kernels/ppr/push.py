@@ -1,0 +1,253 @@
+"""Rounds of pushes, which keep the invariant of `state.py` and end when every residual is within its limit.
+
+A lane *takes* a cell's residual into its estimate, and *spreads* a share of it over the vertex's list: a short list
+by itself, a longer one with its warp, and the longest in pieces, which a second kernel deals out. Both signs go in
+one round, and cancel. A round costs one atomic for each arc of its frontier.
+
+A round finds its frontier in a queue, or by scanning all cells. While the frontier is large, rounds keep no queue,
+so that no atomic waits for its result. The kernels choose, and the host can launch many rounds unseen.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.lanes import INTERPRETED, add, ceil_div, groups_per_program, jit, largest, processors, tile, tl, total
+from gpm.kernels.ppr.state import MARKS, PIECES, SCAN, SIZE, State, claim, frontier_of
+from gpm.kernels.ppr.tables import BLOCK, EMPTY, Tables
+
+COUNTERS = ("rounds", "pushes", "additions", "claims")
+ROUNDS, PUSHES, ADDITIONS, CLAIMS = map(tl.constexpr, range(4))
+
+
+class Shape(NamedTuple):
+    """How the slots of lists are dealt to lanes."""
+
+    groups: int
+    """The cells of a program."""
+    step: int
+    short: int
+    """A lane spreads a list of up to `short` slots, `step` at a time."""
+    piece: int
+    long: int
+    """A warp spreads a list of up to `long` slots, a piece at a time."""
+
+
+# A warp takes its lists one after another, which the interpreter cannot afford.
+SHAPE = Shape(32, 16, 16, 64, 16) if INTERPRETED else Shape(32, 8, 16, 128, 512)
+PROGRAMS = 32, 8  # On each processor, for cells and for pieces. The first is as many as fit.
+
+
+class Pieces(NamedTuple):
+    share: Tensor
+    """By cell, what it gives each neighbour in this round, if another kernel is to spread that."""
+    cell: Tensor
+    begin: Tensor
+    end: Tensor
+
+
+class Options(NamedTuple):
+    forward: bool
+    eager: bool
+    """Take and spread in one kernel, so that a cell takes what has arrived in this round too."""
+    crossing: bool
+    """Only the addition that takes a residual past its limit claims the cell, not every one that leaves it there."""
+    sparse: int
+    """The largest frontier whose round keeps a queue."""
+
+
+class Round(NamedTuple):
+    """Inside a kernel: whether the round keeps a queue, and that queue."""
+
+    queueing: Any
+    frontier: Any
+    eps: Any
+
+
+def most_pieces(tables: Tables) -> int:
+    """How many pieces a round can cut for one root."""
+    return len(tables.slots) // SHAPE.piece + len(tables.slots) // SHAPE.long + 1
+
+
+def new_pieces(state: State, count: int) -> Pieces:
+    return Pieces(torch.empty_like(state.residual), *(state.degree.new_empty(count) for _ in range(3)))
+
+
+@jit
+def _count(work, counter, flag):
+    if work is not None:
+        tl.atomic_add(work + counter, total(flag.to(tl.int64)), sem="relaxed")
+
+
+@jit
+def _round(state, cells, number, sparse):
+    queueing = tl.load(state.marks + number * MARKS + SIZE) <= sparse
+    return Round(queueing, frontier_of(state, cells, number + 1), tl.load(state.rule + 1))
+
+
+@jit
+def _weight(state, vertex, live):
+    return tl.maximum(tl.load(state.degree + vertex, live, 1), 1).to(tl.float64)
+
+
+@jit
+def _take(state, round, cell, vertex, live, work, FORWARD: tl.constexpr):
+    """Move each residual that is past its limit into the estimate. Returns each neighbour's share, or zero."""
+    amount = tl.load(state.residual + cell, live, 0, volatile=True)
+    weight, alpha = _weight(state, vertex, live), tl.load(state.rule)
+    limit = round.eps if FORWARD else round.eps * weight
+    live &= tl.abs(amount) > limit
+    if round.queueing:
+        # What arrived since the load found the residual past its limit, and so made no claim.
+        late = add(state.residual + cell, -amount, live) - amount
+        claim(round.frontier, cell, live & (tl.abs(late) > limit))
+    else:
+        add(state.residual + cell, -amount, live)
+    step = tl.where(live, amount, 0) / weight
+    add(state.estimate + cell, alpha * step, live)
+    _count(work, PUSHES, live)
+    return (1 - alpha) * step
+
+
+@jit
+def _spread(tables, state, round, at, end, base, share, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr):
+    """Add a share to the residuals of the items in the slots `at`."""
+    vertex = tl.load(tables.slots + at, at < end, EMPTY)
+    live = vertex >= 0
+    _count(work, ADDITIONS, live)
+    if round.queueing:
+        limit = round.eps if FORWARD else round.eps * _weight(state, vertex, live)
+        before = add(state.residual + base + vertex, share, live)
+        past = live & (tl.abs(before + share) > limit)
+        if CROSSING:
+            past &= tl.abs(before) <= limit
+        _count(work, CLAIMS, past)
+        claim(round.frontier, base + vertex, past)
+    else:
+        add(state.residual + base + vertex, share, live)
+
+
+@jit
+def _cut(pieces, counter, cell, begin, end, live, column, PIECE: tl.constexpr):
+    count = tl.where(live, (end - begin + PIECE - 1) // PIECE, 0)
+    most = largest(count)
+    if most > 0:
+        first = add(counter, count, live)
+        while most > 0:
+            most -= column.shape[1]
+            piece = most + column
+            wanted = (piece >= 0) & (piece < count)
+            tl.store(pieces.cell + first + piece, cell + 0 * piece, wanted)
+            tl.store(pieces.begin + first + piece, (begin + piece * PIECE) // BLOCK, wanted)
+            tl.store(pieces.end + first + piece, end // BLOCK + 0 * piece, wanted)
+
+
+@jit
+def _spread_short(
+    tables, state, round, at, end, base, share, column, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr
+):
+    left = largest(end - at)
+    while left > 0:
+        _spread(tables, state, round, at + column, end, base, share, work, FORWARD, CROSSING)
+        at += column.shape[1]
+        left -= column.shape[1]
+
+
+@jit
+def _spread_by_warp(
+    tables, state, round, begin, end, base, share, group, live, work,
+    PIECE: tl.constexpr, FORWARD: tl.constexpr, CROSSING: tl.constexpr,
+):  # fmt: skip
+    _, column = tile(1, PIECE, 32)
+    turn = largest(tl.where(live, group, -1))
+    while turn >= 0:
+        mine = group == turn
+        at, stop = largest(tl.where(mine, begin, 0)) // BLOCK * BLOCK, largest(tl.where(mine, end, 0)) // BLOCK * BLOCK
+        its_base, its_share = largest(tl.where(mine, base, 0)), total(tl.where(mine, share, 0))
+        while at < stop:
+            _spread(tables, state, round, at + column, stop, its_base, its_share, work, FORWARD, CROSSING)
+            at += PIECE
+        turn = largest(tl.where(live & (group < turn), group, -1))
+
+
+@jit(do_not_specialize=["vertices", "cells", "number", "sparse"])
+def _push_cells(
+    tables, state, pieces, vertices, cells, number, sparse, work,
+    GROUPS: tl.constexpr, STEP: tl.constexpr, SHORT: tl.constexpr, PIECE: tl.constexpr, LONG: tl.constexpr,
+    FORWARD: tl.constexpr, CROSSING: tl.constexpr, TAKE: tl.constexpr, SPREAD: tl.constexpr,
+):  # fmt: skip
+    group, column = tile(GROUPS, STEP, 1)
+    round, after = _round(state, cells, number, sparse), state.marks + (number + 1) * MARKS
+    queue, flags, size_mark = frontier_of(state, cells, number)
+    size, scanning = tl.load(size_mark), tl.load(state.marks + number * MARKS + SCAN) != 0
+    size = tl.where(scanning & (size > 0), cells, size)
+    first, pushed = tl.program_id(0) * GROUPS, 0 * group
+    if TAKE and first == 0:
+        tl.store(after + SCAN, 1 - round.queueing.to(tl.int32))
+        _count(work, ROUNDS, (group == 0) & (size > 0))
+    while first < size:
+        cell = first + group
+        live = cell < size
+        if not scanning:
+            cell = tl.load(queue + cell, live, 0)
+            tl.store(flags + cell, 0, live)
+        vertex = cell % vertices
+        if TAKE:
+            share = _take(state, round, cell, vertex, live, work, FORWARD)
+        else:
+            share = tl.load(pieces.share + cell, live, 0)
+        if SPREAD:
+            live = share != 0
+            pushed += live.to(tl.int32)
+            begin = BLOCK * tl.load(tables.start + vertex, live, 0)
+            slots = BLOCK * tl.load(tables.blocks + vertex, live, 0)
+            end, base, live = begin + slots, cell - vertex, slots > LONG
+            _cut(pieces, after + PIECES, cell, begin, end, live, column, PIECE)
+            stop = tl.where(slots <= SHORT, end, begin)
+            _spread_short(tables, state, round, begin, stop, base, share, column, work, FORWARD, CROSSING)
+            middle = (slots > SHORT) & ~live
+            _spread_by_warp(
+                tables, state, round, begin, end, base, share, group, middle, work, PIECE, FORWARD, CROSSING
+            )
+        if TAKE:
+            tl.store(pieces.share + cell, share, live)
+        first += tl.num_programs(0) * GROUPS
+    if SPREAD and not round.queueing:
+        pushes = total(pushed)
+        if pushes > 0:
+            tl.atomic_add(after + SIZE, pushes, sem="relaxed")
+
+
+@jit(do_not_specialize=["vertices", "cells", "number", "sparse"])
+def _push_pieces(
+    tables, state, pieces, vertices, cells, number, sparse, work,
+    GROUPS: tl.constexpr, PIECE: tl.constexpr, FORWARD: tl.constexpr, CROSSING: tl.constexpr,
+):  # fmt: skip
+    group, column = tile(GROUPS, PIECE, 32)
+    round = _round(state, cells, number, sparse)
+    first, count = tl.program_id(0) * GROUPS, tl.load(state.marks + (number + 1) * MARKS + PIECES)
+    while first < count:
+        piece = first + group
+        live = piece < count
+        cell = tl.load(pieces.cell + piece, live, 0)
+        begin, end = BLOCK * tl.load(pieces.begin + piece, live, 0), BLOCK * tl.load(pieces.end + piece, live, 0)
+        share = tl.load(pieces.share + cell, live, 0)
+        _spread(tables, state, round, begin + column, end, cell - cell % vertices, share, work, FORWARD, CROSSING)
+        first += tl.num_programs(0) * GROUPS
+
+
+def push(tables: Tables, state: State, pieces: Pieces, options: Options, work: Tensor | None) -> None:
+    """Launch a round for each row of marks but the last, an even number, and leave the next one's marks first."""
+    cells, most = state.residual.numel(), len(pieces.cell)
+    groups, rows = groups_per_program(SHAPE.groups, SHAPE.step, cells), groups_per_program(1, SHAPE.piece, most)
+    for_cells, for_pieces = (1 if INTERPRETED else count * processors(state.marks.device) for count in PROGRAMS)
+    rule = options.forward, options.crossing
+    for number in range(len(state.marks) - 1):
+        shared = tables, state, pieces, len(state.degree), cells, number, options.sparse, work
+        for stages in [(True, True)] if options.eager else [(True, False), (False, True)]:
+            grid = (min(for_cells, ceil_div(cells, groups)),)
+            _push_cells[grid](*shared, groups, *SHAPE[1:], *rule, *stages, num_warps=1)
+        _push_pieces[(min(for_pieces, most),)](*shared, rows, SHAPE.piece, *rule, num_warps=1)
+    state.marks[0].copy_(state.marks[-1])
+    state.marks[1:].zero_()

@@ -1,0 +1,240 @@
+"""DynamicPPR against a direct solve of the same graph, kept as a Python set."""
+
+import itertools
+import random
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sparse
+import torch
+from scipy.sparse.linalg import spsolve
+
+import gpm
+from gpm.analytics.ppr import api, solver
+from gpm.graph.readers.timed import read_stream
+from gpm.kernels.ppr import push
+
+GPU = torch.cuda.is_available()
+# A round takes the interpreter tens of milliseconds, so there walks are short and the bound is loose.
+RULE = {"alpha": 0.15, "eps": 1e-9} if GPU else {"alpha": 0.7, "eps": 1e-5}
+ROUNDING = 1e-12
+
+
+def solve(ids, arcs, roots, forward, alpha):
+    """[roots, vertices]: the exact scores."""
+    place, size = {vertex: at for at, vertex in enumerate(ids)}, len(ids)
+    tails, heads = np.array([(place[u], place[v]) for u, v in arcs], dtype=int).reshape(-1, 2).T
+    walk = sparse.csc_array((1 / np.bincount(tails, minlength=size)[tails], (tails, heads)), shape=(size, size))
+    system = sparse.eye_array(size) - (1 - alpha) * (walk.T if forward else walk)
+    starts = np.zeros((size, len(roots)))
+    starts[[place[root] for root in roots], range(len(roots))] = alpha
+    exact = spsolve(system.tocsc(), starts, permc_spec="MMD_AT_PLUS_A").reshape(size, -1).T
+    return exact / exact.sum(1, keepdims=True) if forward else exact
+
+
+class Mirror:
+    """A DynamicPPR beside the sets that it should hold."""
+
+    def __init__(self, edges, roots, directed, forward, plan=None, **rule):
+        graph = gpm.load([*edges, *zip(roots, roots, strict=True)], directed=directed)
+        self.roots, self.directed, self.forward, self.rule = roots, directed, forward, RULE | rule
+        self.ids, self.edges = set(graph.ids.tolist()), self.proper(edges)
+        self.ppr = gpm.DynamicPPR(graph, **{"source" if forward else "target": roots}, **self.rule, plan=plan)
+
+    def proper(self, edges):
+        return {(u, v) if self.directed else (min(u, v), max(u, v)) for u, v in edges if u != v}
+
+    def update(self, insert=(), delete=()):
+        deleted = self.edges & self.proper(delete)
+        self.edges -= deleted
+        inserted, new = self.proper(insert) - self.edges, set(itertools.chain(*insert)) - self.ids
+        self.edges |= inserted
+        self.ids |= new
+        loops = sum(u == v for u, v in insert)
+        assert self.ppr.update(insert, delete)._asdict() == {
+            "inserted": len(inserted),
+            "deleted": len(deleted),
+            "present": len(insert) - loops - len(inserted),
+            "absent": len(delete) - len(deleted),
+            "loops": loops,
+            "new_vertices": len(new),
+        }
+
+    def check(self):
+        ppr, ids = self.ppr, sorted(self.ids)
+        assert (ppr.ids.tolist(), ppr.num_vertices, ppr.num_edges) == (ids, len(ids), len(self.edges))
+        arcs = self.edges if self.directed else self.edges | {(v, u) for u, v in self.edges}
+        error = abs(ppr.scores.cpu().numpy() - solve(ids, arcs, self.roots, self.forward, self.rule["alpha"]))
+        assert (error.sum(1) if self.forward else error).max() <= ppr.bound + ROUNDING
+        assert ppr.bound <= self.rule["eps"] * (4 * len(ids) / self.rule["alpha"] if self.forward else 1)
+
+
+def skewed(rng, count, vertices):
+    """Pairs with hubs, repeats and loops."""
+    return [tuple(int(vertices * rng.random() ** 3) for _ in "uv") for _ in range(count)]
+
+
+def follow_a_stream(directed, forward, plan, vertices, batches, roots=(0, 5)):
+    rng = random.Random(vertices + batches)
+    mirror = Mirror(skewed(rng, 4 * vertices, vertices), list(roots), directed, forward, plan)
+    mirror.check()
+    for step in range(batches):
+        delete = rng.sample(sorted(mirror.edges), vertices // 2) + skewed(rng, vertices // 8, 2 * vertices)
+        mirror.update(skewed(rng, vertices, vertices + 20 * step) + delete[:3], delete + delete[:2])
+        mirror.check()
+
+
+@pytest.mark.parametrize(
+    ("directed", "forward", "eager", "duplicate_free", "scan"),
+    [(0, 0, 1, 1, 1), (0, 1, 1, 1, 0), (1, 0, 0, 1, 0), (1, 1, 0, 0, 1), (1, 0, 1, 0, 0)],
+)
+def test_random_streams(directed, forward, eager, duplicate_free, scan):
+    plan = {"eager": bool(eager), "duplicate_free": bool(duplicate_free), "scan": bool(scan)}
+    follow_a_stream(bool(directed), bool(forward), plan, vertices=60, batches=2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("switches", list(itertools.product([False, True], repeat=5)), ids=str)
+def test_every_plan_on_large_streams(switches):
+    directed, forward, *fields = switches
+    plan = dict(zip(("eager", "duplicate_free", "scan"), fields, strict=True))
+    follow_a_stream(directed, forward, plan, vertices=1000, batches=4, roots=(0, 5, 700))
+
+
+def test_lanes_warps_and_pieces_all_spread_as_rounds_scan_and_queue(monkeypatch):
+    if not GPU:
+        monkeypatch.setattr(push, "SHAPE", push.Shape(32, 8, 32, 32, 64))
+    monkeypatch.setattr(api, "sparse_limit", lambda cells, scan: cells // 8)
+    follow_a_stream(False, False, None, vertices=1000 if GPU else 90, batches=1, roots=[40])
+
+
+@pytest.mark.parametrize("forward", [False, True])
+def test_vertices_lose_their_last_edge_and_regain_it(forward):
+    edges = [(0, 1), (1, 2), (2, 0), (2, 3)]
+    mirror = Mirror(edges, [0], directed=True, forward=forward)
+    for insert, delete in [((), [(2, 0), (2, 3)]), ((), edges), (edges, ())]:
+        mirror.update(insert, delete)
+        mirror.check()
+
+
+def test_tables_move_in_place_until_the_pool_runs_out():
+    mirror = Mirror([(v, v + 1) for v in range(40)], [0], directed=True, forward=True, alpha=0.9, eps=1e-3)
+    first = mirror.ppr._solver
+    mirror.update([(0, v) for v in range(2, 30)], [(0, 1)])
+    assert mirror.ppr._solver is first
+    mirror.check()
+    mirror.update(list(itertools.product(range(40), repeat=2)), [(0, 2)])
+    assert mirror.ppr._solver is not first
+    mirror.check()
+
+
+def test_scores_from_a_source_are_networkx_s_at_dead_ends():
+    graph = nx.gn_graph(12, seed=1)
+    ppr = gpm.DynamicPPR(gpm.load(graph, directed=True), source=11, **RULE)
+    expected = nx.pagerank(graph, 1 - RULE["alpha"], {11: 1}, tol=1e-14, max_iter=1000)
+    assert abs(ppr.scores.cpu().numpy() - [expected[v] for v in range(12)]).sum() <= ppr.bound + 1e-11
+
+
+def test_names_and_the_top():
+    mirror = Mirror([("bo", "cy"), ("cy", "di")], ["cy", "di"], directed=False, forward=True)
+    mirror.update([("al", "di"), ("ed", "di")], [("cy", "zoe")])
+    mirror.check()
+    top, scores = mirror.ppr.top(2), mirror.ppr.scores.cpu().numpy()
+    assert top.ids.tolist() == [["cy", "di"], ["di", "cy"]]
+    assert top.scores.tolist() == [[scores[0, 2], scores[0, 3]], [scores[1, 3], scores[1, 2]]]
+    assert mirror.ppr.top(99).ids.shape == (2, 5)
+
+
+def test_batches_in_every_form():
+    ppr = gpm.DynamicPPR(gpm.load([(10, 2**40)], directed=True), target=2**40, alpha=0.9, eps=0.1)
+    batches = [
+        np.array([[-5, 10]], dtype=np.int32),
+        torch.tensor([[10, 10, 10], [1, 2, 3]]),
+        pd.DataFrame({"source": [7], "target": [-5]}),
+        nx.Graph([(7, 1)]),
+    ]
+    assert [ppr.update(batch).inserted for batch in batches] == [1, 3, 1, 2]
+    assert ppr.ids.tolist() == [-5, 1, 2, 3, 7, 10, 2**40]
+    assert ppr.top(1).ids.tolist() == [2**40]
+    assert ppr.update() == (0,) * 6
+
+
+def test_a_malformed_batch_changes_nothing():
+    mirror = Mirror([(0, 1), (1, 2)], [0], directed=False, forward=False)
+    before = mirror.ppr.scores
+    for bad in [[(1, 2, 3)], [(0, None)], [(0, "a")], [(0, 0.5)], [(0, 2**70)], np.ones((3, 3)), (0, 1), "ab", 7]:
+        for batch in [{"insert": bad, "delete": [(0, 1)]}, {"insert": [(0, 9)], "delete": bad}]:
+            with pytest.raises(gpm.InputError):
+                mirror.ppr.update(**batch)
+    assert torch.equal(mirror.ppr.scores, before)
+    mirror.check()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "either source"),
+        ({"source": 0, "target": 1}, "either source"),
+        ({"source": [0, 9]}, "9 is not a vertex"),
+        ({"target": "a"}, "neither a vertex"),
+        ({"target": []}, "at least one"),
+        ({"source": 0, "alpha": 1}, "alpha must"),
+        ({"source": 0, "eps": float("nan")}, "eps must"),
+        ({"source": 0, "plan": {"subwarp": 4}}, "no field"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(gpm.GpmError, match=message):
+        gpm.DynamicPPR(gpm.load([(0, 1)]), **arguments)
+
+
+def test_an_interrupted_batch_is_finished_later(monkeypatch):
+    def stop(share):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(solver, "ROUNDS", 2)
+    mirror = Mirror([(0, 1), (1, 2)], [0], directed=False, forward=False)
+    with pytest.raises(KeyboardInterrupt), gpm.trace(progress=stop):
+        mirror.ppr.update([(0, 2)])
+    mirror.edges.add((0, 2))
+    mirror.check()
+
+
+def test_counters_show_what_each_optimisation_saves(monkeypatch):
+    def counters(**plan):
+        with gpm.trace(counters=True) as run:
+            gpm.DynamicPPR(graph, target=int(graph.ids[0]), **RULE, plan={"scan": False} | plan)
+        return run.counters
+
+    # Eagerness needs a frontier that is not taken all at once.
+    vertices = 2**19 if GPU else 100
+    graph = gpm.load(np.random.default_rng(0).integers(vertices, size=(3 * vertices, 2)))
+    monkeypatch.setattr(push, "groups_per_program", lambda on_gpu, width, wanted: on_gpu if GPU else 32)
+    both, lazy, duplicates = counters(), counters(eager=False), counters(duplicate_free=False)
+    assert both["additions"] < lazy["additions"]
+    assert 2 * both["claims"] < duplicates["claims"] <= duplicates["additions"]
+
+
+def test_college_messages(data_dir):
+    stream = read_stream(data_dir / "graphs/CollegeMsg.txt.gz")
+    events = list(map(tuple, stream.ids[stream.events.cpu()].tolist()))
+    window, batch = 6000, 2000
+    for directed, forward in [(True, True), (False, False)][: 1 + GPU]:
+        mirror = Mirror(events[:window], [9], directed, forward)
+        for start in range(batch, len(events) - window + batch if GPU else 2 * batch + 1, batch):
+            now = mirror.proper(events[start : start + window])
+            mirror.update(sorted(now - mirror.edges), sorted(mirror.edges - now))
+            mirror.check()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("forward", [False, True])
+def test_ten_thousand_batches(forward):
+    rng = random.Random(0)
+    mirror = Mirror(skewed(rng, 200, 100), [0, 50], directed=forward, forward=forward)
+    for step in range(10_000):
+        mirror.update(skewed(rng, 4, 100 + step // 100), rng.sample(sorted(mirror.edges), len(mirror.edges) // 40))
+        if step % 100 == 99:
+            mirror.check()

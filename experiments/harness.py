@@ -82,7 +82,7 @@ def _measure(job: Job, record: Record) -> str:
             if not INTERPRETED:
                 record.memory["scratch"] = torch.cuda.max_memory_allocated() - held
         if job.solver.target is None:
-            if timing.total and isinstance(data, gpm.Graph):
+            if timing.total and isinstance(data, gpm.Graph) and job.task.special.get("total", True):
                 reload = _from_raw_edges(data)
                 record.total = _repeat(job, record, clock, lambda: solve(reload()))
             if timing.counters:

@@ -10,20 +10,24 @@ import yaml
 from gpm.errors import InputError
 
 
+class Near(float):
+    """An inexact answer, which equals any number within its tolerance."""
+
+    tolerance: float
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, float) and abs(self - other) <= self.tolerance
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 class Case(NamedTuple):
     job: str
     settings: dict[str, Any]
     answer: int | float | dict[str, int]
     rivals: dict[str, float]
     """Search time in milliseconds, by program and setting. Empty if none finished."""
-    tolerance: float = 0.0
-    """How far a right floating-point answer can be from `answer`."""
-
-    def nearest(self, answer: Any) -> Any:
-        """The argument if it is within the tolerance, and otherwise the recorded answer."""
-        if isinstance(answer, float) and isinstance(self.answer, float) and abs(answer - self.answer) <= self.tolerance:
-            return answer
-        return self.answer
 
 
 @cache
@@ -36,10 +40,18 @@ def recorded() -> dict[str, Any]:
 
 def cases() -> list[Case]:
     return [
-        Case(job, group["settings"] | case["settings"], case["answer"], case["ms"], case.get("tolerance", 0.0))
+        Case(job, group["settings"] | case["settings"], _answer(case), case["ms"])
         for job, group in recorded()["jobs"].items()
         for case in group["cases"]
     ]
+
+
+def _answer(case: Mapping[str, Any]) -> Any:
+    if "tolerance" not in case:
+        return case["answer"]
+    near = Near(case["answer"])
+    near.tolerance = case["tolerance"]
+    return near
 
 
 def find(settings: Mapping[str, Any]) -> Case | None:

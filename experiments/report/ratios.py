@@ -11,7 +11,7 @@ from gpm.experiments.report.layout import METRICS
 from gpm.experiments.report.tables import NOTHING, cell, mean, times
 
 SEARCH, TOTAL = METRICS["search"], METRICS["total"]
-ARGUMENTS = ("task.k", "task.pattern", "task.size")
+ARGUMENTS = ("task.k", "task.pattern", "task.size", "task.batch")
 # A difference is real if the two runs' samples do not overlap, which five samples each do by chance once in 126
 # times, and if it is larger than the drift between processes, which samples from one process do not show.
 MIN_SAMPLES = 5

@@ -39,6 +39,8 @@ def slide(
     stream = data if isinstance(data, Stream) else _shuffled(data)
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if not isinstance(sink, bool):
+        raise InputError(f"sink must be true or false, not {sink!r}")
     if sum(root is not None for root in (source, target, rank)) > 1:
         raise InputError("give only one of source, target and rank")
     events, size = stream.events, len(stream.ids)
@@ -59,8 +61,9 @@ def slide(
         vertices = torch.arange(size, device=first.device)
         first = torch.cat((first, torch.stack((vertices, torch.full_like(vertices, size)), dim=1)))
     with uncounted():
-        graph = gpm.load(first, directed=stream.directed or sink, num_vertices=size + bool(sink))
-        ppr = gpm.DynamicPPR(graph, *((None, root) if source is None else (root, None)), alpha, eps, plan)
+        graph = gpm.Graph.from_pairs(first, torch.arange(size + sink, device=first.device), stream.directed or sink)
+        source, target = (None, root) if source is None else (root, None)
+        ppr = gpm.DynamicPPR(graph, source, target, alpha, eps, plan)
         ppr.update([(root, root)], [(root, root)])  # Changes nothing, and compiles every kernel before the timer.
     seconds = _time(ppr, steps, method == "recompute")
     return SelfTimed(ppr.scores[:size], seconds)

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = [path for path in ROOT.glob("gpm/**/*.py") if ">>>" in path.read_text()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/ppr.md"])
 def test_page(page, capsys):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):

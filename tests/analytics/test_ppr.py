@@ -147,6 +147,13 @@ def test_names_and_the_top():
     assert mirror.ppr.top(99).ids.shape == (2, 5)
 
 
+def test_a_tuple_that_is_a_vertex_is_one_root():
+    ppr = gpm.DynamicPPR(gpm.load(nx.grid_2d_graph(2, 2)), source=(1, 0), alpha=0.9, eps=0.01)
+    assert ppr.update([((1, 0), (0, 5))]).new_vertices == 1
+    assert ppr.ids.tolist() == [(0, 0), (0, 1), (0, 5), (1, 0), (1, 1)]
+    assert ppr.top(1).ids.tolist() == [(1, 0)]
+
+
 def test_batches_in_every_form():
     ppr = gpm.DynamicPPR(gpm.load([(10, 2**40)], directed=True), target=2**40, alpha=0.9, eps=0.1)
     batches = [

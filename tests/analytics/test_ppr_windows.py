@@ -71,7 +71,9 @@ def test_a_recorded_sum(data_dir):
     case = next(case for case in rivals.cases() if case.job == "ppr")
     graph = gpm.load(data_dir / f"arrays/{case.settings['data']}.npz")
     arguments = {key.removeprefix("task."): value for key, value in case.settings.items() if key.startswith("task.")}
-    answer = slide(graph, **arguments).result.sum().item()
-    assert answer == pytest.approx(case.answer, abs=case.tolerance)
-    assert case.nearest(answer) == answer
-    assert case.nearest(answer + 1) == case.answer
+    assert slide(graph, **arguments).result.sum().item() == case.answer
+
+
+def test_a_recorded_sum_has_a_tolerance():
+    answer = next(case.answer for case in rivals.cases() if case.job == "ppr")
+    assert [answer + error != answer for error in (-0.01, -1e-4, 1e-4, 0.01)] == [True, False, False, True]

@@ -87,7 +87,7 @@ class Vertices:
         if self._ascending is None:
             ids, order = self._first, np.arange(len(self))
             if self._added and self._integers is not None:
-                ids = np.concatenate((ids, self._added))
+                ids = np.concatenate((ids, np.array(self._added)))
                 order = np.argsort(ids, kind="stable")
                 ids = ids[order]
             elif self._added:

@@ -55,8 +55,8 @@ def read_stream(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     ids, places = np.unique(raw.pairs, return_inverse=True) if raw.names is None else (raw.names, raw.pairs)
-    events = np.reshape(places, (-1, 2))[np.argsort(times, kind="stable")]
-    events = torch.as_tensor(events, dtype=torch.int64, device=pick_device())
+    in_order = np.reshape(places, (-1, 2))[np.argsort(times, kind="stable")]
+    events = torch.as_tensor(in_order, dtype=torch.int64, device=pick_device())
     return Stream(events, np.asarray(ids), directed and not raw.symmetric)
 
 

@@ -1,0 +1,11 @@
+# @package _global_
+# Keep personalized PageRank while a window slides over a file of timestamped edges
+defaults:
+  - ppr@task
+  - _self_
+
+task:
+  batches: null
+read:
+  _target_: gpm.graph.readers.timed.read_stream
+  time: null

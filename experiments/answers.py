@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+import gpm
 from gpm.errors import InputError
 from gpm.experiments import rivals
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status
+from gpm.experiments.rows import Rows
 from gpm.graph.catalogue import CATALOGUE
 
 
@@ -28,6 +30,10 @@ def summarise(result: Any) -> Any:
             return result.item()
         case Mapping():
             return {str(key): summarise(value) for key, value in result.items()}
+        case tuple() if isinstance(result, gpm.Estimate):
+            return result.value
+        case Rows():
+            return len(result)
         case np.ndarray():  # a set of vertices; another plan may find another of the same size
             return len(result)
         case Tensor() if result.is_floating_point():

@@ -94,6 +94,8 @@ def _samples(seconds: list[float]) -> str:
 
 
 def _answer(answer: Any, separator: str) -> str:
+    if answer is None:
+        return "no estimate of"
     if isinstance(answer, dict):
         return separator.join(f"{key}: {_answer(value, ', ')}" for key, value in answer.items()) or "none"
     return f"{answer:,}" if isinstance(answer, int) else str(answer).replace("\n", separator)

@@ -16,6 +16,7 @@ from gpm.errors import InputError
 from gpm.experiments import answers
 from gpm.experiments.job import Job
 from gpm.experiments.records import atomic
+from gpm.experiments.rows import Rows
 from gpm.runtime.trace import phase
 
 SEPARATORS = {".txt": " ", ".tsv": "\t", ".csv": ","}
@@ -52,6 +53,10 @@ def deliver(job: Job, data: Any, result: Any) -> Any:
 
 def preview(job: Job, data: Any, result: Any) -> str:
     """The part of a result that fits a screen and that its answer leaves out."""
+    if isinstance(result, Rows):
+        return result.preview()
+    if isinstance(result, tuple):  # An estimate, which says more than its value.
+        return str(result)
     if isinstance(result, np.ndarray):
         return "vertices: " + " ".join(map(str, result.tolist()))
     if isinstance(result, Tensor) and result.ndim == 1 and len(result):
@@ -65,6 +70,10 @@ def preview(job: Job, data: Any, result: Any) -> str:
 
 def _table(job: Job, data: Any, result: Any, places: Tensor | slice = slice(None)) -> pa.Table:
     name = job.task.name.replace("-", "_")
+    if isinstance(result, Rows):
+        frame = result.frame()  # A workbook's column may mix numbers and text, and names may repeat.
+        columns = [column.infer_objects() for _, column in frame.items()]
+        return pa.table([pa.array(c.astype(str) if c.dtype == object else c) for c in columns], names=list(frame))
     if isinstance(result, np.ndarray):
         return pa.table({"vertex": result})
     if isinstance(result, Tensor) and result.ndim:
@@ -112,7 +121,9 @@ def _writer(path: Path, kind: str, schema: pa.Schema) -> Iterator[Callable[[pa.T
         return
     with path.open("wb") as file:
         if schema.names != ["vertices"]:  # a listing is a clique a line, with no header
-            file.write((SEPARATORS[kind].join(schema.names) + "\n").encode())
+            file.write(
+                (SEPARATORS[kind].join(_fields(pa.array(schema.names), SEPARATORS[kind]).to_pylist()) + "\n").encode()
+            )
         yield lambda table: file.writelines(_text(batch, SEPARATORS[kind]) for batch in table.to_batches(TEXT_ROWS))
 
 
@@ -127,9 +138,14 @@ def _fields(column: pa.Array, separator: str) -> pa.Array:
     if pa.types.is_large_list(column.type):
         offsets = pc.subtract(column.offsets, column.offsets[0]).cast(pa.int32())
         return pc.binary_join(pa.ListArray.from_arrays(offsets, _fields(column.flatten(), separator)), separator)
-    if not pa.types.is_string(column.type):
-        return column.cast(pa.string())
+    is_text = (
+        pa.types.is_string(column.type) or pa.types.is_large_string(column.type) or pa.types.is_dictionary(column.type)
+    )
+    column = column.cast(pa.string()).fill_null("")
+    if not is_text:
+        return column
     if separator == ",":  # a spreadsheet would run these as formulas
-        column = pc.replace_substring_regex(column, r"^([=+@\t\r]|-.*[^0-9.])", r"'\1")
+        number = pc.match_substring_regex(column, r"^[+-]?[0-9.,]+([eE][+-]?[0-9]+)?$")
+        column = pc.if_else(number, column, pc.replace_substring_regex(column, r"^([=+@\t\r]|-.)", r"'\1"))
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(column, f'["\r\n{separator}]|^$'), quoted, column)

@@ -22,6 +22,7 @@ from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status, digest
 from gpm.graph.load import locate
 from gpm.runtime.device import INTERPRETED
+from gpm.tables.generators import NAME as TABLE
 
 PACKAGE = Path(gpm.__file__).parent
 
@@ -33,7 +34,7 @@ def identify(job: Job) -> Record:
     record = Record(job.settings, _device(), _versions(job), digest([_package_code(), *map(_hash, _user_code(job))]))
     record.elsewhere = job.solver.special.get("runs_on", "")
     try:
-        path = locate(job.data)
+        path = None if TABLE.fullmatch(job.data) and not Path(job.data).is_file() else locate(job.data)
         record.checksum = _hash(path) if path else None
     except (GpmError, OSError) as error:
         record.status, record.message = Status.NO_DATA, str(error)

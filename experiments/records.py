@@ -79,7 +79,7 @@ class Record:
     @property
     def comparable(self) -> bool:
         """Whether there is an exact answer to hold against others."""
-        return self.status in (Status.OK, Status.DISAGREES) and not isinstance(self.answer, float)
+        return self.status in (Status.OK, Status.DISAGREES) and not isinstance(self.answer, float | None)
 
     def to_json(self) -> str:
         """One line, without the fields that are empty."""

@@ -2,6 +2,11 @@ from .analytics.labels.api import LabelPlan as LabelPlan
 from .analytics.labels.api import propagate_labels as propagate_labels
 from .analytics.ppr.api import DynamicPPR as DynamicPPR
 from .analytics.ppr.api import PprPlan as PprPlan
+from .analytics.skyline.api import SkylineNote as SkylineNote
+from .analytics.skyline.api import skyline as skyline
+from .analytics.skyline.api import skyline_levels as skyline_levels
+from .analytics.skyline.api import skyline_top as skyline_top
+from .analytics.skyline.scans import SkylinePlan as SkylinePlan
 from .errors import BudgetError as BudgetError
 from .errors import GpmError as GpmError
 from .errors import InputError as InputError
@@ -19,6 +24,11 @@ from .mining.maximal import count_maximal_cliques as count_maximal_cliques
 from .mining.maximal import list_maximal_cliques as list_maximal_cliques
 from .mining.maximal import maximal_clique_profile as maximal_clique_profile
 from .mining.maximal import maximum_clique as maximum_clique
+from .mining.sampling.api import Estimate as Estimate
+from .mining.sampling.api import estimate_embeddings as estimate_embeddings
+from .mining.sampling.sampler import SamplingPlan as SamplingPlan
+from .mining.sampling.workloads import random_query as random_query
+from .mining.sampling.workloads import with_random_labels as with_random_labels
 from .mining.subgraphs.api import count_embeddings as count_embeddings
 from .mining.subgraphs.api import count_motifs as count_motifs
 from .mining.subgraphs.api import count_subgraphs as count_subgraphs
@@ -30,3 +40,4 @@ from .patterns.read import pattern as pattern
 from .runtime.plan import Plan as Plan
 from .runtime.trace import Trace as Trace
 from .runtime.trace import trace as trace
+from .tables.load import load_table as load_table

@@ -33,7 +33,7 @@ def locate(storage, root, live):
 
 
 @jit
-def _transposed(block, lane):
+def transposed(block, lane):
     """Swap the off-diagonal halves, then the quarters within each, and so on."""
     for stage in tl.static_range(5):
         size = 1 << stage
@@ -57,7 +57,7 @@ def _mirror(storage, roots, count, GROUPS: tl.constexpr):
         j = i
         while j < end:
             block = tl.load(origin + ((i + lane) << log_words) + j // 32, (i + lane < columns) & (j < columns), 0)
-            mirrored = _transposed(block, lane) | tl.where(i == j, block, 0)
+            mirrored = transposed(block, lane) | tl.where(i == j, block, 0)
             tl.store(origin + ((j + lane) << log_words) + i // 32, mirrored, j + lane < columns)
             j += 32
         i += 32

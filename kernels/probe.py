@@ -166,6 +166,24 @@ def scan_heads(lookup, hubs, hub_shape, keep, rule, sink, items, row, begin, end
 
 
 @jit
+def adjacent(lookup, hubs, hub_shape, vertex, keys, live):
+    """Whether each key is adjacent to a vertex of its own, for a `lookup` that keeps no place in its list."""
+    found = live & ~live
+    if hubs is not None:
+        chosen = live & (vertex >= hub_shape[0])
+        found |= (
+            chosen
+            & _hub_contains(_hub_open((hubs, hub_shape[0], hub_shape[1], hub_shape[2]), vertex, chosen), keys, chosen)[
+                0
+            ]
+        )
+    if lookup is not None:
+        chosen = live & (vertex < hub_shape[0])
+        found |= chosen & lookup.contains(lookup.open(lookup.data, vertex, chosen), keys, chosen)[0]
+    return found
+
+
+@jit
 def _keep_all(rule, keys, hit):
     return hit
 

@@ -9,6 +9,7 @@ from gpm.patterns.pattern import Pattern
 ROW_COST = 30  # Storing a partial match and starting on it, in look-ups.
 # The chance that a neighbour of one matched vertex is a neighbour of another, if those two are adjacent or not.
 NEAR, FAR = 0.2, 0.05
+USUAL_DEGREE = 256  # Past this, a vertex's neighbours grow, but not those that it shares with another.
 MAX_TAIL_KINDS = 4  # Inclusion–exclusion over n different sets needs 2^n intersections.
 
 
@@ -50,7 +51,7 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, first: list[int] 
                 sets = {*links.values(), *(a | b for a, b in combinations(links.values(), 2))}
                 finished.append((cost + matches * sum(_scan(shape, len(back)) for back in sets), Order(vertices, rest)))
             for vertex, back in links.items():
-                grown = matches * max(shape.degree * share[vertex], 1.0) * _closure(pattern, back)
+                grown = matches * max(_reach(shape, len(back)) * share[vertex], 1.0) * _closure(pattern, back)
                 longer_cost = cost + matches * max(_scan(shape, len(back)), 1.0) + ROW_COST * grown
                 prefix = _Prefix(longer_cost, grown, (*vertices, vertex))
                 longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))
@@ -68,9 +69,14 @@ def _can_be_tail(pattern: Pattern, rest: tuple[int, ...], placed: frozenset[int]
     )
 
 
+def _reach(shape: Shape, links: int) -> float:
+    """The length of the shortest of so many lists."""
+    return shape.degree if links == 1 else min(shape.degree, USUAL_DEGREE)
+
+
 def _scan(shape: Shape, links: int) -> float:
     """The look-ups of the last intersection of so many lists. One list needs none."""
-    return shape.degree * NEAR ** (links - 2) if links > 1 else 0.0
+    return _reach(shape, links) * NEAR ** (links - 2) if links > 1 else 0.0
 
 
 def _closure(pattern: Pattern, back: frozenset[int]) -> float:

@@ -26,7 +26,7 @@ class BasePlan:
             if isinstance(value, np.integer | np.bool_) or (isinstance(value, float) and value.is_integer()):
                 value = int(value) if isinstance(value, float) else value.item()  # Such as 4e9, or a NumPy integer.
                 object.__setattr__(self, name, value)
-            choices, classes = _allowed(type(self))[name]
+            choices, classes = type(self)._allowed()[name]
             if int in classes:
                 if type(value) is not int or value < 1:
                     raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
@@ -42,8 +42,8 @@ class BasePlan:
             return cls()
         if not isinstance(plan, Mapping):
             raise PlanError(f"plan must be a gpm.{cls.__name__} or a mapping of its fields, not {plan!r}")
-        if unknown := [name for name in plan if name not in _allowed(cls)]:
-            raise PlanError(f"this job's plan has no field {unknown[0]!r}; its fields are {', '.join(_allowed(cls))}")
+        if unknown := [name for name in plan if name not in cls._allowed()]:
+            raise PlanError(f"this job's plan has no field {unknown[0]!r}; its fields are {', '.join(cls._allowed())}")
         return cls(**plan)
 
     def complete(self, job: str, **defaults: Any) -> Self:
@@ -56,20 +56,20 @@ class BasePlan:
         note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
         return type(self)(**defaults)
 
+    @classmethod
+    @cache
+    def _allowed(cls) -> dict[str, tuple[tuple[Any, ...], tuple[type, ...]]]:
+        """For each field, the values that it may have and the classes of which it may have any."""
+        allowed = {}
+        for field in fields(cls):
+            kinds = get_args(field.type)
+            choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+            classes = tuple(kind for kind in kinds if isinstance(kind, type) and kind is not bool)
+            allowed[field.name] = (*choices, *[True, False] * (bool in kinds)), classes
+        return allowed
+
 
 PlanLike = BasePlan | Mapping[str, Any] | None
-
-
-@cache
-def _allowed(plan: type[BasePlan]) -> dict[str, tuple[tuple[Any, ...], tuple[type, ...]]]:
-    """For each field, the values that it may have and the classes of which it may have any."""
-    allowed = {}
-    for field in fields(plan):
-        kinds = get_args(field.type)
-        choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
-        classes = tuple(kind for kind in kinds if isinstance(kind, type) and kind is not bool)
-        allowed[field.name] = (*choices, *[True, False] * (bool in kinds)), classes
-    return allowed
 
 
 @dataclass(frozen=True)

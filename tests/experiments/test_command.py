@@ -171,3 +171,16 @@ def test_no_file_is_replaced_unasked(run, named):
     assert Path("kept.txt").read_text() == "mine"
     run("task=core-numbers", named, "output=kept.txt", "overwrite=true")
     assert Path("kept.txt").read_text().startswith("vertex core_numbers\n")
+
+
+def test_a_skyline_prints_and_writes_whole_rows(run):
+    Path("hotels.csv").write_text('"name, full";price;rating\n=Ritz;200,5;5\nInn;90;3\nDump;-1e2;1\nPit;95;2\n')
+    done = run("task=skyline", "data=hotels.csv", "task.sense={price:min,rating:max}", "output=best.csv")
+    assert "3 rows" in done.out and "Inn" in done.out and "Pit" not in done.out
+    assert Path("best.csv").read_text() == '"name, full",price,rating\n\'=Ritz,"200,5",5\nInn,90,3\nDump,-1e2,1\n'
+    assert (
+        "the skylines have 3 at k=2"
+        in run("task=skyline", "data=hotels.csv", "task.sense={price:min,rating:max}", "task.k=1").out
+    )
+    assert "skyline_dominators" in run("task=skyline", "data=anti-50-3", "task.top=4").out
+    assert "rows by level" in run("task=skyline-levels", "data=anti-50-3").out

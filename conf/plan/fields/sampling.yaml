@@ -1,1 +1,5 @@
 # @package plan
+estimator: null
+inherit: null
+stream: null
+trawl: null

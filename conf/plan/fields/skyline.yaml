@@ -1,1 +1,4 @@
 # @package plan
+tile: null
+early_exit: null
+compact: null

@@ -30,7 +30,7 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     >>> gpm.count_embeddings(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), "path3")
     10
     """
-    pattern, asked = _pattern_for(graph, pattern, induced), Plan.of(plan)
+    pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
     with launching_on(graph.device):
         if not planning.wants_decomposition(pattern, induced, asked):
             return counting.by_search(graph, pattern, induced, asked)
@@ -47,7 +47,7 @@ def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: 
     >>> gpm.count_subgraphs(tailed, "path3"), gpm.count_subgraphs(tailed, "path3", induced=True)
     (5, 2)
     """
-    pattern = _pattern_for(graph, pattern, induced)
+    pattern = pattern_for(graph, pattern, induced)
     return count_embeddings(graph, pattern, induced, plan=plan) // automorphisms(pattern)
 
 
@@ -84,7 +84,7 @@ def list_subgraphs(
     >>> [batch.tolist() for batch in gpm.list_subgraphs(payments, "path3")]
     [[['a', 'b', 'c']]]
     """
-    pattern = _pattern_for(graph, pattern, induced)
+    pattern = pattern_for(graph, pattern, induced)
     limit, batch_size = listing.checked(limit, batch_size)
 
     def start(asked: Plan) -> Enumerator:
@@ -109,7 +109,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern, asked = _pattern_for(graph, pattern, induced), Plan.of(plan)
+    pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
     if not planning.wants_decomposition(pattern, induced, asked):
         with launching_on(graph.device):
             search = planning.for_search(graph, pattern, induced, asked)
@@ -128,7 +128,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     return "\n".join([*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"])
 
 
-def _pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
+def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
     """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
     check_graph(graph, "patterns")
     if not isinstance(induced, bool | np.bool_):

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 def by_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> int:
     def count(asked: Plan) -> int:
-        target, plan, program, candidates = planning.for_search(graph, pattern, induced, asked)
+        target, plan, program, candidates = search = planning.for_search(graph, pattern, induced, asked)
         budget, found, first_root, share = plan.memory or free_memory(graph.device), 0, 0, 1.0
         if candidates and not all(candidates.sizes):
             advance(1.0)
@@ -32,10 +32,11 @@ def by_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> int
             hoods = hubs.roots_in_reach(target, budget)
             first_root = hoods.lists.num_lists
             share = 0.5 * (first_root < graph.num_vertices)
-            found = hubs.count(target, program, plan, Batch(hoods, budget, 1.0 - share))
+            found = program.factor * hubs.count(target, program, plan, Batch(hoods, budget, 1.0 - share))
+            program = planning.for_large_roots(search, induced)
         if share:
-            found += Enumerator(target, program, plan, candidates, budget).count(first_root, share)
-        return found * program.factor
+            found += program.factor * Enumerator(target, program, plan, candidates, budget).count(first_root, share)
+        return found
 
     return with_or_without_table(count, asked)
 

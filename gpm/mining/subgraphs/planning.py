@@ -92,12 +92,23 @@ def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listi
     if plan.peel:
         graph = view.peeled(graph, min(map(len, pattern.neighbours)))
     degree = of_graph(view.undirected(graph), view.ORDER, oriented=False).typical_length
-    candidates, shape = None, Shape(2.0 ** round(log2(max(degree, 2.0))))
+    candidates, shape = None, _shape(degree)
     if pattern.labels is not None:
         candidates = filter_candidates(graph, pattern)
         shape = Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes))
     program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), plan.reuse or "path")
     return Search(graph, plan, program, candidates)
+
+
+def for_large_roots(search: Search, induced: bool) -> Program:
+    """The program for the hubs that are too large for a matrix. Any that starts at a hub splits the roots alike."""
+    shape, most_tail = _shape(view.most_degree(search.graph)), MOST_TAIL[search.plan.shortcuts]
+    return _program(search.program.pattern, induced, shape, most_tail, True, "path")
+
+
+def _shape(degree: float) -> Shape:
+    """Rounded, so that graphs share their programs."""
+    return Shape(2.0 ** round(log2(max(degree, 2.0))))
 
 
 @lru_cache(maxsize=1024)

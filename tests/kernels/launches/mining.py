@@ -39,13 +39,13 @@ def compile_probes():
     for sink in (
         *(make(tables, sums) for make in (walks.filling_sink, walks.crediting_sink, walks.summing_sink)),
         walks.ear_sink(sums, sums, sums, lists),
-        roles.refining_sink(lists.ptr, lists.ptr, lists.ptr),
     ):
         probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
     query = match.Query(match.Data(*[lists.ptr] * 6), indexes["hash"], lists.ptr, Lanes(4, 1), True)
     matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
     for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
         match.match(query, matches, range(1), 0, source, sink, sizes)
+    roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
     matrices.mirror(storage, sums)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     assert cuckoo.build_tables(lists)

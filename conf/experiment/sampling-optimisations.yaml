@@ -1,0 +1,29 @@
+# @package _global_
+# Sampling: the time for a million samples, with each optimisation added in turn
+defaults:
+  - /benchmark
+  - override /task: estimate
+
+task:
+  labels: 20
+  walk: 16
+sweep:
+  data: social-16
+smoke:
+  data: ${graphs}
+  task.labels: 2
+  task.walk: 3
+  task.samples: 64
+paper:
+  data: com-dblp,cit-Patents,com-orkut
+cases:
+  wanderjoin: plan.estimator=wanderjoin plan.inherit=false
+  wanderjoin-inheritance: ${cases.wanderjoin} plan.inherit=true
+  alley: plan.estimator=alley plan.inherit=false plan.stream=false
+  alley-inheritance: ${cases.alley} plan.inherit=true
+  alley-streaming: ${cases.alley-inheritance} plan.stream=true
+  guided: ${cases.alley-streaming} plan.estimator=guided
+report:
+  title: Optimisations of sampling
+  metrics: [search, answer]
+  figure: bars

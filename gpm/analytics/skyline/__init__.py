@@ -1,0 +1,1 @@
+"""Skylines: the rows of a table that no other row dominates."""

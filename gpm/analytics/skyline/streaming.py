@@ -1,0 +1,68 @@
+"""Counting dominators in a table of any size, a block of rows at a time."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
+import torch
+from torch import Tensor
+
+from gpm.analytics.skyline.scans import Scans
+from gpm.runtime.device import INTERPRETED, side_stream
+from gpm.runtime.memory import require
+
+
+class Table:
+    """Values to minimise, [rows, columns]. They move to the device if they fit the budget, and else stay put."""
+
+    def __init__(self, values: Tensor, device: torch.device, budget: int) -> None:
+        # Candidates and rivals, each sorted and each with a block on its way; the slices; keys, orders and counts.
+        row_bytes = 8 * values.shape[1] * values.element_size() + 8 * (values.shape[1] + 3) + 160
+        require(row_bytes, budget, "one row")
+        self.block, self.device = budget // row_bytes, device
+        self.values = values.to(device).contiguous() if len(values) <= self.block else values
+        self.rows = torch.arange(len(values), device=self.values.device)
+
+    def dominators(self, scans: Scans, rows: Tensor, rivals: Tensor, share: float) -> Tensor:
+        """For each of some rows, how many of the rivals dominate it, up to the cap of the scans."""
+        if len(self.values) <= self.block:
+            ours, theirs = (self.values if each is self.rows else self.values[each] for each in (rows, rivals))
+            return scans.dominators(ours, None if rows is rivals else theirs, share)
+        found, alive = torch.zeros_like(rows, dtype=torch.int32), torch.arange(len(rows), device=rows.device)
+        if rows is rivals:  # Most rows fall within their own block.
+            blocks = rows.split(self.block)
+            local = [
+                scans.dominators(block, None, share / 2 / len(blocks)).to(rows.device) for block in self._fetch(blocks)
+            ]
+            found = torch.cat(local).clamp(max=scans.cap) // scans.cap * scans.cap
+            alive, share = (found == 0).nonzero()[:, 0], share / 2
+            rivals = rows[alive] if scans.rule.transitive else rivals
+        blocks, others = alive.split(self.block), rivals.split(self.block)
+        for places, values in zip(blocks, self._fetch([rows[places] for places in blocks]), strict=True):
+            counts = torch.zeros(len(values), dtype=torch.int32, device=self.device)
+            for theirs in self._fetch(others):
+                standing = (counts < scans.cap).nonzero()[:, 0]
+                counts[standing] += scans.dominators(values[standing], theirs, share / len(blocks) / len(others))
+            found[places] = counts.to(found.device)
+        return found
+
+    def _fetch(self, blocks: Sequence[Tensor]) -> Iterator[Tensor]:
+        """The values of each block of rows. A thread gathers and copies the next while the caller compares one."""
+
+        def load(rows: Tensor) -> Tensor:
+            if self.values.device == self.device:
+                return self.values[rows]
+            staged = torch.empty((len(rows), self.values.shape[1]), dtype=self.values.dtype, pin_memory=not INTERPRETED)
+            torch.index_select(self.values, 0, rows, out=staged)
+            with side_stream(self.device, 0) or nullcontext():
+                return staged.to(self.device)
+
+        with ThreadPoolExecutor(1) as thread:
+            coming = thread.submit(load, blocks[0])
+            for following in (*blocks[1:], None):
+                block = coming.result()
+                if following is not None:
+                    coming = thread.submit(load, following)
+                if block.is_cuda:  # Its memory belongs to the copying stream, which must not reuse it too soon.
+                    block.record_stream(torch.cuda.current_stream(self.device))
+                yield block

@@ -1,0 +1,1 @@
+"""Tables: reading, generating, and turning their columns into numbers that compare exactly."""

@@ -1,0 +1,123 @@
+"""A DataFrame's cells as int64 keys that sort as the cells do: numbers, dates, or text that spells them."""
+
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from gpm.errors import InputError
+
+# How a number is written with each decimal mark. The other mark, or a space, may group thousands.
+DIGITS = r"([1-9]\d{{0,2}}([{other} \xa0']\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+"
+SPELLINGS = {
+    mark: rf"(?i)[+-]?(({DIGITS.format(mark=mark, other=other)})(e[+-]?\d+)?|inf(inity)?)"
+    for mark, other in (".,", ",.")
+}
+# What a date looks like, and the ways to read it.
+DATES = {
+    r"\d{4}[-/]\d\d[-/]\d\d([ T][\d:.]+(Z|[+-][\d:]+)?)?": ["ISO8601"],
+    r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
+    r"\d\d?/\d\d?/\d{4}": ["%d/%m/%Y", "%m/%d/%Y"],
+    r"\d\d? [A-Za-z]{3} \d{4}": ["%d %b %Y"],
+}
+
+
+def as_integers(frame: pd.DataFrame) -> np.ndarray:
+    """[rows, columns]. A missing or unreadable cell is an error that names its row and column."""
+    columns = [_typed(frame.iloc[:, place]) for place in range(frame.shape[1])]
+    fitting = {place: _marks(column) for place, column in enumerate(columns) if _is_text(column)}
+    marks = (
+        {frame.attrs["decimal"]}
+        if frame.attrs.get("decimal")
+        else {m for ms in fitting.values() if len(ms) == 1 for m in ms}
+    )
+    if (
+        not marks
+        and frame.attrs.get("separator", ",") != ";"
+        and not any(columns[p].str.contains(",").any() for p in fitting)
+    ):
+        marks = {"."}
+    for place, possible in fitting.items():
+        columns[place] = _parsed(columns[place], possible & marks or possible)
+    return np.stack([_keys(column) for column in columns], axis=1)
+
+
+def _is_text(column: pd.Series) -> bool:
+    return types.is_string_dtype(column.dtype)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Numbers, dates or text."""
+    missing = column.isna() | (column == "") if _is_text(column) else column.isna()
+    if missing.any():
+        _refuse(column, missing, "the value is missing")
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.codes if column.cat.ordered else column.astype(column.cat.categories.dtype)
+    column = column.infer_objects()
+    if not _is_text(column):
+        return column
+    column = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    for pattern, formats in DATES.items():
+        if 2 * column.iloc[:100].str.fullmatch(pattern).sum() > len(column.iloc[:100]):
+            return _dates(column, pattern, formats)
+    return column
+
+
+def _dates(column: pd.Series, pattern: str, formats: list[str]) -> pd.Series:
+    fitting = column.where(column.str.fullmatch(pattern))
+    readings = [pd.to_datetime(fitting, format=each, utc=True, errors="coerce") for each in formats]
+    best, *others = sorted(readings, key=lambda reading: reading.isna().sum())
+    if best.isna().any():
+        _refuse(column, best.isna(), "{value!r} is not a date written as the others are")
+    for other in others:
+        if not other.isna().any() and not other.rank().equals(best.rank()):
+            _refuse(column, other != best, "{value!r} could have its day or its month first; write dates as 2027-01-31")
+    return best
+
+
+def _marks(column: pd.Series) -> set[str]:
+    """The decimal marks with which every cell is a number."""
+    fits = {mark: column.str.fullmatch(pattern) for mark, pattern in SPELLINGS.items()}
+    if not any(fit.all() for fit in fits.values()):
+        _refuse(
+            column, ~max(fits.values(), key=np.count_nonzero), "{value!r} is not a number, or a date such as 2027-01-31"
+        )
+    return {mark for mark, fit in fits.items() if fit.all()}
+
+
+def _parsed(column: pd.Series, marks: set[str]) -> pd.Series:
+    readings = []
+    for mark in sorted(marks):
+        text = column.str.replace(rf"[^\w+\-{mark}]", "", regex=True).str.replace(mark, ".")
+        whole = text.str.fullmatch(r"[+-]?\d+").all()
+        short = text.str.len().le(18).all()
+        numbers = (
+            text.astype(np.int64 if whole else np.float64) if short or not whole else text.map(int).rank(method="dense")
+        )
+        readings.append(numbers)
+    if len(readings) > 1 and not readings[0].rank().equals(readings[1].rank()):
+        fault = "is the mark in {value!r} a decimal one? Load the table with gpm.load_table and decimal='.' or ','"
+        _refuse(column, readings[0] != readings[1], fault)
+    return readings[0]
+
+
+def _keys(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "mM":
+        return column.astype(np.int64).to_numpy()
+    if column.dtype.kind == "u":
+        return column.to_numpy(np.uint64).view(np.int64) ^ np.int64(-(2**63))
+    if column.dtype.kind in "ib":
+        return column.to_numpy(np.int64)
+    if column.dtype.kind != "f":
+        raise InputError(f"column {column.name!r}: values of the type {column.dtype} cannot be compared")
+    bits = (column.to_numpy(np.float64) + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
+    return np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)
+
+
+def _refuse(column: pd.Series, bad: pd.Series, fault: str) -> NoReturn:
+    place = int(bad.to_numpy(bool).argmax())
+    source = f"{column.attrs['file']}, " if "file" in column.attrs else ""
+    raise InputError(
+        f"{source}row {column.index[place]}, column {column.name!r}: {fault.format(value=column.iloc[place])}"
+    )

@@ -1,0 +1,125 @@
+"""One way in for every source of a table."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gpm.errors import InputError
+from gpm.graph.readers.text import ending, head, open_bytes
+from gpm.runtime.device import pick_device
+from gpm.tables import generators
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SEPARATORS = "\t;|, "  # In order of preference: a comma or a space is often part of a value.
+NUMBER = re.compile(r"[+-]?([\d.,]*\d[\d.,]*([eE][+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
+
+
+def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:
+    """A DataFrame from a CSV, Parquet or Excel file, or a tensor from a generator's name. A table is returned as it is.
+
+    A text file's cells stay text until they are compared; `decimal` is its decimal mark, "." or ",". `sheet` picks
+    one of a workbook's. The index holds each row's number in the file.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal= is '.' or ',', not {decimal!r}")
+    if not isinstance(source, str | os.PathLike):
+        return source
+    path = Path(source).expanduser()
+    if not path.is_file():
+        if generators.NAME.fullmatch(str(source)):
+            return generators.generate(str(source), pick_device())
+        raise InputError(f"{source}: no such file or table generator (such as anti-100000-8)")
+    import pandas as pd
+
+    try:
+        kind = ending(path)
+        if sheet is not None and kind != ".xlsx":
+            raise InputError("sheet= applies to .xlsx files")
+        if kind in (".parquet", ".pq"):
+            return pd.read_parquet(path)
+        if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
+            raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
+        frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # Each library and decompressor has its own kinds of error for a damaged file.
+        raise InputError(f"{path}: cannot be read: {error}") from error
+    frame.attrs |= {"decimal": decimal, "file": path.name}
+    return frame
+
+
+def _sheet(path: Path, name: str | None) -> "pd.DataFrame":
+    import pandas as pd
+
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+    filled = {title: cells for title, cells in sheets.items() if not cells.empty and name in (None, title)}
+    if len(filled) != 1:
+        raise InputError(f"choose one of the sheets {', '.join(map(repr, sheets))} with sheet=")
+    (cells,) = filled.values()
+    return cells.set_axis(cells.index + 1)
+
+
+def _text(path: Path) -> "pd.DataFrame":
+    """Every cell as text, with rows numbered from 1."""
+    import pandas as pd
+
+    lines = [line for line in head(path, 200) if line.strip()]
+    if not lines:
+        raise InputError("the file is empty")
+
+    def widths(separator: str) -> list[int]:
+        sample = [line.strip() for line in lines] if separator == " " else lines
+        return [len(row) for row in csv.reader(sample, delimiter=separator, skipinitialspace=True)]
+
+    def fit(separator: str) -> bool:
+        width, rows = Counter(widths(separator)).most_common(1)[0]
+        return width > 1 and 2 * rows > len(lines)
+
+    separator = next(filter(fit, SEPARATORS), ";")
+    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
+        cells = pd.read_csv(
+            file,
+            sep=r"\s+" if separator == " " else separator,
+            names=range(max(widths(separator)) + 1),
+            dtype=str,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            index_col=False,
+        )
+    cells = cells.fillna("").apply(lambda column: column.str.strip())
+    cells.attrs["separator"] = separator
+    return cells.set_axis(cells.index + 1)
+
+
+def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
+    """Drop blank rows and columns, remarks and titles. The first full row is the header, unless it is all numbers."""
+    filled = cells != ""
+    counts = filled.sum(axis=1)
+    remark = cells.iloc[:, 0].astype(str).str.match(r"# |sep=$")
+    rows = (counts > 0) & ~remark
+    if not rows.any():
+        raise InputError("there are no rows")
+    start = (rows & (counts >= min(2, counts[rows].median())) & (2 * counts > counts[rows].median())).idxmax()
+    rows &= cells.index >= start
+    cells, filled = cells[rows], filled[rows]
+    cells = cells.loc[:, filled.any()]
+    names = [str(cell) for cell in cells.iloc[0]]
+    if all(NUMBER.fullmatch(name) for name in names if name) and names[:3] != ["", "0", "1"]:
+        return cells.set_axis(range(len(names)), axis=1)
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum|average|mean):?", last := str(cells.iloc[-1, 0])):
+        raise InputError(f"row {cells.index[-1]}, {last!r}, seems to sum up the others; delete it or rename it")
+    if not names[-1]:
+        row = filled[cells.columns[-1]].idxmax()
+        raise InputError(f"row {row} has more values than the header; quote any value that holds the separator")
+    return cells.iloc[1:].set_axis(names, axis=1)

@@ -1,0 +1,1 @@
+"""Estimating the matches of a pattern by sampling."""

@@ -1,0 +1,1 @@
+"""Dominance between the rows of a table."""

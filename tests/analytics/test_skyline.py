@@ -1,0 +1,161 @@
+"""Skylines against the definition, applied to every pair of rows."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from reference import SUBWARPS, every_plan, over
+
+import gpm
+from gpm.analytics.skyline import scans
+
+pytestmark = pytest.mark.filterwarnings("ignore::gpm.analytics.skyline.api.SkylineNote")
+METHODS = ("all-pairs", "two-scan", "partitioned")
+
+
+def dominators(table, threshold, weights=None):
+    """How many rows dominate each."""
+    no_worse = table[:, None] <= table[None]
+    share = no_worse.sum(2) if weights is None else no_worse @ np.array(weights)
+    return ((share >= threshold) & (table[:, None] < table[None]).any(2)).sum(0)
+
+
+def awkward(seed, rows=300, columns=5):
+    """Ties, duplicates, infinities and both zeros, in columns that pull against each other."""
+    rng = np.random.default_rng(seed)
+    table = rng.dirichlet(np.ones(columns), rows).round(1 + seed % 3) - 0.2
+    table[rng.integers(rows, size=20)] = table[rng.integers(rows, size=20)]
+    table[rng.integers(rows, size=6), rng.integers(columns, size=6)] = [np.inf, -np.inf, -0.0] * 2
+    return table
+
+
+@pytest.fixture
+def small_filters(monkeypatch):
+    monkeypatch.setattr(scans, "FILTERS", (4, 16))
+
+
+@over([*every_plan(method=METHODS, early_exit=(True, False)), {"compact": False}, {"subwarp": 1}, {"memory": 60_000}])
+def test_plans_agree_with_the_definition(plan, small_filters):
+    table = awkward(len(str(plan)), rows=200)
+    for k in 5, 4:
+        assert gpm.skyline(table, k, plan=plan).tolist() == (dominators(table, k) == 0).tolist()
+
+
+@pytest.mark.gpu
+@over([*every_plan(method=METHODS, subwarp=SUBWARPS), *every_plan(tile=(128, 512, 4096)), {"memory": 500_000}])
+def test_every_plan(plan):
+    table = awkward(2, rows=5000, columns=9)
+    for k in 9, 8, 6:
+        assert gpm.skyline(table, k, plan=plan).tolist() == (dominators(table, k) == 0).tolist()
+
+
+@pytest.mark.parametrize("plan", [{}, {"memory": 40_000}])
+def test_levels_and_ranks(plan):
+    table = np.random.default_rng(0).integers(0, 9, (90, 4))
+    counts = np.stack([dominators(table, k) for k in range(1, 5)])
+    levels = 1 + (counts > 0).sum(0)
+    assert gpm.skyline_levels(table, plan=plan).tolist() == levels.tolist()
+    before = np.where(levels > 1, counts[levels - 2, np.arange(90)], 0)
+    order = np.lexsort((before, levels))
+    best = gpm.skyline_top(table, 20, plan=plan)
+    assert best.rows.tolist() == order[:20].tolist()
+    assert (best.levels.tolist(), best.dominators.tolist()) == (
+        levels[order[:20]].tolist(),
+        before[order[:20]].tolist(),
+    )
+    assert best.tied.tolist() == [
+        row for row in order[20:] if (levels[row], before[row]) == (best.levels[-1], best.dominators[-1])
+    ]
+
+
+def test_top_and_at_least():
+    table = np.array([[1, 1, 1], [2, 2, 2], [2, 2, 2], [0, 5, 5], [9, 9, 9]])
+    with pytest.warns(gpm.SkylineNote, match="1 more rows rank equal"):
+        assert gpm.skyline(table, top=3).tolist() == [True, True, False, True, False]
+    assert gpm.skyline(table, top=9).all()
+    assert gpm.skyline(table, at_least=1).nonzero()[0].tolist() == [0]
+    assert gpm.skyline(table, at_least=4).nonzero()[0].tolist() == [0, 3]
+
+
+def test_a_cycle_leaves_nothing_and_says_what_would():
+    with pytest.warns(gpm.SkylineNote, match="3 at k=3, 0 at k=2"):
+        assert not gpm.skyline([[1, 2, 3], [2, 3, 1], [3, 1, 2]], k=2).any()
+
+
+@pytest.mark.parametrize(
+    ("weights", "threshold"), [((1, 2, 3, 4, 5), 12), ((1000, 1, 700, 301, 5), 1600), ((3, 3, 3, 3, 4), 14)]
+)
+def test_weights(weights, threshold):
+    table = awkward(1, rows=120)
+    mask = gpm.skyline(table, weights=[weight / 10 for weight in weights], threshold=threshold / 10)
+    assert mask.tolist() == (dominators(table, threshold, weights) == 0).tolist()
+
+
+def test_one_row_none_and_equal_ones():
+    assert gpm.skyline(np.zeros((0, 3))).tolist() == []
+    assert gpm.skyline([[1.5]], k=1).tolist() == [True]
+    assert gpm.skyline(torch.ones(500, 3), k=1).all()
+    assert gpm.skyline_top(np.zeros((0, 3)), 5).rows.tolist() == []
+
+
+def test_64_columns_and_no_more():
+    table = np.random.default_rng(0).random((30, 64))
+    assert gpm.skyline(table, k=42).tolist() == (dominators(table, 42) == 0).tolist()
+    with pytest.raises(gpm.InputError, match="1 to 64 columns"):
+        gpm.skyline(np.zeros((2, 65)))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "dtype"),
+    [
+        (2**62, 2**62 + 1, np.int64),
+        (-(2**63), 0, np.int64),
+        (1, 2**64 - 1, np.uint64),
+        (1, 1 + 2**-52, np.float64),
+        (0, 1, bool),
+    ],
+)
+def test_comparisons_are_exact(low, high, dtype):
+    table = np.array([[low], [high]], dtype=dtype)
+    assert gpm.skyline(table).tolist() == [True, False]
+    assert gpm.skyline(table, sense="max").tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"k": 3}, "more than the 2"), ({"k": 1, "top": 2}, "only one"), ({"weights": [1, 1]}, "together"),
+     ({"weights": [1, -1], "threshold": 1}, "positive"), ({"weights": [1], "threshold": 1}, "each compared"),
+     ({"sense": ["min"]}, "as many senses"), ({"sense": "best"}, "'min' or 'max'")],
+)  # fmt: skip
+def test_bad_arguments(arguments, message):
+    with pytest.raises(gpm.InputError, match=message):
+        gpm.skyline(np.zeros((2, 2)), **arguments)
+
+
+@pytest.mark.parametrize("ks", [(7,), pytest.param((8, 7, 6, 5), marks=pytest.mark.gpu)])
+def test_the_nba_table(data_dir, ks):
+    table = gpm.load_table(data_dir / "skyline" / "nba-U-8-17264.csv.gz")
+    assert [gpm.skyline(table, k).sum() for k in ks] == [{8: 1796, 7: 132, 6: 9, 5: 0}[k] for k in ks]
+
+
+@pytest.mark.parametrize("most_rows", [0, pytest.param(10**7, marks=pytest.mark.gpu)])
+def test_generated_tables(data_dir, most_rows):
+    for name, known in json.loads((data_dir.parent / "suite" / "checksums.json").read_text())["tables"].items():
+        if (rows := int(name.split("-")[1])) <= max(most_rows, 100_000):
+            table = gpm.load_table(name)
+            assert int((table * 2**24).long().sum()) == known["checksum"], name
+        if rows <= most_rows and "k_dominant_sizes" in known:
+            levels = gpm.skyline_levels(table)
+            assert {k: int((levels <= int(k)).sum()) for k in known["k_dominant_sizes"]} == known["k_dominant_sizes"]
+
+
+@pytest.mark.gpu
+def test_ten_million_rows_in_256_mb():
+    table = gpm.load_table("indep-10000000-12")
+    expected, table = [gpm.skyline(table, k).cpu() for k in (12, 10)], table.cpu()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    for k, mask in zip((12, 10), expected, strict=True):
+        assert torch.equal(gpm.skyline(table, k, plan={"memory": 256_000_000}), mask)
+    assert torch.cuda.max_memory_allocated() - before <= 256_000_000

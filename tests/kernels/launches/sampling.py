@@ -1,0 +1,19 @@
+"""A launch of each sampling kernel."""
+
+import torch
+
+from gpm.kernels.intersections import INTERSECTIONS
+from gpm.kernels.lists import Lists
+from gpm.kernels.probe import Adjacency, Lookup
+from gpm.kernels.sampling import candidates, walks
+
+
+def launch():
+    ints, wide, reals = (torch.zeros(2, 2, dtype=dtype) for dtype in (torch.int32, torch.int64, torch.float64))
+    graph, method = candidates.CandidateGraph(wide, ints, reals), INTERSECTIONS["hash"]
+    candidates.gather(Lists(ints, ints, ints), ints, ints, ints, graph)
+    candidates.weigh(graph, ints, 0, 0)
+    adjacency = Adjacency(Lookup(method.open, method.contains, (wide, ints)), ints, 1, 0)
+    for switches in (True, True, True, True), (True, False, True, False), (False, False, False, False):
+        draws = walks.Draws(reals, ints[None], reals)
+        walks.draw(graph, walks.Roots(ints, wide), ints, adjacency, draws, 1, 0, 0, walks.Switches(*switches))

@@ -1,0 +1,29 @@
+"""The backend's functions against NetworkX's own, on a graph with odd nodes."""
+
+import networkx as nx
+import pytest
+
+from gpm.networkx import FUNCTIONS, backend
+
+GRAPH = nx.relabel_nodes(nx.gnp_random_graph(14, 0.4, seed=1), {0: "zero", 1: (1, 2), 2: frozenset([3]), 3: 2.5})
+GRAPH.add_node("alone")
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_results_are_equal(name):
+    ours, theirs = getattr(backend, name)(backend.convert_from_nx(GRAPH)), getattr(nx, name)(GRAPH)
+    if name == "find_cliques":
+        ours, theirs = (sorted(sorted(map(str, clique)) for clique in each) for each in (ours, theirs))
+    elif name == "enumerate_all_cliques":
+        ours, theirs = list(ours), list(theirs)
+    assert ours == theirs
+
+
+def test_what_is_declined():
+    for name, arguments in (
+        ("clustering", (nx.DiGraph(),)),
+        ("clustering", (GRAPH, None, "weight")),
+        ("find_cliques", (GRAPH, [4])),
+    ):
+        assert isinstance(backend.can_run(name, arguments, {}), str)
+    assert backend.can_run("triangles", (GRAPH,), {"nodes": [4]}) is True

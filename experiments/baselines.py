@@ -46,6 +46,10 @@ class Igraph:
     def core_numbers(self) -> Tensor:
         return torch.tensor(self.graph.coreness(), dtype=torch.long)
 
+    def modularity(self, rounds: int) -> float:
+        """Its propagation has no limit on rounds: it runs until no vertex would change."""
+        return self.graph.community_label_propagation().modularity
+
 
 class Networkit:
     def __init__(self, graph: Graph, job: Job) -> None:
@@ -65,6 +69,10 @@ class Networkit:
 
     def core_numbers(self) -> Tensor:
         return torch.tensor(self.library.centrality.CoreDecomposition(self.graph).run().scores()).long()
+
+    def modularity(self, rounds: int) -> float:
+        found = self.library.community.PLP(self.graph, maxIterations=rounds).run().getPartition()
+        return self.library.community.Modularity().getQuality(found, self.graph)
 
 
 class Networkx:

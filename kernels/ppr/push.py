@@ -34,7 +34,8 @@ class Shape(NamedTuple):
     """A warp spreads a list of up to `long` slots, a piece at a time."""
 
 
-# A warp takes its lists one after another, which the interpreter cannot afford.
+# A warp takes its lists in turn, which the interpreter cannot afford. On a GPU, cutting shorter lists into pieces
+# is slower, since they all queue at one counter.
 SHAPE = Shape(32, 16, 16, 64, 16) if INTERPRETED else Shape(32, 8, 16, 128, 512)
 PROGRAMS = 32, 8  # On each processor, for cells and for pieces. The first is as many as fit.
 

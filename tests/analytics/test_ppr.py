@@ -240,7 +240,7 @@ def test_college_messages(data_dir):
 @pytest.mark.parametrize("forward", [False, True])
 def test_ten_thousand_batches(forward):
     rng = random.Random(0)
-    mirror = Mirror(skewed(rng, 200, 100), [0, 50], directed=forward, forward=forward)
+    mirror = Mirror(skewed(rng, 200, 100), [0, 50], directed=forward, forward=forward, alpha=0.3)
     for step in range(10_000):
         mirror.update(skewed(rng, 4, 100 + step // 100), rng.sample(sorted(mirror.edges), len(mirror.edges) // 40))
         if step % 100 == 99:

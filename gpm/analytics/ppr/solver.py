@@ -12,9 +12,9 @@ from gpm.kernels.ppr.tables import BLOCK, Side
 from gpm.runtime.device import INTERPRETED, side_stream
 from gpm.runtime.trace import add_counts, advance, counting, phase
 
-ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. A look costs about as much as eight idle rounds.
-FREE_SCAN = 1 << 20  # Scanning this many cells is quicker than a queue's chain of atomics, however short the queue.
-SCANNED_PER_PUSH = 128  # Past that, keeping a queue costs one push about as much as scanning this many cells.
+ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. With more, a batch ends in many idle rounds.
+FREE_SCAN = 1 << 20  # Up to this many cells, a scan is short beside the chain of atomics that keeps a queue.
+SCANNED_PER_PUSH = 128  # Past that, a queue is kept for under one cell in this many: its counter serves one at a time.
 MAX_CELLS = MAX_SIZE - 2**20  # The programs of a launch step past the last cell together.
 
 
@@ -45,6 +45,8 @@ class Solver:
         check_size("pieces of lists", most)
         self.pieces = push.new_pieces(self.state, most)
         self.options, self.arcs = options, len(arcs)
+        self.sound = False
+        """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
         self._rounds: torch.cuda.CUDAGraph | None = None
         repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, self._new_tally())
         self._push_all()
@@ -56,7 +58,7 @@ class Solver:
     def apply(self, pairs: Tensor, deletions: int, side: Side) -> tuple[int, int, int] | None:
         """Delete the first pairs, insert the rest, and push. Returns the arcs added, removed and dropped as loops.
 
-        None says that the pool is exhausted and nothing has changed. After that, or an interruption, `sound` is false.
+        None says that the pool is exhausted and nothing has changed.
         """
         self.sound, tally = False, self._new_tally()
         with phase("update"):

@@ -105,7 +105,8 @@ class TorchSparse:
         rank = graph.degrees.argsort(stable=True).argsort()
         ends = rank[graph.edges.long()].sort(dim=1).values.T
         ones = torch.ones(graph.num_edges, dtype=torch.float64, device=graph.device)
-        self.lower = torch.sparse_coo_tensor(ends, ones, (graph.num_vertices,) * 2, check_invariants=False).coalesce()
+        with torch.sparse.check_sparse_tensor_invariants():
+            self.lower = torch.sparse_coo_tensor(ends, ones, (graph.num_vertices,) * 2).coalesce()
 
     def triangles(self) -> int:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "sparse support is in beta"

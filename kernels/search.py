@@ -10,7 +10,7 @@ dry, their frames are first spilled as the next round's tasks, which is all the 
 Programs never wait for each other.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from torch import Tensor
 
@@ -25,64 +25,24 @@ from gpm.kernels.lanes import (
     note_work,
     only,
     size_of,
-    sync_warp,
     tile,
     tl,
     total,
 )
+from gpm.kernels.nodes import load_node, pop, push, select, select_node, store_node
+from gpm.kernels.steps.step import Context, matrix_row
 
-# The places in `Pool.status`. All but the last two only grow.
+# The places in `Buffers.status`. They grow from round to round, until the tasks change or the leaves are taken.
 FOUND, PENDING, BUSY, CLAIMED, SPILLED, LISTED = map(tl.constexpr, range(6))
 CURSORS = tl.constexpr(16)  # The queues' cursors follow, each in a cache line of its own.
 
 QUEUES_TRIED = tl.constexpr(3)  # A group whose queue is dry helps with others, as they do not drain together.
 PEEK_EVERY = tl.constexpr(1 if INTERPRETED else 8)  # Turns between a busy group's looks at whether its queue is dry.
 SCAN_SHARE = tl.constexpr(3)  # A scan goes on while more than this many eighths of the groups are in it.
-NO_PLAN = tl.constexpr("")
-
-
-class Step(NamedTuple):
-    """A search, as `jit` functions. A node is (sets, tags), and its first tag is the row of its matrix's origin."""
-
-    root: Any
-    """root(at, task, live) -> node"""
-    open: Any
-    """open(at, node) -> (the vertices to visit, memo)"""
-    visit: Any
-    """visit(at, node, memo, scan, vertex, bit, row) -> (memo, scan). With nothing to visit, vertex is -1."""
-    close: Any
-    """close(at, node, memo, done) -> (node, the vertices to branch on, how many results). Acts only where done."""
-    branch: Any
-    """branch(node, vertex, bit, row) -> (the node afterwards, the child). An empty `bit` leaves the node as it is."""
-    fertile: Any
-    """fertile(node, todo) -> whether branching on the rest of `todo` can find anything"""
-    sets: tl.constexpr
-    tags: tl.constexpr
-    """How many of each a node has."""
-    data: tuple[Tensor, ...]
-    plan: tl.constexpr = NO_PLAN
-    """Text that the step is compiled for, and reads with `constant` functions."""
-
-
-class Context(NamedTuple):
-    """What the steps know as `at`."""
-
-    bits: Any
-    """Where row zero would be."""
-    word: Any
-    low: Any
-    high: Any
-    """The sizes of clique that are wanted, beyond the vertices of the root."""
-    most: Any
-    """The most columns of any matrix."""
-    copy: Any
-    """Which copy of the step's tallies this program adds to, since atomics on one address take turns."""
-    data: Any
-    plan: Any
 
 
 class Buffers(NamedTuple):
-    """The memory of a search. A record is a node's sets, then a frame's `todo`, then the tags."""
+    """The memory of a search."""
 
     stacks: Tensor
     """[depth, groups, record]"""
@@ -94,69 +54,6 @@ class Buffers(NamedTuple):
     status: Tensor
     leaves: Tensor
     """[room + 2 * groups, record], to list the results in. A full one ends the round."""
-
-
-@jit
-def matrix_row(at, node, vertex, live):
-    """A vertex's row in the node's matrix, or nothing."""
-    words: tl.constexpr = at.word.shape[1]
-    return tl.load(at.bits + (node[1][0] + vertex).to(tl.int64) * words + at.word, live, 0)
-
-
-@jit
-def has_members(node, todo):
-    return nonempty(todo)
-
-
-@jit
-def _select(flag, new, old):
-    chosen = ()
-    for i in tl.static_range(len(old)):
-        chosen += (tl.where(flag, new[i], old[i]),)
-    return chosen
-
-
-@jit
-def _select_node(flag, new, old):
-    return _select(flag, new[0], old[0]), _select(flag, new[1], old[1])
-
-
-@jit
-def _load_node(record, word, live, old):
-    words: tl.constexpr = word.shape[1]
-    sets = ()
-    tags = ()
-    for i in tl.static_range(len(old[0])):
-        sets += (tl.load(record + i * words + word, live, old[0][i]),)
-    for i in tl.static_range(len(old[1])):
-        tags += (tl.load(record + (len(old[0]) + 1) * words + i, live, old[1][i]),)
-    return sets, tags
-
-
-@jit
-def _store_node(record, word, live, node):
-    words: tl.constexpr = word.shape[1]
-    for i in tl.static_range(len(node[0])):
-        tl.store(record + i * words + word, node[0][i], live)
-    for i in tl.static_range(len(node[1])):
-        tl.store(record + (len(node[0]) + 1) * words + i, node[1][i], live)
-
-
-@jit
-def _push(stack, top, word, live, frame, todo):
-    record = stack[0] + top * stack[1]
-    _store_node(record, word, live, frame)
-    tl.store(record + len(frame[0]) * word.shape[1] + word, todo, live)
-    return top + live.to(tl.int32)
-
-
-@jit
-def _pop(stack, top, word, live, frame, todo):
-    sync_warp()  # One lane stored the tags that all will load.
-    top -= live.to(tl.int32)
-    record = stack[0] + top * stack[1]
-    todo = tl.load(record + len(frame[0]) * word.shape[1] + word, live, todo)
-    return top, _load_node(record, word, live, frame), todo
 
 
 @jit
@@ -214,17 +111,17 @@ def _spill(step, at, buffers, capacity, stack, top, frame, RECORD: tl.constexpr)
     todo = frame[0][0] * 0
     spilling = top > 0
     while any_of(spilling):
-        top, frame, todo = _pop(stack, top, at.word, spilling, frame, todo)
+        top, frame, todo = pop(stack, top, at.word, spilling, frame, todo)
         children = tl.where(spilling, size_of(todo), 0)
         slot = add(buffers.status + SPILLED, children, spilling)
         end = tl.where(spilling, tl.minimum(slot + children, capacity), 0)
         slot = tl.where(spilling, slot, 0)
         while any_of(slot < end):
             frame, todo, child = _next_child(step, at, frame, todo, slot < end)
-            _store_node(buffers.spill + slot * RECORD, at.word, slot < end, child)
+            store_node(buffers.spill + slot * RECORD, at.word, slot < end, child)
             slot += 1
         stuck = spilling & nonempty(todo)
-        top = _push(stack, top, at.word, stuck, frame, todo)
+        top = push(stack, top, at.word, stuck, frame, todo)
         spilling &= ~stuck & (top > 0)
     return top
 
@@ -257,11 +154,11 @@ def _round(
     while (turns > 0) | (working > 0):
         ready = ~has_node & (turns > 0)
         popping = ready & ~has_frame & (top > 0)
-        top, frame, todo = _pop(stack, top, word, popping, frame, todo)
+        top, frame, todo = pop(stack, top, word, popping, frame, todo)
         branching = popping | (ready & has_frame)
         frame, todo, child = _next_child(step, at, frame, todo, branching)
         has_frame = (has_frame | popping) & step.fertile(frame, todo)
-        node = _select_node(branching, child, node)
+        node = select_node(branching, child, node)
         begun = branching
 
         if claiming:
@@ -271,9 +168,9 @@ def _round(
                 task, exists = _claim(buffers.status + CURSORS, queue, queues, num_tasks, first, starts, asking, idle)
                 got = asking & idle & exists
                 if pool == 0:
-                    node = _select_node(got, step.root(at, task, got), node)
+                    node = select_node(got, step.root(at, task, got), node)
                 else:
-                    node = _load_node(buffers.tasks + task.to(tl.int64) * RECORD, word, got, node)
+                    node = load_node(buffers.tasks + task.to(tl.int64) * RECORD, word, got, node)
                 begun |= got
                 claimed += got.to(tl.int32)
                 if any_of(asking & ~exists):
@@ -285,7 +182,7 @@ def _round(
 
         members, blank = step.open(at, node)
         scan = tl.where(begun, members, scan)
-        memo = _select(begun, blank, memo)
+        memo = select(begun, blank, memo)
         has_node |= begun
         census = total(nonempty(scan).to(tl.int32) + (has_node.to(tl.int32) << 16))
         if work is not None:
@@ -305,11 +202,11 @@ def _round(
             leaf = done & (results > 0)
             if any_of(leaf):
                 slot = add(buffers.status + LISTED, 1, leaf)
-                _store_node(buffers.leaves + slot * RECORD, word, leaf, closed)
+                store_node(buffers.leaves + slot * RECORD, word, leaf, closed)
                 turns = tl.where(any_of(leaf & (slot >= room - 1)), 0, turns)
         descending = done & nonempty(children)
-        top = _push(stack, top, word, descending & has_frame, frame, todo)
-        frame = _select_node(descending, closed, frame)
+        top = push(stack, top, word, descending & has_frame, frame, todo)
+        frame = select_node(descending, closed, frame)
         todo = tl.where(descending, children, todo)
         has_frame |= descending
         has_node &= ~done
@@ -318,7 +215,7 @@ def _round(
         turns = tl.where((working > 0) | claiming, turns - 1 - passes, 0)
         turn += 1
 
-    top = _push(stack, top, word, has_frame, frame, todo)
+    top = push(stack, top, word, has_frame, frame, todo)
     if ~claiming & (patience > 0):
         top = _spill(step, at, buffers, capacity, stack, top, frame, RECORD)
     tl.store(buffers.marks + me, top)

@@ -14,7 +14,7 @@ paper:
   data: com-youtube,cit-Patents,soc-pokec-relationships,com-orkut
 report:
   title: Patterns
-  rows: [task.pattern]
-  columns: [data]
+  rows: [data]
+  columns: [task.pattern]
   metrics: [search, answer]
   figure: bars

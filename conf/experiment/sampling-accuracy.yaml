@@ -7,7 +7,8 @@ defaults:
 repeats: 0
 task:
   labels: 100
-  queries: 3
+  queries: 5
+  samples: 1000
 sweep:
   data: kron-12
   task.walk: 4,8

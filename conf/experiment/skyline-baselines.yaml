@@ -4,6 +4,7 @@ defaults:
   - /benchmark
   - override /task: skyline
 
+time_limit: 60  # The first call of paretoset compiles it.
 sweep:
   data: indep-20000-8
   solver: gpm,moocore,paretoset
@@ -12,6 +13,7 @@ smoke:
   solver: gpm,moocore
 paper:
   data: corr-1000000-12,indep-100000-15,anti-100000-15
+  time_limit: 3600
 report:
   title: Skyline baselines
   baseline: moocore

@@ -5,6 +5,7 @@ defaults:
   - override /task: q-error
 
 repeats: 0
+time_limit: 60  # The first call compiles the enumerator.
 task:
   labels: 60
   walk: 12
@@ -27,6 +28,7 @@ paper:
   task.queries: 20
   task.samples: 1000000
   task.walk: 16
+  time_limit: 3600
 report:
   title: Median q-error with and without trawling
   metrics: [answer]

@@ -72,6 +72,8 @@ class Grid:
         """What differs between the cells of a row, though no column says so."""
         cells = [record for column in self.columns if (record := self.good(row, column)) and record.code != RECORDED]
         found = [name for name in ("device", "code") if len({_value(record, name) for record in cells}) > 1]
+        if len({record.question for record in cells}) > 1:  # Other questions may call for other plans.
+            return found
         for name in dict.fromkeys(name for record in cells for name in record.plan):
             asked = {_value(record, f"plan.{name}") for record in cells}
             swept = f"plan.{name}" in self.column_fields or ("case" in self.column_fields and len(asked) > 1)

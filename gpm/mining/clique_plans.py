@@ -15,7 +15,7 @@ COMMON: dict[str, Any] = {"subwarp": None, "warps": 1, "intersect": "hash", "hub
 ORIENT_ONLY = ("local_matrices", "levels", "tensor_cores")
 
 # Measured on an H100.
-PEEL_FROM = 6  # From this k on, the search saves more than peeling costs.
+PEEL_FROM = 7  # Below this k, peeling takes several times as long as the search, and saves a tenth of it.
 PIVOT_FROM = 8  # From this k on, pivoting wins on real graphs.
 # Pivoting skips the cliques inside a nearly complete subgraph. It wins at any k if orientation would visit this
 # many of them, which takes it a millisecond.

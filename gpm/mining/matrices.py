@@ -17,7 +17,7 @@ from gpm.kernels.lanes import ceil_div
 from gpm.kernels.lists import starts_of
 from gpm.kernels.matrices import Storage, mirror
 from gpm.kernels.probe import Lanes, Window
-from gpm.kernels.search import Step
+from gpm.kernels.steps.step import Step
 from gpm.mining.neighbourhoods import ROW_BYTES, Batch, Neighbourhoods, Prober
 from gpm.runtime.device import to_device
 from gpm.runtime.memory import require

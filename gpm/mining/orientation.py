@@ -7,8 +7,8 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.kernels import products, sinks
-from gpm.kernels.search import Step
 from gpm.kernels.steps import orient
+from gpm.kernels.steps.step import Step
 from gpm.mining.listing import MEMBER_BYTES, Found, members
 from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph

@@ -12,8 +12,8 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
-from gpm.kernels.search import Step
 from gpm.kernels.steps import pivot
+from gpm.kernels.steps.step import Step
 from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, of_graph
 from gpm.runtime import rounds

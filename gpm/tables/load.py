@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpm.errors import InputError
-from gpm.graph.readers.text import ending, head, open_bytes
+from gpm.graph.readers.text import ending, head, open_bytes, reading
 from gpm.runtime.device import pick_device
 from gpm.tables import generators
 
@@ -37,7 +37,7 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
         raise InputError(f"{source}: no such file or table generator (such as anti-100000-8)")
     import pandas as pd
 
-    try:
+    with reading(path):
         kind = ending(path)
         if sheet is not None and kind != ".xlsx":
             raise InputError("sheet= applies to .xlsx files")
@@ -46,14 +46,6 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
         if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
             raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
         frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
-    except MemoryError:
-        raise
-    except Exception as error:  # Each library and decompressor has its own kinds of error for a damaged file.
-        raise InputError(f"{path}: cannot be read: {error}") from error
     frame.attrs |= {"decimal": decimal, "file": path.name}
     return frame
 

@@ -1,4 +1,4 @@
-"""Choosing a file's reader, and naming the file in whatever goes wrong."""
+"""Choosing a file's reader."""
 
 import re
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from gpm.errors import InputError
 from gpm.graph.readers import libraries, numbered
 from gpm.graph.readers.columns import Columns
 from gpm.graph.readers.raw import Raw
-from gpm.graph.readers.text import LineError, ending, head
+from gpm.graph.readers.text import ending, head, reading
 
 
 def _edge_list(path: Path, columns: Columns | None = None, verbatim: bool = False) -> Raw:
@@ -55,23 +55,14 @@ UNREAD = {
 
 
 def read(path: Path, format: str | None = None, columns: Columns | None = None) -> Raw:
-    try:
-        if not path.stat().st_size:
-            raise InputError("the file is empty")
+    with reading(path):
         format = _detect(path) if format is None else ALIASES.get(format, format)
         if format not in READERS:
             raise InputError(f"{format!r} is not a format; the formats are {', '.join(READERS)}")
         if columns is not None and format not in WITH_COLUMNS:
             raise InputError(f"columns= does not apply to the format {format}")
+    with reading(path, format):
         return READERS[format](path) if columns is None else READERS[format](path, columns)
-    except InputError as error:
-        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8, or name its format=") from error
-    except MemoryError:
-        raise
-    except Exception as error:  # each library and decompressor has its own kinds of error for a damaged file
-        raise InputError(f"{path}: cannot be read{f' as {format}' if format else ''}: {error}") from error
 
 
 def _detect(path: Path) -> str:

@@ -44,6 +44,23 @@ class Block(NamedTuple):
         return Block(re.sub(pattern, "", self.text, flags=re.MULTILINE), self.line)
 
 
+@contextmanager
+def reading(path: Path, format: str | None = None) -> Iterator[None]:
+    """Name the file in whatever goes wrong."""
+    try:
+        if not path.stat().st_size:
+            raise InputError("the file is empty")
+        yield
+    except InputError as error:
+        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8, or give it its format's ending") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # each library and decompressor has its own kinds of error for a damaged file
+        raise InputError(f"{path}: cannot be read{f' as {format}' if format else ''}: {error}") from error
+
+
 def _open_zip(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
         return archive.open(_zip_member(archive))

@@ -16,6 +16,8 @@ from gpm.runtime.trace import phase
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gpm.graph.compressed import CompressedGraph
+
 # Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
 MAX_SIZE = 2**31 - 2**16
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
@@ -34,8 +36,42 @@ class Dropped(NamedTuple):
     """Edges of an undirected graph that were given in both directions."""
 
 
+class Vertices:
+    """What plain and compressed graphs share: the user's ids, and the indexes that calls leave behind."""
+
+    names: Tensor | np.ndarray
+    _indexes: dict[Hashable, Any]
+
+    @property
+    def num_vertices(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """The user's own vertex ids, ascending. Per-vertex results line up with them."""
+        return self.names.cpu().numpy() if isinstance(self.names, Tensor) else self.names
+
+    def series(self, values: Tensor | np.ndarray) -> "pd.Series":
+        """A per-vertex result as a pandas Series, indexed by `ids`."""
+        import pandas as pd
+
+        if values.shape != (self.num_vertices,):
+            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
+        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids)
+
+    def index(self, key: Hashable, build: Callable[[], T]) -> T:
+        """A structure that no query changes, built on first use and kept with the graph."""
+        if key not in self._indexes:
+            self._indexes[key] = build()
+        return self._indexes[key]
+
+    def drop_indexes(self) -> None:
+        """Free the orders and indexes that earlier calls built. The next call builds what it needs."""
+        self._indexes.clear()
+
+
 @dataclass(eq=False, repr=False)
-class Graph:
+class Graph(Vertices):
     """A simple graph. Make one with `gpm.load`."""
 
     edges: Tensor
@@ -62,10 +98,6 @@ class Graph:
         return cls(edges, names, directed, dropped)
 
     @property
-    def num_vertices(self) -> int:
-        return len(self.names)
-
-    @property
     def num_edges(self) -> int:
         return len(self.edges)
 
@@ -74,33 +106,20 @@ class Graph:
         return self.edges.device
 
     @cached_property
-    def ids(self) -> np.ndarray:
-        """The user's own vertex ids, ascending. Per-vertex results line up with them."""
-        return self.names.cpu().numpy() if isinstance(self.names, Tensor) else self.names
-
-    @cached_property
     def degrees(self) -> Tensor:
         """The number of edges at each vertex, as int32."""
         ends = self.edges.view(-1)
         return ends.new_zeros(self.num_vertices).index_add_(0, ends, ends.new_ones(1).expand(len(ends)))
 
-    def series(self, values: Tensor | np.ndarray) -> "pd.Series":
-        """A per-vertex result as a pandas Series, indexed by `ids`."""
-        import pandas as pd
+    def compress(self) -> "CompressedGraph":
+        """The neighbour lists in a few bits an entry, for `gpm.propagate_labels`; see docs/labels.md."""
+        from gpm.graph.compressed import CompressedGraph
 
-        if values.shape != (self.num_vertices,):
-            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
-        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids)
+        return CompressedGraph.of(self)
 
-    def index(self, key: Hashable, build: Callable[[], T]) -> T:
-        """A structure that no query changes, built on first use and kept with the graph."""
-        if key not in self._indexes:
-            self._indexes[key] = build()
-        return self._indexes[key]
-
-    def drop_indexes(self) -> None:
-        """Free the orders and indexes that earlier calls built. The next call builds what it needs."""
-        self._indexes.clear()
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle builds its own indexes."""
+        return vars(self) | {"_indexes": {}}
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"

@@ -1,0 +1,74 @@
+"""The plan of label propagation, and the layout that it leads to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gpm.analytics.labels.layout import Layout
+from gpm.analytics.labels.rule import Rule
+from gpm.errors import PlanError
+from gpm.graph.compress import Stored, plain_lists
+from gpm.graph.compressed import CompressedGraph
+from gpm.graph.graph import Graph
+from gpm.runtime.memory import free_memory
+from gpm.runtime.plan import BasePlan
+
+SKETCH_FROM = 2**26  # Neighbours of hubs: full tables for more would take over 1 GiB.
+SKIP_FROM = 2**22  # Neighbours: a smaller graph's round is shorter than the launch that would shorten it.
+SHRINK = 8  # A compact table and its sketch then take under a fifth of a full table.
+
+
+@dataclass(frozen=True)
+class LabelPlan(BasePlan):
+    """How to propagate labels. Fields left at None are chosen from the graph; see docs/labels.md."""
+
+    pack: bool | None = None
+    sketch: bool | None = None
+    shrink: int | None = None
+    skip: bool | None = None
+    compressed: bool | None = None
+    fused: bool | None = None
+    memory: int | None = None
+    resident: bool | None = None
+
+
+def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tuple[LabelPlan, Layout]:
+    """Complete a plan, and lay the graph's lists out for it. The graph keeps the last layout."""
+    lists, budget = _lists(graph, plan)
+    streams, compressed = budget is not None and lists.nbytes > budget, lists.codebook is not None
+    key = (compressed, budget if streams else None, plan.resident is not False, plan.pack is not False)
+    kept: dict[tuple, Layout] = graph.index("label layout", dict)
+    if key not in kept:
+        kept.clear()
+        kept[key] = Layout(lists, *key[1:])
+    layout = kept[key]
+
+    defaults: dict[str, Any] = {"pack": True, "compressed": compressed, "memory": None, "sketch": False, "skip": False}
+    if rule.score is None or rule.ceiling is not None:
+        defaults["sketch"] = layout.hub_entries > SKETCH_FROM and not streams  # a fallback would stream again
+    elif plan.sketch:
+        raise PlanError("plan.sketch needs a rule whose score has a ceiling")
+    if rule.depends == "neighbours":
+        defaults["skip"] = layout.num_entries > SKIP_FROM and not streams
+    elif plan.skip:
+        raise PlanError(f"plan.skip needs a rule that depends only on neighbours; this one depends on {rule.depends}")
+    sketch = defaults["sketch"] if plan.sketch is None else plan.sketch
+    for name, value, applies in ("shrink", SHRINK, sketch), ("fused", True, compressed), ("resident", True, streams):
+        if applies:
+            defaults[name] = value
+    job = f"{'compressed' if compressed else 'plain'} lists that {'stream' if streams else 'fit the device'}"
+    return plan.complete(f"labels on {job}, {'with' if sketch else 'without'} a sketch", **defaults), layout
+
+
+def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[Stored, int | None]:
+    """The lists to read, and the bytes that they may take on the device."""
+    if isinstance(graph, CompressedGraph):
+        if plan.compressed is False:
+            raise PlanError("plan.compressed=false needs the plain graph")
+        # The other half is for the labels, the tasks and the tables.
+        return graph.lists, plan.memory or graph.index("label room", lambda: free_memory(graph.device) // 2)
+    tight = plan.memory is not None and plan.memory < 4 * (2 * graph.num_edges + graph.num_vertices + 1)
+    if tight if plan.compressed is None else plan.compressed:
+        return graph.index("compressed", graph.compress).lists, plan.memory
+    if plan.memory is None:
+        return graph.index("plain lists", lambda: plain_lists(graph)), None
+    return graph.index("plain lists on the host", lambda: plain_lists(graph).on_host()), plan.memory

@@ -1,0 +1,101 @@
+"""Running a pass over all the parts of a layout, while the next part is copied from the host."""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+from gpm.analytics.labels.layout import Layout
+from gpm.kernels.labels.ballot import Hooks
+from gpm.kernels.labels.chunks import CHUNK, Chunks
+from gpm.kernels.labels.hubs import Hubs
+from gpm.kernels.labels.launch import Repeated
+from gpm.kernels.labels.passes import EXPAND
+from gpm.kernels.labels.sweep import PROGRAMS, Pass, Votes, sweep
+from gpm.kernels.lanes import ceil_div, groups_per_program, processors
+from gpm.runtime.device import INTERPRETED, side_stream
+
+ALWAYS = 2**31 - 1  # More than any round changes.
+REGISTERS = 64  # What a lane may have if a multiprocessor is to hold 32 warps.
+DECODING_REGISTERS = 80  # Decoding spills with fewer.
+
+
+def programs_for(tiles: int, device: torch.device) -> int:
+    """The grid of a kernel whose programs take about this many tiles in turn."""
+    return 1 if INTERPRETED else max(min(PROGRAMS * processors(device), tiles), 1)
+
+
+class Sweeps:
+    """The buffers of one call, and its passes. Above `crowd` changes, a round counts every vertex."""
+
+    def __init__(self, layout: Layout, votes: Votes, crowd: int, fused: bool = True) -> None:
+        self.layout, self.votes, self.crowd = layout, votes, crowd
+        self.moved = 0
+        """Bytes copied from the host."""
+        room = max((part.end_word - part.first_word for part in layout.streamed), default=0)
+        self.buffers = [votes.labels.new_empty(room) for _ in layout.streamed[:2]]
+        self.words = [layout.resident] * (layout.resident is not None)
+        self.words += [self.buffers[place % 2] for place in range(len(layout.streamed))]
+        self.decoded: Tensor | None = None
+        if not fused:
+            self.decoded = votes.labels.new_empty(max(part.end_entry - part.first_entry for part in layout.parts))
+
+    def bind(
+        self, job: Pass, hubs: Hubs | None = None, hooks: Hooks | None = None, state: tuple = (), most: int = ALWAYS
+    ) -> Callable[..., None]:
+        """A pass, as a function of the round and the batch. It runs after rounds of at most `most` changes."""
+        layout, votes, lists = self.layout, self.votes, self.layout.lists
+        tile = CHUNK * groups_per_program(1, CHUNK, len(layout.tasks) // 4)
+
+        def launches(place: int) -> Iterator[Repeated]:
+            def launch(origin: int, chunks: Chunks, *work: object) -> Repeated:
+                sizes = (votes.labels.shape[1], self.crowd, most, origin, ceil_div(layout.tiles[place], programs))
+                arguments = (*sizes, layout.bounds[place], layout.tasks, chunks, *work, tile)
+                registers = REGISTERS if chunks.pages is None else DECODING_REGISTERS
+                return Repeated(sweep, programs, *arguments, registers=registers)
+
+            part, words = layout.parts[place], self.words[place]
+            assert words is not None
+            programs = programs_for(layout.tiles[place], layout.device)
+            origin, chunks = part.first_word, Chunks(words, lists.offsets)
+            if lists.codebook is not None:
+                placed = votes.weights is not None or self.decoded is not None
+                chunks = Chunks(words, layout.starts if placed else None, lists.offsets, lists.codebook)
+            if self.decoded is not None:
+                target = (self.decoded, layout.starts[part.first_chunk :][:1].clone())
+                yield launch(origin, chunks, layout.hubs, EXPAND, votes, Hooks(), target)
+                origin, chunks = part.first_entry, Chunks(self.decoded, layout.starts)
+            yield launch(origin, chunks, hubs or layout.hubs, job, votes, hooks or Hooks(), state)
+
+        by_part = [list(launches(place)) for place in range(len(layout.parts))]
+
+        def run(round: int, batch: int = 0) -> None:
+            for place in self._arrivals():
+                for launch in by_part[place]:
+                    launch(round, batch)
+
+        return run
+
+    def _arrivals(self) -> Iterator[int]:
+        """Each part's place, once the work that is launched next will find the part on the device."""
+        layout = self.layout
+        kept = len(layout.parts) - len(layout.streamed)
+        copier = side_stream(layout.device, 0) if layout.streamed else None
+        if copier is not None:
+            worker = torch.accelerator.current_stream(layout.device)
+            vacant = [worker.record_event()] * 2
+        yield from range(kept)
+        for turn, part in enumerate(layout.streamed):
+            words = layout.lists.words[part.first_word : part.end_word]
+            buffer = self.buffers[turn % 2][: len(words)]
+            self.moved += words.nbytes
+            if copier is None:
+                buffer.copy_(words)
+                yield kept + turn
+                continue
+            copier.wait_event(vacant[turn % 2])
+            with copier:
+                buffer.copy_(words, non_blocking=True)
+            worker.wait_stream(copier)
+            yield kept + turn
+            vacant[turn % 2] = worker.record_event()

@@ -1,0 +1,94 @@
+"""The hubs' hash tables for one call: full ones, or compact ones that fall back on a few full ones at a time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.analytics.labels.layout import Layout
+from gpm.analytics.labels.rule import Rule
+from gpm.analytics.labels.sweeps import Sweeps, programs_for
+from gpm.kernels.labels.hubs import NOTES, SKETCH_ROWS, STEP, Hubs, elect
+from gpm.kernels.labels.launch import Repeated
+from gpm.kernels.labels.passes import VOTE
+from gpm.kernels.lanes import groups_per_program
+from gpm.kernels.lists import starts_of
+from gpm.runtime.memory import cut
+
+SLOTS = 2  # For each neighbour in a full table: at most half full, it is probed about twice.
+
+
+class _Room(NamedTuple):
+    """The tables' places. Compact and full tables share their words, since both are empty between uses."""
+
+    words: int
+    full: Hubs
+    compact: Hubs | None = None
+    batches: int = 0
+
+
+def _room(layout: Layout, slot_words: int, shrink: int | None) -> _Room:
+    hubs, total = layout.hubs, layout.hub_entries * SLOTS * slot_words
+    slots = hubs.degree.long() * SLOTS
+    starts = starts_of(slots * slot_words, torch.int64)
+    if shrink is None or not total:
+        return _Room(total, hubs._replace(start=starts, slots=slots))
+    few = (hubs.degree.long() + shrink - 1) // shrink
+    few_starts = starts_of(few * (slot_words + SKETCH_ROWS), torch.int64)
+    words = max(int(few_starts[-1]), int(slots.max()) * slot_words)
+    firsts = starts.new_tensor([first for first, _, _ in cut(starts, words, total)])
+    batch = torch.bucketize(torch.arange(len(slots), device=layout.device), firsts, right=True)
+    full = hubs._replace(start=starts[:-1] - starts[firsts[batch - 1]], slots=slots)
+    return _Room(words, full, hubs._replace(start=few_starts, slots=few, batch=batch.int()), len(firsts))
+
+
+class Ballots:
+    """Counts a round's votes. With `shrink`, a table has one slot for that many neighbours, and a sketch."""
+
+    def __init__(self, sweeps: Sweeps, rule: Rule, shrink: int | None) -> None:
+        self.sweeps, self.rule, layout = sweeps, rule, sweeps.layout
+        slot_words = 1 if sweeps.votes.weights is None and rule.weigh is None else 2
+        if (slot_words, shrink) not in layout.rooms:
+            layout.rooms[slot_words, shrink] = _room(layout, slot_words, shrink)
+        room = layout.rooms[slot_words, shrink]
+        words = layout.tasks.new_zeros(room.words)
+        notes = layout.tasks.new_empty(NOTES * len(layout.hubs.owner))
+        shared = {"words": words, "notes": notes, "failed": torch.empty_like(layout.hubs.vertex)}
+        self.nbytes = sum(tensor.nbytes for tensor in shared.values())
+        self.in_full = self._counter(room.full._replace(**shared), slot_words)
+        self.failures: Tensor | None = None
+        self.seen = [0] * (1 + room.batches)
+        if room.compact:
+            self.failures = layout.tasks.new_zeros(len(self.seen))
+            self.in_compact = self._counter(
+                room.compact._replace(failures=self.failures, **shared), slot_words + SKETCH_ROWS
+            )
+
+    @property
+    def fallbacks(self) -> int:
+        return sum(self.seen)
+
+    def count(self, round: int) -> None:
+        if self.failures is None:
+            return self.in_full(round, 0)
+        self.in_compact(round, 0)
+        before, self.seen = self.seen, self.failures.tolist()
+        for batch, failures in enumerate(self.seen):
+            if failures > before[batch]:
+                self.in_full(round, batch)
+
+    def _counter(self, hubs: Hubs, slot_words: int) -> Callable[[int, int], None]:
+        sweeps, rule, count = self.sweeps, self.rule, len(hubs.vertex)
+        vote = sweeps.bind(VOTE, hubs, rule.hooks, rule.state)
+        groups = groups_per_program(1, STEP.value, count)
+        sizes = (sweeps.votes.labels.shape[1], sweeps.crowd, count, slot_words)
+        programs = programs_for(count, sweeps.layout.device)
+        settle = Repeated(elect, programs, *sizes, hubs, sweeps.votes, rule.hooks, rule.state, groups)
+
+        def run(round: int, batch: int) -> None:
+            vote(round, batch)
+            if count:
+                settle(round, batch)
+
+        return run

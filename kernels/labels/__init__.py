@@ -1,0 +1,1 @@
+"""Label propagation: a sweep over chunks of neighbour lists, and the passes that it runs."""

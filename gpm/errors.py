@@ -22,6 +22,8 @@ class BudgetError(GpmError, MemoryError):
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """An argument as an int, or the error that says what is wrong with it."""
+    if isinstance(value, float) and value.is_integer():  # Such as 1e6.
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)

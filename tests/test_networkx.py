@@ -1,5 +1,7 @@
 """The backend's functions against NetworkX's own, on a graph with odd nodes."""
 
+import pickle
+
 import networkx as nx
 import pytest
 
@@ -27,3 +29,10 @@ def test_what_is_declined():
     ):
         assert isinstance(backend.can_run(name, arguments, {}), str)
     assert backend.can_run("triangles", (GRAPH,), {"nodes": [4]}) is True
+
+
+def test_a_converted_graph_can_be_pickled():
+    """NetworkX keeps it inside the user's graph."""
+    converted = backend.convert_from_nx(GRAPH)
+    before = backend.triangles(converted)
+    assert backend.triangles(pickle.loads(pickle.dumps(converted))) == before

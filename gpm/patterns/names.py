@@ -63,27 +63,30 @@ MOTIFS = {
 
 
 @cache
-def named(name: str, directed: bool = False) -> Pattern | None:
-    """The pattern of this name, if there is one. Only cycles and paths have a direction that goes without saying."""
+def edges_of(name: str, directed: bool = False, labelled: bool = False) -> tuple[tuple[int, int], ...] | None:
+    """Of the pattern of this name, if there is one. Only cycles and paths have a direction that goes without saying."""
     family, edges = None, None
     if name in FIXED:
-        edges = [(int(u), int(v)) for u, v in map(list, FIXED[name].split())]
+        edges = tuple((int(u), int(v)) for u, v in map(list, FIXED[name].split()))
     elif (match := re.fullmatch(r"([a-z]+)([0-9]{1,18})", name)) and (family := match[1]) in FAMILIES:
         least, extra, make = FAMILIES[family]
         if (number := int(match[2])) < least:
             raise InputError(f"there is no {name}; the smallest is {family}{least}")
-        check_size(number + extra, labelled=False)
-        edges = list(make(number))
-    if edges is None:
-        return None
-    pattern = Pattern.plain_of(edges)
-    if directed and family not in ("cycle", "path"):
+        check_size(number + extra, labelled)
+        edges = tuple(make(number))
+    if edges and directed and family not in ("cycle", "path"):
         raise InputError(f"{name} has no direction, and the graph has; use cycleN or pathN, or list the pattern's arcs")
-    return Pattern(pattern.names, tuple(sorted(edges)), directed=True) if directed else pattern
+    return edges
+
+
+@cache
+def named(name: str) -> Pattern:
+    """The plain pattern of a name that is known to be one."""
+    return Pattern.plain_of(edges_of(name) or ())
 
 
 def motifs(size: int) -> dict[str, Pattern]:
     """Every connected pattern of this many vertices, sparsest first."""
     if size not in MOTIFS:
         raise InputError(f"motifs have 3, 4 or 5 vertices, not {size}")
-    return {name: pattern for name in MOTIFS[size].split() if (pattern := named(name))}
+    return {name: named(name) for name in MOTIFS[size].split()}

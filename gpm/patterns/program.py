@@ -132,7 +132,9 @@ def _demands(
                 if induced or arc in pattern.arcs:
                     arcs.add(Arc(i, bool(inward), arc in pattern.arcs, pattern.arcs.get(arc)))
     unlinked = frozenset(earlier) - linked if induced else frozenset()
-    roles = frozenset([vertex] if pattern.labels else [])
+    # Twins have the same candidates. Under one role, their sets are one set.
+    twins = (other for other, near in enumerate(pattern.neighbours) if near == pattern.neighbours[vertex])
+    roles = frozenset([next(t for t in twins if pattern.label(t) == pattern.label(vertex))] if pattern.labels else [])
     return Demands(linked, unlinked, above, below, alike - linked - above - below, frozenset(arcs), roles)
 
 

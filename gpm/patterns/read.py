@@ -11,7 +11,7 @@ import numpy as np
 from gpm.errors import InputError
 from gpm.graph.readers import files, labelling, memory
 from gpm.graph.readers.raw import Raw
-from gpm.patterns.names import KNOWN, named
+from gpm.patterns.names import KNOWN, edges_of, named
 from gpm.patterns.pattern import Pattern, check_size
 
 MAX_FILE_BYTES = 1 << 20  # Far more than 32 vertices need; a larger file is the graph, given by mistake.
@@ -32,10 +32,10 @@ def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_
         return source
     if directed is None:
         directed = hasattr(source, "is_directed") and source.is_directed()
-    if isinstance(source, str) and (found := named(source, directed)):
-        raw = Raw(np.array(found.edges))
-        if labels is None and edge_labels is None:
-            return found
+    if isinstance(source, str) and (edges := edges_of(source, directed, labels is not None)):
+        if not directed and labels is None and edge_labels is None:
+            return named(source)
+        raw = Raw(np.array(edges))
     elif isinstance(source, str | os.PathLike):
         raw = _from_file(Path(source).expanduser())
     else:

@@ -1,5 +1,6 @@
 """A DataFrame's cells as int64 keys that sort as the cells do: numbers, dates, or text that spells them."""
 
+import re
 from typing import NoReturn
 
 import numpy as np
@@ -43,6 +44,11 @@ def as_integers(frame: pd.DataFrame) -> np.ndarray:
     return np.stack([_keys(column) for column in columns], axis=1)
 
 
+def is_value(text: str) -> bool:
+    """Whether text spells a number or a date."""
+    return any(re.fullmatch(pattern, text) for pattern in (*SPELLINGS.values(), *DATES, "(?i)nan"))
+
+
 def _is_text(column: pd.Series) -> bool:
     return types.is_string_dtype(column.dtype)
 
@@ -57,6 +63,14 @@ def _typed(column: pd.Series) -> pd.Series:
     column = column.infer_objects()
     if not _is_text(column):
         return column
+    if (
+        types.infer_dtype(column) in ("mixed", "mixed-integer", "mixed-integer-float")
+        and column.map(types.is_number).any()
+    ):
+        numbers = pd.to_numeric(column, errors="coerce")  # Numbers must not be read again, as if they were text.
+        if numbers.isna().any():
+            _refuse(column, numbers.isna(), "{value!r} is text, among cells that are numbers")
+        return numbers
     column = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
     for pattern, formats in DATES.items():
         if 2 * column.iloc[:100].str.fullmatch(pattern).sum() > len(column.iloc[:100]):

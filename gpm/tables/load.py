@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEPARATORS = "\t;|, "  # In order of preference: a comma or a space is often part of a value.
-NUMBER = re.compile(r"[+-]?([\d.,]*\d[\d.,]*([eE][+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 
 
 def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:
@@ -95,10 +94,12 @@ def _text(path: Path) -> "pd.DataFrame":
 
 
 def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
-    """Drop blank rows and columns, remarks and titles. The first full row is the header, unless it is all numbers."""
+    """Drop blank rows and columns, remarks and titles. The first full row is the header, unless all is values."""
+    from gpm.tables.cells import is_value
+
     filled = cells != ""
     counts = filled.sum(axis=1)
-    remark = cells.iloc[:, 0].astype(str).str.match(r"# |sep=$")
+    remark = cells.iloc[:, 0].astype(str).str.match(r"# |sep=$") & (counts < counts[counts > 0].median())
     rows = (counts > 0) & ~remark
     if not rows.any():
         raise InputError("there are no rows")
@@ -107,7 +108,7 @@ def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
     cells, filled = cells[rows], filled[rows]
     cells = cells.loc[:, filled.any()]
     names = [str(cell) for cell in cells.iloc[0]]
-    if all(NUMBER.fullmatch(name) for name in names if name) and names[:3] != ["", "0", "1"]:
+    if all(is_value(name) for name in names if name) and names[:3] != ["", "0", "1"]:
         return cells.set_axis(range(len(names)), axis=1)
     if re.fullmatch(r"(?i)(grand )?(totals?|sum|average|mean):?", last := str(cells.iloc[-1, 0])):
         raise InputError(f"row {cells.index[-1]}, {last!r}, seems to sum up the others; delete it or rename it")

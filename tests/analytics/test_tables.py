@@ -93,3 +93,18 @@ def test_named_columns_need_a_sense_and_arrays_need_values():
         gpm.skyline(pd.DataFrame({"points": [1, 2]}))
     with pytest.raises(gpm.InputError, match="row 1, column 0: the value is missing"):
         gpm.skyline(np.array([[1.0], [np.nan]]))
+
+
+def test_no_row_is_lost_and_no_number_is_read_twice(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("# made up\n# of rooms,p\n# 1 Burger,1\nb,2\n")
+    assert gpm.skyline(path, sense={"p": "min"}).tolist() == [True, False]
+    path.write_text("2020-01-01,1\n2021-01-01,3\n")
+    assert gpm.skyline(path).tolist() == [True, False]
+    assert gpm.skyline(pd.DataFrame({"p": [1.234, "5.5", 7]}), sense="min").tolist() == [True, False, False]
+    with pytest.raises(gpm.InputError, match="'5,5' is text"):
+        gpm.skyline(pd.DataFrame({"p": [1.234, "5,5", 7]}), sense="min")
+
+
+def test_weights_follow_their_names():
+    frame, weights = pd.DataFrame({"a": [1, 2], "b": [2, 1]}), pd.Series({"b": 3, "a": 1})
+    assert gpm.skyline(frame, sense="min", weights=weights, threshold=3).tolist() == [False, True]

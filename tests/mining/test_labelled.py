@@ -2,6 +2,7 @@
 
 import random
 import tarfile
+from math import comb
 
 import igraph
 import networkx as nx
@@ -156,3 +157,23 @@ def test_published_queries(data_dir, tmp_path, name, chosen):
     assert queries
     for query, answer in queries:
         assert gpm.count_embeddings(graph, tmp_path / name / "queries" / query) == int(answer), query
+
+
+def test_edge_labels_of_zero(tmp_path):
+    vertices = "v 0 5\nv 1 5\n"
+    (query := tmp_path / "query.graph").write_text(f"t 2 1\n{vertices}e 0 1 0\n")
+    for edges, matches in ("e 0 1 0\ne 1 2 1\n", 1), ("e 0 1\ne 1 2\n", 2), ("e 0 1 0\ne 1 2 0\n", 2):
+        (data := tmp_path / "data.graph").write_text(f"t 3 2\n{vertices}v 2 5\n{edges}")
+        assert gpm.count_subgraphs(gpm.load(data), query) == matches
+
+
+def test_many_leaves_with_one_label():
+    graph = gpm.load(nx.star_graph(20), labels=[1] + [0] * 20)
+    assert gpm.count_subgraphs(graph, gpm.pattern("star11", labels=[1] + [0] * 11)) == comb(20, 11)
+
+
+def test_attributes_are_not_ignored_in_silence():
+    pattern = nx.path_graph(2)
+    nx.set_node_attributes(pattern, "a", "club")
+    with pytest.raises(gpm.InputError, match="attribute 'club' its labels"):
+        gpm.count_subgraphs(gpm.load([(0, 1)], labels=["a", "b"]), pattern)

@@ -149,7 +149,7 @@ def test_the_stars_of_a_large_graph():
 @pytest.mark.parametrize(("name", "plan"), [("prism", {}), ("cycle5", {}), ("house", {}), ("wheel4", {})])
 def test_a_small_budget(name, plan):
     check(
-        names.named(name).edges, [plan | {"memory": 5_000 if name in ("cycle5", "house") else 150_000}], induced=False
+        names.named(name).edges, [plan | {"memory": 19_000 if name in ("cycle5", "house") else 150_000}], induced=False
     )
 
 

@@ -125,6 +125,7 @@ class _Query:
             if (k := self.width if k is None else whole_number("k", k, 1)) > self.width:
                 raise InputError(f"k={k} is more than the {self.width} columns that are compared")
             return Dominance.in_columns(k, self.width)
+        weights = weights.to_dict() if hasattr(weights, "to_dict") else weights
         if isinstance(weights, Mapping) and weights.keys() == set(self.names):
             weights = [weights[name] for name in self.names]
         weights = weights.tolist() if hasattr(weights, "tolist") else weights

@@ -33,7 +33,10 @@ class Dominance(NamedTuple):
         except ValueError as error:
             raise InputError(f"weights and the threshold must be finite numbers: {error}") from None
         if min(shares) <= 0 or not 0 < least <= sum(shares):
-            raise InputError("weights must be positive, and the threshold above zero and at most their sum")
+            raise InputError(
+                "weights must be positive, and the threshold above zero and at most their sum as decimals; "
+                "whole numbers are safest"
+            )
         scale = lcm(*(share.denominator for share in shares))
         if sum(shares) * scale >= 2**63:
             raise InputError("the weights have too many digits to add up exactly; round them")

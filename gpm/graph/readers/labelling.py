@@ -1,7 +1,7 @@
 """Labels of vertices and edges, as users give them."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
             labels = attribute
         elif isinstance(labels, str | os.PathLike):
             labels = _from_file(Path(labels).expanduser())
-        raw = raw._replace(labels=labels.to_dict() if hasattr(labels, "to_dict") else labels)
+        raw = raw._replace(labels=_mapping(labels.items()) if hasattr(labels, "to_dict") else labels)
     if edge_labels is not None:
         if isinstance(name := edge_labels, str) and (edge_labels := edge_attribute(source, name)) is None:
             raise InputError(
@@ -51,6 +51,15 @@ def vertex_attribute(source: Any, name: str) -> dict[Hashable, Hashable] | None:
     if hasattr(source, "adj") and hasattr(source, "nodes"):
         return {node: value for node, value in source.nodes(data=name) if value is not None} or None
     return None
+
+
+def vertex_attributes(source: Any) -> list[str]:
+    """The names of a NetworkX or igraph graph's vertex attributes, but for igraph's ids."""
+    if hasattr(source, "vs"):
+        return [name for name in source.vs.attributes() if name != "name"]
+    if hasattr(source, "adj") and hasattr(source, "nodes"):
+        return list({name: None for _, values in source.nodes(data=True) for name in values})
+    return []
 
 
 def edge_attribute(source: Any, name: str) -> list[Hashable] | None:
@@ -88,11 +97,21 @@ def _from_file(path: Path) -> dict[Hashable, Hashable]:
 
     if not path.is_file():
         raise InputError(f"labels={str(path)!r} is neither a file nor an attribute of the source's vertices")
-    raw = files.read(path, "names")
+    try:
+        raw = files.read(path, "names")
+    except InputError as error:
+        raise InputError(
+            f"a file of labels has two columns, an id and its label. As a list of pairs: {error}"
+        ) from None
     cells = np.asarray(raw.pairs) if raw.names is None else np.asarray(raw.names)[np.asarray(raw.pairs)]
     ids, values = (integers_if_all(list(map(str, column))) for column in cells.T.tolist())
-    labels = dict(zip(ids, values, strict=True))
-    for vertex, value in zip(ids, values, strict=True):
-        if labels[vertex] != value:
-            raise InputError(f"{path}: the vertex {vertex!r} has two labels, {value!r} and {labels[vertex]!r}")
+    return _mapping(zip(ids, values, strict=True))
+
+
+def _mapping(pairs: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Hashable]:
+    labels: dict[Hashable, Hashable] = {}
+    for vertex, value in pairs:
+        if vertex in labels and labels[vertex] != value:
+            raise InputError(f"the vertex {vertex!r} has two labels, {labels[vertex]!r} and {value!r}")
+        labels[vertex] = value
     return labels

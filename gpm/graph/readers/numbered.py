@@ -42,7 +42,7 @@ def read_tve(path: Path) -> Raw:
         raise InputError(f"{len(labels):,} of the {len(ids):,} vertices have a 'v' line; the file may be cut off")
     return raw._replace(
         labels=dict(zip(labels, integers_if_all(list(labels.values())), strict=True)) or None,
-        edge_labels=integers_if_all(marks) if set(marks) - {"0"} else None,  # Zeros are how such files say "none".
+        edge_labels=integers_if_all(marks) or None,
     )
 
 

@@ -35,6 +35,8 @@ class Estimate(NamedTuple):
     successes: int
 
     def __str__(self) -> str:
+        if not self.samples:
+            return "no estimate: a vertex of the pattern has no candidate in the graph; check its label and degree"
         if self.value is None:
             return f"no estimate: none of {self.samples:,} samples was a match, which does not show that there is none"
         interval = f"95% interval {self.low:.6g} to {self.high:.6g}"
@@ -68,7 +70,7 @@ def estimate_embeddings(
         raise InputError("estimates take labels on vertices, and not on edges")
     if samples is None:
         samples = MAX_SAMPLES if seconds else 10**9 if error else 10**6
-    if whole_number("samples", samples, 1) > MAX_SAMPLES:
+    if (samples := whole_number("samples", samples, 1)) > MAX_SAMPLES:
         raise InputError(f"{samples:,} samples are past the limit of {MAX_SAMPLES:,}")
     warps, error = max(-(-samples // 32), 2), None if error is None else _positive("error", error)
     seed = (whole_number("seed", seed, 0) * 0x9E3779B97F4A7C15 >> 32) % 2**32 - 2**31

@@ -1,6 +1,7 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     """
     pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
     with launching_on(graph.device):
-        if not planning.wants_decomposition(pattern, induced, asked):
+        if not planning.wants_decomposition(graph, pattern, induced, asked):
             return counting.by_search(graph, pattern, induced, asked)
         found = counting.Decomposer(graph, asked).embeddings(pattern, induced)
     advance(1.0)
@@ -110,7 +111,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     each counts as 2 embeddings
     """
     pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
-    if not planning.wants_decomposition(pattern, induced, asked):
+    if not planning.wants_decomposition(graph, pattern, induced, asked):
         with launching_on(graph.device):
             search = planning.for_search(graph, pattern, induced, asked)
         lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
@@ -144,7 +145,14 @@ def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
                 (graph.edge_labels, labelling.edge_attribute),
             )
         ]
+        if graph.labels and not found[0] and (unused := labelling.vertex_attributes(source)):
+            raise InputError(
+                f"is the pattern's attribute {unused[0]!r} its labels? "
+                f"Give gpm.pattern(source, labels={unused[0]!r}) if so, and gpm.pattern(source) if not"
+            )
         pattern = read.pattern(source, directed, *found)
+    if set(pattern.edge_labels or ()) == {0} and (not graph.edge_labels or graph.edge_labels.code_of.keys() == {0}):
+        pattern = replace(pattern, edge_labels=None)  # How `t`, `v` and `e` files say that there are none.
     if pattern.directed != graph.directed:
         kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
         raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")

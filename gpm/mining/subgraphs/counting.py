@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from math import factorial
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from gpm.mining.subgraphs.folding import LocalCounts
 from gpm.patterns import decomposition
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import canonical
-from gpm.runtime.memory import free_memory
+from gpm.runtime.memory import free_memory, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.trace import advance, as_part
 
@@ -56,9 +57,16 @@ class Decomposer:
 
     def __init__(self, graph: Graph, asked: Plan) -> None:
         plan = planning.for_decomposition(asked)
-        self.graph, self.asked = graph, replace(asked, shortcuts=None)
-        self.local = LocalCounts(graph, replace(plan, order=view.ORDER))
+        self.graph, self.asked, self.plan = graph, replace(asked, shortcuts=None), replace(plan, order=view.ORDER)
         self.known: dict[Pattern, int] = {}
+
+    @cached_property
+    def local(self) -> LocalCounts:
+        """Its weights come out of the budget of whatever runs from now on."""
+        held = planning.folding_bytes(self.graph)
+        require(held, planning.budget_for_folding(self.graph, self.plan), "a decomposition")
+        self.asked = replace(self.asked, memory=self.asked.memory and max(self.asked.memory - held, 1))
+        return LocalCounts(self.graph, replace(self.plan, memory=self.asked.memory))
 
     def embeddings(self, pattern: Pattern, induced: bool) -> int:
         with as_part():

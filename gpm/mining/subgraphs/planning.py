@@ -14,11 +14,14 @@ from gpm.patterns import decomposition
 from gpm.patterns.ordering import Shape, best_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
+from gpm.runtime.memory import free_memory
 from gpm.runtime.plan import Plan
 
 SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
 LISTS_ONLY = ("reuse", "traversal")
 MOST_TAIL = {None: 0, "none": 1, "pair": 2, "tail": MAX_LABELLED}
+FOLD_BYTES = 192  # An edge's share of the shared counts, and of the weights and products of one pattern.
+SURELY_FREE = 1 << 28
 ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
 
 
@@ -53,12 +56,24 @@ def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
     return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
 
 
-def wants_decomposition(pattern: Pattern, induced: bool, asked: Plan) -> bool:
+def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> bool:
     if asked.shortcuts == "decompose" and not decomposes(pattern, induced):
         raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
     if asked.shortcuts is not None:
         return asked.shortcuts == "decompose"
-    return all(getattr(asked, name) is None for name in SEARCH_ONLY) and decomposes(pattern, induced, pays=True)
+    if any(getattr(asked, name) is not None for name in SEARCH_ONLY) or not decomposes(pattern, induced, pays=True):
+        return False
+    return is_clique(pattern) or folding_bytes(graph) <= budget_for_folding(graph, asked)
+
+
+def folding_bytes(graph: Graph) -> int:
+    """The weights of a decomposition stand on all edges at once, so this much of its scratch cannot be cut."""
+    return FOLD_BYTES * graph.num_edges + FOLD_BYTES // 4 * graph.num_vertices
+
+
+def budget_for_folding(graph: Graph, plan: Plan) -> int:
+    """Asking the device what is free takes as long as a small graph's whole count."""
+    return plan.memory or (SURELY_FREE if folding_bytes(graph) <= SURELY_FREE else free_memory(graph.device))
 
 
 def for_decomposition(asked: Plan) -> Plan:

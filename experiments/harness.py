@@ -148,7 +148,13 @@ def _confirm(record: Record, result: Any) -> None:
 def _from_raw_edges(graph: "gpm.Graph") -> Callable[[], "gpm.Graph"]:
     """Loads the graph again from an edge array on the device. Only isolated vertices need declaring."""
     edges, size = graph.edges.long(), None if graph.degrees.all() else graph.num_vertices
-    return lambda: gpm.load(edges, directed=graph.directed, num_vertices=size)
+
+    def reload() -> "gpm.Graph":
+        again = gpm.load(edges, directed=graph.directed, num_vertices=size)
+        again.names = graph.names  # the array holds positions, and an answer may depend on the ids
+        return again
+
+    return reload
 
 
 @contextmanager

@@ -81,6 +81,12 @@ def test_a_graph_is_loaded_once_and_samples_are_kept(run):
     assert {(len(record.search), len(record.total)) for record in done.records} == {(3, 3)}
 
 
+def test_total_time_keeps_ids_with_gaps(run, tmp_path):
+    (path := tmp_path / "gaps.txt").write_text("5 9\n9 20\n20 5\n20 31\n")
+    (record,) = run("task=label-sum", f"data={path}", "repeats=1", "total=true").records
+    assert (record.status, record.answer) == ("ok", sum(range(32)) - (5 + 9 + 20 + 31) + 4 * 5)
+
+
 def test_jobs_run_again_only_when_their_code_or_data_changed(run, tricks):
     def computed(*more):
         before = len(calls()) if Path("calls.txt").exists() else 0

@@ -1,0 +1,6 @@
+format: 1
+title: Intersection method
+baseline: merge
+metrics:
+- search
+- peak

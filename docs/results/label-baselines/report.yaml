@@ -1,0 +1,6 @@
+format: 1
+title: Label propagation by other libraries
+baseline: igraph
+metrics:
+- search
+- answer

@@ -1,0 +1,10 @@
+format: 1
+title: Patterns
+rows:
+- data
+columns:
+- task.pattern
+metrics:
+- search
+- answer
+figure: bars

@@ -1,0 +1,5 @@
+format: 1
+title: Median q-error
+metrics:
+- answer
+figure: none

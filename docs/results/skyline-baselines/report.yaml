@@ -1,0 +1,6 @@
+format: 1
+title: Skyline baselines
+baseline: moocore
+metrics:
+- search
+rivals: columns

@@ -1,0 +1,7 @@
+format: 1
+title: Optimisations of skylines, added in turn
+baseline: all-pairs
+metrics:
+- search
+- imbalance
+- lane_use

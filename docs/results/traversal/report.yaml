@@ -1,0 +1,6 @@
+format: 1
+title: Breadth-first and hybrid search in 4 GB
+metrics:
+- search
+- scratch
+figure: bars

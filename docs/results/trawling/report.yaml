@@ -1,0 +1,5 @@
+format: 1
+title: Median q-error with and without trawling
+metrics:
+- answer
+figure: none

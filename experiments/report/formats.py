@@ -5,8 +5,11 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any
 
+# An article's page holds 45 lines, and a caption with notes takes up to a third of them.
+PAGE_ROWS = 30
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"{{{char}}}" for char in "[]*"}
 LATEX |= {
     "\\": r"\textbackslash{}",
@@ -59,18 +62,23 @@ class Table:
         return "\n\n".join([f"## {escape_markdown(self.title)}", body, *map(escape_markdown, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        """A float that needs booktabs and graphicx. It shrinks to the line's width if it is wider."""
+        """Floats that need booktabs and graphicx: as many as keep each within a page, and no wider than the line."""
         header, *rows = (" & ".join(line) + r" \\" for line in self._cells(escape_latex, "\\textbf{{{}}}"))
-        lines = [
-            r"\begin{table}[htbp]",
-            r"\centering",
-            f"\\caption{{{escape_latex(' '.join([self.title + '.', *self.notes]))}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            f"\\begin{{tabular}}{{{'l' * self.labels}{'r' * (len(self.header) - self.labels)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
+        parts = max(ceil(len(rows) / PAGE_ROWS), 1)
+        lines = []
+        for part in range(parts):
+            caption = f"{self.title}, continued." if part else " ".join([self.title + ".", *self.notes])
+            shown = rows[len(rows) * part // parts : len(rows) * (part + 1) // parts]
+            lines += [
+                r"\begin{table}[htbp]",
+                r"\centering",
+                f"\\caption{{{escape_latex(caption)}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                f"\\begin{{tabular}}{{{'l' * self.labels}{'r' * (len(self.header) - self.labels)}}}",
+                *(r"\toprule", header, r"\midrule", *shown, r"\bottomrule"),
+                r"\end{tabular}}",
+                r"\end{table}",
+            ]
         return "\n".join(lines) + "\n"
 
     def csv(self) -> str:

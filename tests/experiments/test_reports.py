@@ -122,13 +122,15 @@ def test_names_stay_text_in_every_format(figure):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles():
+def test_the_latex_compiles_and_fits_the_page():
     made = [record(data, scheme, [1, 2]) for data in (ODD, "[b]", "*é") for scheme in ("vertex", "edge")]
     body = "".join(table.latex() for table in Report(made, Layout(title=ODD, baseline="edge"), "test").tables)
+    body += table(Report.load(Path(__file__).parents[2] / "docs/results/suite"), "cases").latex()
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     Path("paper.tex").write_text(preamble + r"\begin{document}" + body + r"\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"], capture_output=True)
     assert done.returncode == 0, done.stdout
+    assert b"Float too large" not in done.stdout
 
 
 def test_a_reports_folder_makes_the_same_report_and_loses_no_record():

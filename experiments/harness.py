@@ -10,6 +10,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -150,9 +151,9 @@ def _from_raw_edges(graph: "gpm.Graph") -> Callable[[], "gpm.Graph"]:
     edges, size = graph.edges.long(), None if graph.degrees.all() else graph.num_vertices
 
     def reload() -> "gpm.Graph":
+        # The array holds places in the ids. Cleaning keeps those and the edges' order, so ids and labels still fit.
         again = gpm.load(edges, directed=graph.directed, num_vertices=size)
-        again.names = graph.names  # the array holds positions, and an answer may depend on the ids
-        return again
+        return replace(again, names=graph.names, labels=graph.labels, edge_labels=graph.edge_labels)
 
     return reload
 

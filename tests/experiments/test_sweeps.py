@@ -87,6 +87,13 @@ def test_total_time_keeps_ids_with_gaps(run, tmp_path):
     assert (record.status, record.answer) == ("ok", sum(range(32)) - (5 + 9 + 20 + 31) + 4 * 5)
 
 
+def test_total_time_keeps_labels(run):
+    Path("data.graph").write_text("t 3 2\nv 0 0 1\nv 1 1 2\nv 2 1 1\ne 0 1\ne 1 2\n")
+    Path("query.graph").write_text("t 2 1\nv 0 0 1\nv 1 1 1\ne 0 1\n")
+    (record,) = run("task=embeddings", "task.pattern=query.graph", "data=data.graph", "total=true").records
+    assert (record.status, record.answer, len(record.total)) == ("ok", 1, 1)
+
+
 def test_jobs_run_again_only_when_their_code_or_data_changed(run, tricks):
     def computed(*more):
         before = len(calls()) if Path("calls.txt").exists() else 0

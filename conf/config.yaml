@@ -31,6 +31,7 @@ results: results
 name: runs
 retry: false
 fetch: false
+gpus: 1
 
 # What a preset fills in.
 size: default

@@ -11,14 +11,16 @@ from gpm.experiments.records import digest
 MULTIRUN = ("-m", "--multirun")
 PATH_SETTINGS = ("data", "output", "results", "task.pattern", "read.labels")
 # These change neither the jobs of a sweep nor its folder.
-INCIDENTAL = re.compile(r"(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report)[.=]")
+INCIDENTAL = re.compile(
+    r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|gpus|hydra[./]launcher)[.=]"
+)
 
 
 def invocations(arguments: list[str]) -> list[list[str]]:
     """One list of Hydra arguments for each preset named, or a single one."""
     given = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
     presets = given["experiment"].split(",") if "experiment" in given else []
-    sweep = bool(presets) or any(flag in arguments for flag in MULTIRUN)
+    sweep = bool(presets) or "hydra/launcher" in given or any(flag in arguments for flag in MULTIRUN)
     options, overrides = _split([argument for argument in arguments if argument not in MULTIRUN])
     if any(option.startswith("--e") for option in options):
         raise InputError("--experimental-rerun would unpickle a file; run the same command again instead")

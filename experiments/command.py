@@ -1,6 +1,7 @@
-"""The `gpm` command: hands its arguments to Hydra, and Hydra's jobs to a session. Nothing here imports torch."""
+"""The `gpm` command: starts a worker, gets its jobs from Hydra, and runs a session. Nothing here imports torch."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ Settings:
   output=FILE        write the full result as .txt, .tsv, .csv or .parquet
   solver=NAME        a baseline: igraph, networkit, networkx, torch-sparse or command
   repeats=N, time_limit=SECONDS, counters=true, expect=COUNT   how to measure and check
+  gpus=all           a sweep's jobs side by side, one on each GPU; hydra/launcher=slurm sends them to a cluster
   logger=MODE        W&B: offline (the default), online or none
   results=DIR        where records go (results)
 
@@ -61,28 +63,28 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     try:
         with closing(Worker()) as worker:
+            worker.start()  # it imports torch while this process imports Hydra and W&B
             succeeded = run(arguments, worker)
     except (GpmError, OSError) as error:
         sys.exit(f"gpm: {error}")
     except KeyboardInterrupt:
         print("gpm: stopped; a sweep goes on from here when it is run again", file=sys.stderr)
         sys.exit(130)
+    gc.freeze()  # the collections at exit would take a quarter of a second
     if not succeeded:
         sys.exit(1)
 
 
 def run(arguments: list[str], worker: "Worker") -> bool:
     """Run each preset that the arguments name, or their one job or sweep. Returns whether every job succeeded."""
+    from gpm.experiments import config, session
     from gpm.experiments.arguments import invocations
-    from gpm.experiments.config import launch
-    from gpm.experiments.session import Session
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors come here, to be shown briefly
     succeeded = True
-    for invocation in invocations(arguments):
-        session = Session(worker)
-        launch(invocation, session.run)
-        succeeded &= session.finish()
+    for typed in invocations(arguments):
+        if invocation := config.compose(typed):
+            succeeded &= session.run(invocation, worker)
     return succeeded
 
 

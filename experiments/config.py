@@ -4,46 +4,85 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from unittest.mock import patch
 
 import hydra
+from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.types import RunMode
+from hydra.plugins.launcher import Launcher
+from hydra.types import RunMode, TaskFunction
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from gpm.errors import GpmError, InputError
 from gpm.experiments import rivals
-from gpm.experiments.job import Call, Job, Sweep, Timing
+from gpm.experiments.job import Call, Job, Sweep, Timing, check_together
 
 SIZES = ("smoke", "default", "paper")
 
 
-def launch(arguments: list[str], run: Callable[[Job, Sweep], None]) -> None:
-    """Call `run` for every job of one Hydra invocation."""
+class Invocation(NamedTuple):
+    """The jobs that one list of arguments asks for."""
+
+    jobs: list[Job]
+    sweep: Sweep
+    launcher: Callable[[TaskFunction], list[Any]] | None = None
+    """Calls a function once for each job, through the launcher that the user chose; None is this machine."""
+
+
+def compose(arguments: list[str]) -> Invocation | None:
+    """Have Hydra expand the arguments into jobs, and run none. None means that it only printed, as for `--cfg`.
+
+    Hydra is lent its basic launcher for this, so a mistake in any job shows here before one is sent anywhere.
+    """
+    found: dict[str, tuple[Job, Sweep, list[str]]] = {}
+    chosen: list[Callable[..., Launcher]] = []
+    instantiate = Plugins.instantiate_launcher
 
     @hydra.main("pkg://gpm.conf", "config", version_base="1.3")
     def each(config: DictConfig) -> None:
         try:
-            run(*_read(config))
+            job, sweep = _read(config)
         except (GpmError, OSError, HydraException, OmegaConfBaseException) as error:
             raise _Stop from error
+        # A baseline has no plan, so a sweep over plans names it many times.
+        found.setdefault(job.key, (job, sweep, list(HydraConfig.get().overrides.task)))
+
+    def lend(plugins: Plugins, task_function: TaskFunction, **context: Any) -> Launcher:
+        if not context["config"].hydra.launcher._target_.endswith(BasicLauncher.__name__):
+            chosen.append(partial(instantiate, plugins, **context))
+        basic = BasicLauncher()
+        basic.setup(task_function=task_function, **context)
+        return basic
+
+    def launch(function: TaskFunction) -> list[Any]:
+        return [done.return_value for done in chosen[0](task_function=function).launch(overrides, 0)]
 
     OmegaConf.register_new_resolver("gpm.swept", _swept, replace=True)
     OmegaConf.register_new_resolver("gpm.in_sweep", lambda yes, no: yes if _in_sweep() else no, replace=True)
     OmegaConf.register_new_resolver("gpm.recorded_cases", rivals.sweep, replace=True)
     try:
-        with patch.object(sys, "argv", ["gpm", *arguments]):  # Hydra reads nothing else
+        with (
+            patch.object(sys, "argv", ["gpm", *arguments]),  # Hydra reads nothing else
+            patch.object(Plugins, "instantiate_launcher", lend),
+        ):
             each()
     except (_Stop, HydraException, OmegaConfBaseException) as error:
         raise InputError(_explain(error.__cause__ if isinstance(error, _Stop) else error)) from error
+    if not found:
+        return None
+    jobs, (sweep, *_), overrides = map(list, zip(*found.values(), strict=True))
+    check_together(jobs, sweep, launched=bool(chosen))
+    return Invocation(jobs, sweep, launch if chosen else None)
 
 
 class _Stop(BaseException):
-    """Ends a sweep at once. Hydra would hold an `Exception` back until the last job had run."""
+    """Ends a sweep at once. Hydra would hold an `Exception` back until the last job had been read."""
 
 
 def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
@@ -88,7 +127,7 @@ def _read(config: DictConfig) -> tuple[Job, Sweep]:
     folder = Path(state.runtime.output_dir)
     layout = frozenset(text.partition("=")[0].removeprefix("report.") for text in typed if text.startswith("report."))
     logger, report = _plain(config.logger), _plain(config.report)
-    return job, Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout)
+    return job, Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout, config.gpus)
 
 
 def _plain(node: DictConfig) -> dict[str, Any]:

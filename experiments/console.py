@@ -16,6 +16,10 @@ def device_line(device: str) -> str:
     return f"Running on {device}."
 
 
+def launch_line(jobs: int, folder: Path) -> str:
+    return f"Sending {jobs} jobs to the launcher. Each stores its record in {short(folder)} as it ends."
+
+
 def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
     """Everything about a single job."""
     graph = record.graph

@@ -1,11 +1,13 @@
 """A job as plain data, which is what crosses from the command to its worker."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gpm.errors import InputError
+from gpm.experiments.records import digest
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Job:
         return settings | ({"case": self.case} if self.case else {})
 
     @property
+    def key(self) -> str:
+        """The same for every run of these settings, wherever it is."""
+        return digest([self.settings, self.data, *map(str, self.files.values())])
+
+    @property
     def files(self) -> dict[str, Path]:
         """The arguments that name a file, such as a pattern's or the labels'."""
         groups = {"task": self.task.arguments, "read": self.read.arguments}
@@ -106,6 +113,25 @@ class Sweep:
     layout: dict[str, Any]
     typed_layout: frozenset[str] = frozenset()
     """The fields of the layout that the user gave, and not a preset."""
+    gpus: int | str = 1
+
+    def __post_init__(self) -> None:
+        if self.gpus != "all" and (type(self.gpus) is not int or self.gpus < 1):
+            raise InputError(f"gpus must be all or how many, not {self.gpus!r}; CUDA_VISIBLE_DEVICES says which")
+
+
+def check_together(jobs: Sequence[Job], sweep: Sweep, launched: bool) -> None:
+    """Refuse jobs that would get in each other's way, and ways of running them that do not go together."""
+    if sweep.gpus != 1 and not sweep.multirun:
+        raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
+    if sweep.gpus != 1 and launched:
+        raise InputError("choose one of gpus and hydra/launcher")
+    written: dict[Path, Job] = {}
+    for job in jobs:
+        if job.output and written.setdefault(job.output.resolve(), job) is not job:
+            raise InputError(
+                f"two jobs would write {job.output}; name it after a setting, as in 'output=k${{task.k}}.txt'"
+            )
 
 
 def _check_switches(**switches: Any) -> None:

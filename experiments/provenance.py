@@ -31,7 +31,7 @@ def identify(job: Job) -> Record:
     """The record of a job that has not run yet. Finds the data, and so downloads it if need be."""
     if job.config_dir and str(job.config_dir) not in sys.path:
         sys.path.append(str(job.config_dir))
-    record = Record(job.settings, _device(), _versions(job), digest([_package_code(), *map(_hash, _user_code(job))]))
+    record = Record(job.settings, device(), _versions(job), digest([_package_code(), *map(_hash, _user_code(job))]))
     record.elsewhere = job.solver.special.get("runs_on", "")
     try:
         path = None if TABLE.fullmatch(job.data) and not Path(job.data).is_file() else locate(job.data)
@@ -53,7 +53,7 @@ def identify(job: Job) -> Record:
     return record
 
 
-def _device() -> str:
+def device() -> str:
     return f"CPU interpreter ({platform.machine()})" if INTERPRETED else torch.cuda.get_device_name()
 
 

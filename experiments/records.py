@@ -100,19 +100,21 @@ class Record:
         return record
 
 
+def place(folder: Path, job: str) -> Path:
+    return folder / "records" / f"{job}.json"
+
+
 def find(folder: Path, job: str) -> Record | None:
     """The latest record of a job in a folder of results."""
-    path = folder / "records" / f"{job}.json"
+    path = place(folder, job)
     return Record.from_json(path.read_text("utf-8"), path) if path.exists() else None
 
 
-def save(folder: Path, record: Record) -> Path:
+def save(folder: Path, record: Record) -> None:
     """Store a record as the latest of its job."""
     if earlier := find(folder, record.job):
         retire(folder, earlier)
-    path = folder / "records" / f"{record.job}.json"
-    write_text(path, record.to_json())
-    return path
+    write_text(place(folder, record.job), record.to_json())
 
 
 def retire(folder: Path, record: Record) -> None:
@@ -123,7 +125,7 @@ def retire(folder: Path, record: Record) -> None:
 def read(folder: Path) -> list[Record]:
     """The records of a sweep's folder or a report's folder, in the order of the sweep."""
     found = [Record.from_json(path.read_text("utf-8"), path) for path in folder.glob("records/*.json")]
-    places = {record.job: place for place, record in enumerate(read_packed(folder / "report"))}
+    places = {record.job: number for number, record in enumerate(read_packed(folder / "report"))}
     return read_packed(folder) + sorted(found, key=lambda r: (places.get(r.job, len(places)), r.finished))
 
 

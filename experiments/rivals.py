@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any, NamedTuple
 
 import yaml
@@ -33,9 +34,14 @@ class Case(NamedTuple):
 @cache
 def recorded() -> dict[str, Any]:
     folder = files("gpm.experiments")
-    parts = [yaml.safe_load(path.read_text("utf-8")) for path in sorted((folder / "recorded").iterdir(), key=str)]
+    parts = [_read(path) for path in sorted((folder / "recorded").iterdir(), key=str)]
     jobs = {job: group for part in parts for job, group in part["jobs"].items()}
-    return yaml.safe_load((folder / "rivals.yaml").read_text("utf-8")) | {"jobs": jobs}
+    return _read(folder / "rivals.yaml") | {"jobs": jobs}
+
+
+def _read(path: Traversable) -> dict[str, Any]:
+    """Every job looks here for its answer, and the loader in C is ten times as fast."""
+    return yaml.load(path.read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def cases() -> list[Case]:

@@ -28,6 +28,12 @@ QUIET: dict[str, Any] = {
 }
 
 
+def prepare(sweep: Sweep) -> None:
+    """Import the client now, which takes most of a second that the worker needs for its own imports."""
+    if sweep.logger["mode"]:
+        _client()
+
+
 def log_job(sweep: Sweep, record: Record, name: str) -> None:
     if not _pending(sweep, record.id):
         return
@@ -50,12 +56,18 @@ def log_report(sweep: Sweep, records: Sequence[Record], tables: Sequence["Table"
     if not _pending(sweep, run_id):
         return
     with _run(sweep, run_id, "report", "report", {}) as run:
-        import wandb
-
+        wandb = _client()
         run.log(
             {f"tables/{table.name}": wandb.Table(list(table.header), table.plain_rows()) for table in tables}
             | {f"figures/{path.stem}": wandb.Image(str(path)) for path in figures}
         )
+
+
+def _client() -> Any:
+    os.environ["WANDB_ERROR_REPORTING"] = "false"
+    import wandb
+
+    return wandb
 
 
 def _marker(sweep: Sweep, run_id: str) -> Path:
@@ -71,9 +83,7 @@ def _run(
     sweep: Sweep, run_id: str, name: str, kind: str, config: dict[str, Any], failed: bool = False
 ) -> Iterator[Any]:
     """A run, marked as logged once it is whole. One that a kill cut short is replaced under the same id."""
-    os.environ["WANDB_ERROR_REPORTING"] = "false"
-    import wandb
-
+    wandb = _client()
     offline = sweep.logger["mode"] == "offline"
     if offline:
         for unfinished in sweep.folder.glob(f"wandb/offline-run-*-{run_id}"):

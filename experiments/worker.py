@@ -8,13 +8,15 @@ import os
 import pkgutil
 import signal
 import threading
+from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from tqdm import tqdm
-
 from gpm.errors import GpmError
+from gpm.experiments.startup import warm_up
+
+TOLD_TO_STOP = 128 + signal.SIGTERM
 
 
 class WorkerDied(GpmError):
@@ -29,45 +31,66 @@ class WorkerDied(GpmError):
 class Worker:
     """Calls functions, named as `module:function`, in one process that is started when needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self._environment = dict(environment or {})
         self._running: tuple[BaseProcess, Connection] | None = None
+        self._closed = False
+        self._changing = threading.RLock()
+
+    def start(self) -> tuple[BaseProcess, Connection]:
+        """Have the process import torch, without waiting for it."""
+        with self._changing:
+            if self._closed:
+                raise GpmError("the command is stopping")
+            if self._running is None:
+                context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
+                ours, theirs = context.Pipe()
+                process = context.Process(target=_serve, args=(theirs, self._environment))
+                process.start()
+                theirs.close()
+                self._running = process, ours
+            return self._running
 
     def call(self, function: str, *arguments: Any) -> Any:
-        if self._running is None:
-            context = multiprocessing.get_context("spawn")  # CUDA does not survive a fork
-            ours, theirs = context.Pipe()
-            self._running = context.Process(target=_serve, args=(theirs,)), ours
-            self._running[0].start()
-            theirs.close()
-        process, pipe = self._running
+        process, pipe = self.start()
         try:
             pipe.send((os.getcwd(), function, arguments))  # noqa: PTH109
             result = pipe.recv()
         except (EOFError, ConnectionError):
-            process.join()
-            self._running = None
+            with self._changing:
+                process.join()
+                self._running = None
+            if self._closed or process.exitcode == TOLD_TO_STOP:  # the job is unfinished, and has not failed
+                raise GpmError("the computing process was told to stop") from None
             raise WorkerDied(process.exitcode or 0) from None
         if isinstance(result, Exception):
             raise result
         return result
 
+    def stop(self) -> None:
+        """End the process; the next call starts another. It gets a moment to remove a half-written file."""
+        with self._changing:
+            if self._running:
+                (process, _), self._running = self._running, None
+                process.terminate()
+                process.join(2)
+                process.kill()
+                process.join()
+
     def close(self) -> None:
-        """End the process. It gets a moment to remove a half-written file."""
-        if self._running:
-            (process, pipe), self._running = self._running, None
-            process.terminate()
-            process.join(2)
-            process.kill()
-            process.join()
-            pipe.close()
+        """End the process for good, and with it any call that another thread is waiting for."""
+        self._closed = True
+        self.stop()
 
 
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to handle
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leak
+def _serve(pipe: Connection, environment: dict[str, str]) -> None:
+    for number in (signal.SIGINT, signal.SIGUSR2):  # Ctrl-C, and Slurm's warning, are the command's to handle
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
+    os.environ.update(environment)
+    warm_up()
     try:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         while True:
             folder, function, arguments = pipe.recv()
             os.chdir(folder)
@@ -76,7 +99,7 @@ def _serve(pipe: Connection) -> None:
             except (GpmError, OSError) as error:
                 pipe.send(GpmError(str(error)))
     except (EOFError, KeyboardInterrupt):
-        os._exit(0)  # torch takes a second to shut down politely
+        os._exit(TOLD_TO_STOP)  # torch takes a second to shut down politely
 
 
 def _follow_parent() -> None:

@@ -96,6 +96,9 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("repeats=-1", "repeats must be"),
         ("output=out.xls", "output must end in"),
         ("-m report.figure=pie", "report.figure takes"),
+        ("gpus=2", "torchrun spreads one job"),
+        ("-m gpus=[0,1]", "gpus must be all or how many"),
+        ("gpus=all hydra/launcher=slurm", "choose one of"),
     ],
 )
 def test_a_mistake_gets_one_line(run, arguments, message):

@@ -8,6 +8,7 @@ from .analytics.skyline.api import skyline_levels as skyline_levels
 from .analytics.skyline.api import skyline_top as skyline_top
 from .analytics.skyline.scans import SkylinePlan as SkylinePlan
 from .errors import BudgetError as BudgetError
+from .errors import CheckpointError as CheckpointError
 from .errors import GpmError as GpmError
 from .errors import InputError as InputError
 from .errors import PlanError as PlanError
@@ -37,7 +38,9 @@ from .mining.subgraphs.api import list_subgraphs as list_subgraphs
 from .mining.triangles import count_triangles as count_triangles
 from .patterns.pattern import Pattern as Pattern
 from .patterns.read import pattern as pattern
+from .runtime.checkpoint import checkpoint as checkpoint
 from .runtime.plan import Plan as Plan
+from .runtime.team import team as team
 from .runtime.trace import Trace as Trace
 from .runtime.trace import trace as trace
 from .tables.load import load_table as load_table

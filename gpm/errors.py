@@ -20,6 +20,10 @@ class BudgetError(GpmError, MemoryError):
     """The smallest piece of the work does not fit the memory budget."""
 
 
+class CheckpointError(GpmError):
+    """A checkpoint cannot be written, or is damaged."""
+
+
 def whole_number(name: str, value: Any, least: int) -> int:
     """An argument as an int, or the error that says what is wrong with it."""
     if isinstance(value, float) and value.is_integer():  # Such as 1e6.

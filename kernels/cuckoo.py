@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.lists import Lists, starts_of
+from gpm.kernels.lists import Lists, spans, starts_of
 
 SLOTS_PER_KEY = 3  # Insertion fails at two; at three, about one table in fifty needs a second seed.
 EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.
@@ -80,6 +80,5 @@ def build_tables(lists: Lists) -> tuple[Tensor, ...]:
 
 def _ranges(starts: Tensor, chosen: Tensor) -> Tensor:
     """Every place from starts[i] up to starts[i + 1], for each chosen i."""
-    sizes = starts[chosen + 1] - starts[chosen]
-    shifts = torch.repeat_interleave(starts[chosen + 1] - sizes.cumsum(0), sizes)
-    return shifts + torch.arange(len(shifts), device=shifts.device)
+    ptr = starts_of(starts[chosen + 1] - starts[chosen], starts.dtype)
+    return spans(starts[chosen], ptr, int(ptr[-1]))

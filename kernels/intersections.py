@@ -40,7 +40,8 @@ class Intersection:
     """
 
 
-def _plain(lists: Lists) -> tuple[Tensor, ...]:
+def plain_lists(lists: Lists) -> tuple[Tensor, ...]:
+    """The index of a method that needs none."""
     return lists.ptr, lists.items
 
 
@@ -122,8 +123,8 @@ def _bitmap_contains(cursor, keys, live):
 INTERSECTIONS = {
     method.name: method
     for method in (
-        Intersection("merge", _plain, open_list, _merge_contains),
-        Intersection("binary", _plain, open_list, _binary_contains),
+        Intersection("merge", plain_lists, open_list, _merge_contains),
+        Intersection("binary", plain_lists, open_list, _binary_contains),
         Intersection("hash", build_tables, hash_open, hash_contains),
         Intersection("bitmap", _build_tries, _bitmap_open, _bitmap_contains),
     )

@@ -37,3 +37,14 @@ def starts_of(sizes: Tensor, dtype: torch.dtype = torch.int32) -> Tensor:
     starts = sizes.new_zeros(len(sizes) + 1, dtype=dtype)
     torch.cumsum(sizes, 0, dtype=dtype, out=starts[1:])
     return starts
+
+
+def owners(ptr: Tensor, size: int) -> Tensor:
+    """The list of each of `size` items, given where the lists start."""
+    return torch.repeat_interleave(ptr.diff(), output_size=size)
+
+
+def spans(starts: Tensor, ptr: Tensor, size: int) -> Tensor:
+    """The `size` places of some spans, given where each starts, and where it does when they are laid end to end."""
+    shifts = (starts - ptr[:-1]).index_select(0, owners(ptr, size))
+    return shifts.add_(torch.arange(size, dtype=shifts.dtype, device=shifts.device))

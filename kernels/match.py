@@ -15,10 +15,10 @@ from torch import Tensor
 
 from gpm.kernels.intersections import lower_bound, open_list
 from gpm.kernels.lanes import ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, contains_all, open_all, scan, scan_heads
+from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
 
-# A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
-SOURCE, PARTNER, HEAD, SWAP, ROLES, TYPED, ABOVE, BELOW, DISTINCT, CHECKS, HEADER = map(tl.constexpr, range(11))
+# A rule's header. The slots of the five lists follow it, and each check has a mask and a value after its slot.
+SOURCE, PARTNER, HEAD, OWN, ROLES, TYPED, ABOVE, BELOW, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(12))
 NONE = -1
 
 
@@ -43,26 +43,31 @@ class Data(NamedTuple):
     edge_ptr: Tensor
     edge_items: Tensor
     """Each edge once, from its lower end, which numbers the lists of a table of edges."""
+    parts: Tensor
+    """For each vertex, its part of a partition."""
+    known: Tensor
+    """If `ptr` and `items` are a page: how many lists it has, and then their vertices. Else it starts with zero."""
 
 
 def encode(
     source: int,
     partner: int,
     head: int,
-    swap: bool,
+    own: bool,
     roles: int,
     typed: bool,
-    lists: tuple[Sequence[int], Sequence[int], Sequence[int]],
+    lists: Sequence[Sequence[int]],
     checks: Sequence[tuple[int, int, int]],
 ) -> list[int]:
     """A rule.
 
     The list to read is number slot[source], or with a `partner`, that of the edge between the two slots. Keys must be
-    neighbours of slot[head], if there is one; with `swap`, source and head trade places where that reads less.
-    `lists` are the slots to lie above, lie below and differ from. A check (slot, mask, value) passes if the kind of
-    the arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
+    neighbours of slot[head], if there is one. If the list is the graph's `own`, source and head may trade places.
+    `lists` are the slots to lie above, lie below and differ from, and those whose edge to the key, if it is cut, must
+    come after that of the first two slots, which must be cut. A check (slot, mask, value) passes if the kind of the
+    arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
     """
-    header = [source, partner, head, swap, (roles + 2**31) % 2**32 - 2**31, typed, *map(len, lists), len(checks)]
+    header = [source, partner, head, own, (roles + 2**31) % 2**32 - 2**31, typed, *map(len, lists), len(checks)]
     return [*header, *(number for part in (*lists, *checks) for number in part)]
 
 
@@ -73,7 +78,15 @@ def _slot(match, slot):
 
 
 @jit
-def _span(match, rule, data, ptr, items):
+def _list_of(data, vertex, live):
+    count = tl.load(data.known)
+    if count > 0:
+        vertex = lower_bound((data.known + 1, vertex * 0, vertex * 0 + count), vertex, live)
+    return vertex
+
+
+@jit
+def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
     """The keys to read, and the head. Lists are ascending, so bounds cut them short."""
     live = match[4]
     source = _slot(match, tl.load(rule + SOURCE))
@@ -82,8 +95,11 @@ def _span(match, rule, data, ptr, items):
         partner = _slot(match, tl.load(rule + PARTNER))
         edges = open_list((data.edge_ptr, data.edge_items), tl.minimum(source, partner), live)
         source = lower_bound(edges, tl.maximum(source, partner), live)
+    own = tl.load(rule + OWN) != 0
+    if PAGED and own:
+        source = _list_of(data, source, live)
     _, begin, end = open_list((ptr, items), source, live)
-    if tl.load(rule + SWAP) != 0:
+    if not PAGED and own & (tl.load(rule + HEAD) >= 0):
         _, other_begin, other_end = open_list((ptr, items), head, live)
         swap = other_end - other_begin < end - begin
         begin, end, head = (
@@ -110,16 +126,29 @@ def _extreme(match, slots, count, SIGN: tl.constexpr):
 
 
 @jit
+def _leaves_prime(match, parts, vertex, keys, live):
+    """Whether the match's first edge is still its lowest cut edge, with one from the vertex to the key."""
+    inside = tl.load(parts + keys, live, 0) == tl.load(parts + vertex, match[4], 0)
+    first, low = _slot(match, match[1] * 0), tl.minimum(keys, vertex)
+    later = (low > first) | ((low == first) & (tl.maximum(keys, vertex) > _slot(match, match[1] * 0 + 1)))
+    return tl.where(match[1] == 0, ~inside, inside | later)
+
+
+@jit
 def _keep(filters, keys, hit):
-    match, data, roles, typed, slots, distinct, checks = filters
+    match, data, roles, typed, slots, distinct, cuts, checks = filters
     if roles != 0:
         hit &= tl.load(data.roles + keys, hit, 0) & roles == roles
     while distinct > 0:
         hit &= keys != _slot(match, tl.load(slots))
         slots += 1
         distinct -= 1
+    while cuts > 0:
+        hit &= _leaves_prime(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
+        slots += 1
+        cuts -= 1
     while checks > 0:
-        neighbours = open_list((data.ptr, data.items), _slot(match, tl.load(slots)), match[4])
+        neighbours = open_list((data.ptr, data.items), _list_of(data, _slot(match, tl.load(slots)), match[4]), match[4])
         place = lower_bound(neighbours, keys, hit)
         found = hit & (tl.load(data.items + place, hit & (place < neighbours[2]), -1) == keys)
         kind = tl.load(data.kinds + place, found & (typed != 0), found.to(tl.int32))
@@ -141,11 +170,9 @@ def _size(match, slots, distinct, items, begin, end):
     return size
 
 
-@jit(
-    do_not_specialize=["width", "first", "count", "first_stored", "at", "first_hub", "first_word", "hub_words", "tiles"]
-)
+@jit(do_not_specialize=[*range(1, 6), 8, *range(15, 19)])  # Every integer.
 def _match(
-    matches, width, first, count, first_stored, rules, at, data, ptr, items, sink,
+    matches, width, first, place, end_place, first_stored, visit, rules, at, data, ptr, items, sink,
     lookup, hubs, first_hub, first_word, hub_words, tiles, work,
     GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, SIZES: tl.constexpr,
 ):  # fmt: skip
@@ -153,23 +180,26 @@ def _match(
     rule = rules + at
     slots = rule + HEADER + tl.load(rule + ABOVE) + tl.load(rule + BELOW)
     roles, distinct, checks = tl.load(rule + ROLES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
-    task = tl.program_id(0) * tiles * GROUPS + group
+    turn = place + tl.program_id(0) * tiles * GROUPS + group
     while tiles > 0:
-        live = task < count
+        live = turn < end_place
+        task = turn if visit is None else tl.load(visit[0] + turn, live, 0)
         earlier = matches.earlier + tl.load(matches.owner + first + task, live, 0).to(tl.int64) * width
         match = (earlier, width, tl.load(matches.newest + first + task, live, 0), first + task - first_stored, live)
-        begin, end, head = _span(match, rule, data, ptr, items)
+        begin, end, head = _span(match, rule, data, ptr, items, visit is not None)
+        if visit is not None:
+            head = tl.load(visit[1] + turn, live, 0)
         if SIZES:
             tl.store(sink.data[0] + task, _size(match, slots, distinct, items, begin, end), live)
         else:
             row = Row(task, task, head, task, begin)
-            filters = (match, data, roles, tl.load(rule + TYPED), slots, distinct, checks)
+            filters = (match, data, roles, tl.load(rule + TYPED), slots, distinct, tl.load(rule + CUTS), checks)
             if tl.load(rule + HEAD) >= 0:
                 hub_shape = (first_hub, first_word, hub_words)
                 scan_heads(lookup, hubs, hub_shape, _keep, filters, sink, items, row, begin, end, live, column, work)
             else:
                 scan(open_all, contains_all, head, _keep, filters, sink, items, row, begin, end, live, column, None)
-        task += GROUPS
+        turn += GROUPS
         tiles -= 1
 
 
@@ -192,21 +222,23 @@ class Source(NamedTuple):
 
 
 def match(
-    query: Query, matches: Matches, rows: range, at: int, source: Source, sink: Sink, sizes: bool = False
-) -> Tensor | None:
+    query: Query, matches: Matches, rows: range, at: int, source: Source, sink: Sink, sizes: bool,
+    visit: Visit | None = None,
+) -> Tensor | None:  # fmt: skip
     """Run the rule at rules[at] for some matches. Returns the counters of each program, if the query is counting.
 
-    `sizes` is for a sink that counts, under a rule with no head, role or check: a lane then takes a whole match.
+    `sizes` is for a sink that counts, under a rule with no head, role, cut or check: a lane then takes a whole match.
     """
     lanes = Lanes(1, query.lanes.warps) if sizes else query.lanes
     step = 1 if sizes else min(4 * lanes.subwarp, 32)
-    groups = groups_per_program(lanes.team, step, len(rows))
-    tiles = min(TILES, max(len(rows) >> 18, 1))
-    programs = ceil_div(len(rows), groups * tiles)
+    places = visit.places if visit else range(len(rows))
+    groups = groups_per_program(lanes.team, step, len(places))
+    tiles = min(TILES, max(len(places) >> 18, 1))
+    programs = ceil_div(len(places), groups * tiles)
     work = query.rules.new_zeros((programs, 4), dtype=torch.int64) if query.counting and not sizes else None
     _match[(programs,)](
-        matches, matches.earlier.shape[1], rows.start, len(rows), source.first, query.rules, at, query.data,
-        source.ptr, source.items, sink, *query.adjacency.arguments, tiles, work,
+        matches, matches.earlier.shape[1], rows.start, places.start, places.stop, source.first, visit and visit[:2],
+        query.rules, at, query.data, source.ptr, source.items, sink, *query.adjacency.arguments, tiles, work,
         groups, lanes.subwarp, step, sizes, num_warps=lanes.warps,
     )  # fmt: skip
     return work

@@ -50,6 +50,16 @@ class Rows(NamedTuple):
     place: Tensor | None = None
 
 
+class Visit(NamedTuple):
+    """Some of the rows, for an adjacency that is one page of the graph: its `places` in two arrays."""
+
+    tasks: Tensor
+    """Numbers of rows."""
+    heads: Tensor
+    """For each of those, the number of its head's list in the page."""
+    places: range
+
+
 class Window(NamedTuple):
     """By list: a row reads nothing before `split`, and sinks count places from `origin`."""
 
@@ -188,25 +198,26 @@ def _keep_all(rule, keys, hit):
     return hit
 
 
-@jit(do_not_specialize=["count", "first_hub", "first_word", "hub_words", "tiles"])
+@jit(do_not_specialize=["first", "count", "first_hub", "first_word", "hub_words", "tiles"])
 def _probe(
-    ptr, items, rows, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
+    ptr, items, rows, visit, first, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
     GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr, SPAN: tl.constexpr,
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     if TEAM:
         root = tl.program_id(0) * (GROUPS // TEAM) + group // TEAM
-        task = tl.load(ptr + root, root < count, 0) + group % TEAM
+        at = tl.load(ptr + root, root < count, 0) + group % TEAM
         last = tl.load(ptr + root + 1, root < count, 0)
-        left = largest(last - task)
+        left = largest(last - at)
     else:
-        task = tl.program_id(0) * tiles * GROUPS + group
-        last = count
+        at = first + tl.program_id(0) * tiles * GROUPS + group
+        last = first + count
         left = tiles * GROUPS
     while left > 0:
-        live = task < last
+        live = at < last
+        task = at if visit is None else tl.load(visit[0] + at, live, 0)
         owner = tl.load(rows.owner + task, live, 0)
-        head = tl.load(rows.head + task, live, 0)
+        head = tl.load((rows.head if visit is None else visit[1]) + at, live, 0)
         place = task if rows.place is None else tl.load(rows.place + task, live, 0)
         end = place if SPAN == "before" else tl.load(ptr + owner + 1, live, 0)
         origin = tl.load((ptr if window is None else window.origin) + owner, live, 0)
@@ -216,13 +227,14 @@ def _probe(
         row = Row(task, owner, head, place, origin)
         hub_shape = (first_hub, first_word, hub_words)
         scan_heads(lookup, hubs, hub_shape, _keep_all, head, sink, items, row, begin, end, live, column, work)
-        task += TEAM if TEAM else GROUPS
+        at += TEAM if TEAM else GROUPS
         left -= TEAM if TEAM else GROUPS
 
 
 def probe(
-    lists: Lists, rows: Rows, span: Span, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool
-) -> Tensor | None:
+    lists: Lists, rows: Rows, span: Span, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool,
+    visit: Visit | None = None,
+) -> Tensor | None:  # fmt: skip
     """Send each row's hits to the sink. With `counting`, return the counters of each program."""
     step = min(4 * lanes.subwarp, 32)  # A block's hits fit one word.
     tiles, team = TILES, 0
@@ -231,15 +243,15 @@ def probe(
         groups = groups_per_program(team, step, count * team)
         programs = ceil_div(count, groups // team)
     else:
-        count = len(rows.head)
+        count = len(visit.places if visit else rows.head)
         groups = groups_per_program(lanes.team * ROWS, step, count)
         tiles = 1 if span == "whole" else min(tiles, max(count >> 18, 1))
         programs = ceil_div(count, groups * tiles)
     work = lists.ptr.new_zeros((programs, 4), dtype=torch.int64) if counting else None
     if len(rows.head):
         _probe[(programs,)](
-            lists.ptr, lists.items, rows, count, span if isinstance(span, Window) else None, sink,
-            *adjacency.arguments, tiles, work,
+            lists.ptr, lists.items, rows, visit and visit[:2], visit.places.start if visit else 0, count,
+            span if isinstance(span, Window) else None, sink, *adjacency.arguments, tiles, work,
             groups, lanes.subwarp, step, team, "after" if isinstance(span, Window) else span, num_warps=lanes.warps,
         )  # fmt: skip
     return work

@@ -110,29 +110,37 @@ def bits_sink(storage: Storage) -> Sink:
 
 
 @jit
+def _credit_second_edge(data, hits, at, column, keys, hit):
+    add(data[0] + at + column, 1, hit)
+    return hits + hit.to(tl.int32)
+
+
+@jit
+def _credit_first_edge(data, hits, row, live, at):
+    add(data[0] + row.place, row_sum(hits), row_sum(hits) > 0)
+
+
+def corner_sink(counts: Tensor) -> Sink:
+    """Count each triangle at its two edges in the list."""
+    return Sink(_no_hits, _credit_second_edge, _credit_first_edge, (counts,))
+
+
+@jit
 def _start_edges(data, row, live, column):
     return _no_hits(data, row, live, column), open_list(data[1], row.head, live)
 
 
 @jit
-def _credit_two_edges(data, state, at, column, keys, hit):
-    add(data[0] + at + column, 1, hit)
-    return state[0] + hit.to(tl.int32), state[1]
-
-
-@jit
-def _credit_three_edges(data, state, at, column, keys, hit):
+def _credit_edges(data, state, at, column, keys, hit):
     add(data[0] + lower_bound(state[1], keys, hit), 1, hit)
-    return _credit_two_edges(data, state, at, column, keys, hit)
+    return _credit_second_edge(data, state[0], at, column, keys, hit), state[1]
 
 
 @jit
 def _finish_edges(data, state, row, live, at):
-    hits = row_sum(state[0])
-    add(data[0] + row.place, hits, hits > 0)
+    _credit_first_edge(data, state[0], row, live, at)
 
 
-def edge_sink(counts: Tensor, graph: Lists, closing: bool) -> Sink:
-    """Count each triangle at the two edges of its list, and with `closing` at its third edge too."""
-    credit = _credit_three_edges if closing else _credit_two_edges
-    return Sink(_start_edges, credit, _finish_edges, (counts, (graph.ptr, graph.items)))
+def edge_sink(counts: Tensor, graph: Lists) -> Sink:
+    """Count each triangle at its three edges, when the lists are the graph's."""
+    return Sink(_start_edges, _credit_edges, _finish_edges, (counts, (graph.ptr, graph.items)))

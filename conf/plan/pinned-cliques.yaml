@@ -8,3 +8,4 @@ levels: 1
 tensor_cores: false
 rebalance: true
 memory: 4_000_000_000
+blocks: false

@@ -12,3 +12,4 @@ reuse: path
 traversal: hybrid
 peel: false
 memory: 4_000_000_000
+blocks: false

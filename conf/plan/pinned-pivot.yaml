@@ -5,3 +5,4 @@ defaults:
 order: degeneracy
 rebalance: true
 memory: 4_000_000_000
+blocks: false

@@ -7,42 +7,22 @@ The cache is only ever a short cut: an entry that is stale, damaged or cannot be
 import hashlib
 import json
 import os
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import torch
 
 from gpm.errors import InputError
-from gpm.graph.graph import Dropped, Graph
+from gpm.graph.cleaning import Dropped
+from gpm.graph.graph import Graph
+from gpm.runtime.files import cache_folder, replacing
 
 VERSION = 1  # raise it when the entry changes, and whenever a reader would give another graph for the same file
 SMALLEST = 2**22  # bytes; a smaller file is read in a fraction of a second
 DEFAULT_GB = 16
-
-
-def folder() -> Path:
-    """Where gpm keeps downloads and cleaned graphs."""
-    if chosen := os.environ.get("GPM_CACHE"):
-        return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "gpm"
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A private file that takes the place of `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=".part")
-    try:
-        with os.fdopen(handle, "w+b") as file:
-            yield file
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 def cached(source: Path, options: object, device: torch.device, build: Callable[[], Graph]) -> Graph:
@@ -51,7 +31,7 @@ def cached(source: Path, options: object, device: torch.device, build: Callable[
     if not limit or source.stat().st_size < SMALLEST:
         return build()
     key = hashlib.sha256(ascii((str(source.resolve()), options)).encode()).hexdigest()
-    entry = folder() / "graphs" / f"{key}.npz"
+    entry = cache_folder() / "graphs" / f"{key}.npz"
     with suppress(Exception):  # damage shows as errors of many kinds
         if graph := _restore(entry, state, device):
             return graph

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from gpm.errors import InputError
-from gpm.graph import cache
+from gpm.runtime.files import cache_folder, replacing
 
 SNAP = "https://snap.stanford.edu/data/"
 TIMEOUT = 30  # seconds of silence from the server
@@ -59,14 +59,14 @@ def fetch(name: str) -> Path:
     if name not in CATALOGUE:
         raise InputError(f"{name!r} is not in the catalogue, which has {', '.join(CATALOGUE)}")
     file = CATALOGUE[name].file
-    path = cache.folder() / "downloads" / Path(file).name
+    path = cache_folder() / "downloads" / Path(file).name
     if path.is_file():
         return path
     from http.client import HTTPException
 
     url = f"{(os.environ.get('GPM_MIRROR') or SNAP).rstrip('/')}/{file}"
     try:
-        with cache.replacing(path) as part:
+        with replacing(path) as part:
             _download(url, part, name)
             part.seek(0)
             with gzip.open(part) as archive:

@@ -14,11 +14,11 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cache import replacing
 from gpm.graph.compress import CONTINUED, Stored, codebook, compress, marks_in, plain_lists
 from gpm.graph.graph import Graph, Vertices
 from gpm.kernels.labels.chunks import CHUNK, PAGE
 from gpm.runtime.device import pick_device
+from gpm.runtime.files import replacing
 from gpm.runtime.trace import phase
 
 FORMAT = "gpm compressed graph"

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.graph import MAX_SIZE
+from gpm.graph.cleaning import MAX_SIZE
 
 NAME = re.compile(r"(kron|social)-([0-9]+)(?:-([0-9]+))?")
 LOW32 = 2**32 - 1
@@ -46,11 +46,16 @@ def generate(name: str, device: str | torch.device = "cpu") -> Tensor:
 
 
 def random32(counter: Tensor, stream: int) -> Tensor:
-    """32 well-mixed bits for each int64 counter (the SplitMix64 finaliser)."""
+    """32 well-mixed bits for each int64 counter."""
+    return (mix64(counter, stream) >> 32) & LOW32
+
+
+def mix64(counter: Tensor, stream: int) -> Tensor:
+    """The SplitMix64 finaliser, less its last step, which changes only the low bits."""
     x = counter * _signed(0x9E3779B97F4A7C15) + _signed((stream + 1) * 0xD1B54A32D192ED03)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         x = (x ^ ((x >> shift) & (2 ** (64 - shift) - 1))) * _signed(factor)
-    return (x >> 32) & LOW32
+    return x
 
 
 def _signed(value: int) -> int:

@@ -1,16 +1,21 @@
-"""A simple graph on the device, and the way from raw pairs of ids to one."""
+"""A simple graph: its edges, its ids, and the indexes that calls leave behind."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.graph.cleaning import CHUNK, Dropped, check_size, number, simplify, simplify_on_host
+from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels
+from gpm.runtime.device import pick_device, working_device
+from gpm.runtime.host import HOST
 from gpm.runtime.trace import phase
 
 if TYPE_CHECKING:
@@ -18,22 +23,7 @@ if TYPE_CHECKING:
 
     from gpm.graph.compressed import CompressedGraph
 
-# Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
-MAX_SIZE = 2**31 - 2**16
-# Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
-CHUNK = {"cuda": 2**24, "cpu": 2**18}
-
 T = TypeVar("T")
-
-
-class Dropped(NamedTuple):
-    """The input pairs that did not become edges."""
-
-    loops: int = 0
-    repeats: int = 0
-    """Pairs that stood earlier in the same direction."""
-    reversed: int = 0
-    """Edges of an undirected graph that were given in both directions."""
 
 
 class Vertices:
@@ -92,10 +82,19 @@ class Graph(Vertices):
         """
         check_size("edges", len(pairs))
         with phase("clean"):
-            names, place = _number(pairs) if names is None else (names, lambda places: places)
+            names, place = number(pairs) if names is None else (names, lambda places: places)
             check_size("vertices", len(names))
-            edges, dropped = _simplify(pairs, place, directed)
+            edges, dropped = simplify(pairs, place, directed)
         return cls(edges, names, directed, dropped)
+
+    @classmethod
+    def from_chunks(
+        cls, chunks: Iterable[Tensor], names: Tensor | np.ndarray | None, directed: bool, budget: int
+    ) -> "Graph":
+        """The same for any number of pairs, with `budget` bytes of the device. The graph is on the host."""
+        with phase("clean"):
+            edges, found, dropped = simplify_on_host(chunks, names is not None, directed, budget, pick_device())
+        return cls(edges, found if names is None else names, directed, dropped)
 
     @property
     def num_edges(self) -> int:
@@ -108,8 +107,36 @@ class Graph(Vertices):
     @cached_property
     def degrees(self) -> Tensor:
         """The number of edges at each vertex, as int32."""
-        ends = self.edges.view(-1)
-        return ends.new_zeros(self.num_vertices).index_add_(0, ends, ends.new_ones(1).expand(len(ends)))
+        return count_ends([self.edges], self.num_vertices, self.device)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the edges, ids and labels that is the same on every device."""
+        arrays = [self.edges.view(torch.int64)[:, 0], *([self.names] if isinstance(self.names, Tensor) else [])]
+        about: list[Any] = [self.directed, isinstance(self.names, Tensor) or self.ids.tolist()]
+        for labels in (self.labels, self.edge_labels):
+            about.append(labels and labels.code_of)
+            arrays += [labels.codes] if labels else []
+        return hashlib.sha256(ascii([about, *map(checksum, arrays)]).encode()).hexdigest()[:32]
+
+    def on_host(self) -> "Graph":
+        """The graph on the host: itself, or a copy that is kept with its indexes."""
+        return self if self.device == HOST else self.index("on host", lambda: self.to(HOST))
+
+    def on_device(self) -> "Graph":
+        """The same on the device that computes."""
+        device = working_device(self.device)
+        return self if self.device == device else self.index(("on", device), lambda: self.to(device))
+
+    def to(self, device: torch.device) -> "Graph":
+        """A copy without indexes."""
+        labels, edge_labels = (
+            each and each._replace(codes=each.codes.to(device)) for each in (self.labels, self.edge_labels)
+        )
+        names = self.names.to(device) if isinstance(self.names, Tensor) else self.names
+        return replace(
+            self, edges=self.edges.to(device), names=names, labels=labels, edge_labels=edge_labels, _indexes={}
+        )
 
     def compress(self) -> "CompressedGraph":
         """The neighbour lists in a few bits an entry, for `gpm.propagate_labels`; see docs/labels.md."""
@@ -126,54 +153,18 @@ class Graph(Vertices):
         return f"Graph({self.num_vertices:,} vertices, {self.num_edges:,} edges, {kind}, on {self.device})"
 
 
-def check_size(what: str, size: int) -> None:
-    """Refuse a number of vertices or edges that the kernels cannot address."""
-    if size > MAX_SIZE:
-        raise InputError(f"{size:,} {what} are past the limit of {MAX_SIZE:,}")
+def count_ends(chunks: Iterable[Tensor], num_vertices: int, device: torch.device) -> Tensor:
+    """How often each vertex stands in some chunks of edges, as int32."""
+    counts = torch.zeros(num_vertices, dtype=torch.int32, device=device)
+    for edges in chunks:
+        counts.index_add_(0, edges.view(-1), counts.new_ones(1).expand(edges.numel()))
+    return counts
 
 
-def _number(pairs: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-    """The distinct ids, and the function from ids to their places among them."""
-    if len(pairs):
-        low, high = torch.stack(torch.aminmax(pairs)).tolist()
-        if low >= 0 and high < min(4 * len(pairs), MAX_SIZE):  # a table of all ids is smaller than a sort's scratch
-            used = torch.zeros(high + 1, dtype=torch.bool, device=pairs.device)
-            for part in pairs.split(CHUNK[pairs.device.type]):
-                used[part] = True
-            places = used.cumsum(0, dtype=torch.int32) - 1
-            return used.nonzero()[:, 0], lambda ids: places.index_select(0, ids)
-    ends = torch.cat(pairs.unbind(1))
-    names = torch.unique_consecutive(_sort(ends)).to(torch.int64, copy=True)  # the copy frees the sort's buffer
-    return names, lambda ids: torch.searchsorted(names, ids.long().contiguous(), out_int32=True)
-
-
-def _simplify(pairs: Tensor, place: Callable[[Tensor], Tensor], directed: bool) -> tuple[Tensor, Dropped]:
-    """Drop loops and repeats with one sort. An undirected key ends in a bit that remembers its direction."""
-    chunk = CHUNK[pairs.device.type]
-    keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
-    for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
-        u, v = map(place, part.unbind(1))
-        low, high = (u, v) if directed else (torch.minimum(u, v), torch.maximum(u, v))
-        out.add_(low, alpha=2**32).add_(high, alpha=2).add_(u != low).masked_fill_(u == v, 0)
-    proper = torch.count_nonzero(keys)
-    keys = _sort(keys)
-
-    edges = keys.view(torch.int32).view(-1, 2)  # each edge overwrites a key that has been read
-    size, distinct = 0, torch.zeros_like(proper)
-    for part, before in zip(keys[1:].split(chunk), keys[:-1].split(chunk), strict=True):
-        change = part ^ before
-        distinct += torch.count_nonzero(change)
-        kept = part[change > 1]
-        edges[size : size + len(kept), 0] = kept >> 32
-        edges[size : size + len(kept), 1] = (kept >> 1) & (2**31 - 1)
-        size += len(kept)
-    dropped = Dropped(*torch.stack((len(pairs) - proper, proper - distinct, distinct - size)).tolist())
-    return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped
-
-
-def _sort(values: Tensor) -> Tensor:
-    """Sort without the indices that `torch.sort` would carry along. The argument is spent, and repeats may be lost."""
-    if values.is_cuda:
-        return torch.unique(values)
-    values.numpy().sort()
-    return values
+def checksum(values: Tensor) -> int:
+    """Each value is mixed with its place, and 64 bits are kept of the sum."""
+    chunk, total = CHUNK[values.device.type] // 4, 0
+    for first in range(0, len(values), chunk):
+        part = values[first : first + chunk]
+        total += int(mix64(mix64(torch.arange(first, first + len(part), device=part.device), 0) + part, 1).sum())
+    return total % 2**64

@@ -12,14 +12,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
+from gpm.errors import InputError, whole_number
 from gpm.graph import cache, generators
 from gpm.graph.catalogue import CATALOGUE, fetch
-from gpm.graph.graph import Graph, check_size
+from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
+from gpm.graph.footprint import fits
+from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
-from gpm.graph.readers import files, labelling, memory
-from gpm.graph.readers.raw import Raw
-from gpm.runtime.device import pick_device
+from gpm.graph.readers import files, labelling, objects
+from gpm.graph.readers.raw import Raw, declare
+from gpm.runtime.device import launching_on, pick_device
+from gpm.runtime.host import HOST
+from gpm.runtime.memory import SURELY_FREE, free_memory
 from gpm.runtime.trace import phase
 
 
@@ -32,6 +36,7 @@ def load(
     format: str | None = None,
     columns: Sequence[str | int] | None = None,
     edge_labels: Any = None,
+    memory: int | None = None,
 ) -> Graph:
     """Read a graph, and drop its loops and repeats on the device. docs/graphs.md lists the sources and formats.
 
@@ -39,6 +44,9 @@ def load(
     DataFrame, or a graph of NetworkX, igraph, SciPy or PyG. `num_vertices` declares the vertices 0 to n - 1.
     `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
     `labels` and `edge_labels` are what labelled patterns match; see docs/patterns.md.
+
+    An iterator of [m, 2] integer arrays is read a chunk at a time. A graph that is too large for the device, or with
+    its indexes for `memory` bytes there, stays on the host; see docs/scale.md.
 
     >>> graph = load([("ann", "bo"), ("bo", "ann"), ("bo", "cy")])
     >>> graph.ids.tolist(), graph.num_edges, graph.dropped.reversed
@@ -52,32 +60,43 @@ def load(
     if isinstance(source, Graph):
         other_device = device is not None and pick_device(device) != source.device
         other_size = num_vertices not in (None, source.num_vertices)
-        if directed > source.directed or other_device or other_size or format or columns or labelled:
+        if directed > source.directed or other_device or other_size or format or columns or labelled or memory:
             raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
-    target = pick_device(device)
+    target, memory = pick_device(device), None if memory is None else whole_number("memory", memory, 1)
+    home = HOST if memory else target
 
     def clean(raw: Raw) -> Graph:
         if num_vertices is not None:
-            raw = memory.with_vertices(raw, operator.index(num_vertices))
-        return _clean(labelling.attach(raw, source, labels, edge_labels), directed, target, (labels, edge_labels))
+            raw = objects.with_vertices(raw, operator.index(num_vertices))
+        return _clean(
+            labelling.attach(raw, source, labels, edge_labels), directed, target, memory, (labels, edge_labels)
+        )
 
-    with phase("read"):
+    with phase("read"), launching_on(target):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         path = None if name is None else locate(name)
         if path is None:
             if format is not None:
                 raise InputError("format= applies only to files")
-            return clean(memory.read(source if name is None else generators.generate(name, target), columns))
+            source, chunks = objects.chunks_of(source, columns, num_vertices)
+            if chunks is None:
+                graph = clean(objects.read(source if name is None else generators.generate(name, home), columns))
+            elif labelled:
+                raise InputError("a graph that comes in chunks takes no labels")
+            else:
+                names = None if num_vertices is None else torch.arange(len(declare(operator.index(num_vertices))))
+                graph = Graph.from_chunks(chunks, names, directed, memory or free_memory(target))
+            return _placed(graph, target, memory)
         options = (directed, num_vertices, format, columns and tuple(columns))
 
         def read() -> Graph:
             return clean(files.read(path, format, columns))
 
-        graph = read() if labelled else cache.cached(path, options, target, read)
+        graph = read() if labelled else cache.cached(path, options, home, read)
     if name in CATALOGUE and path != Path(name) and not directed:
         _check_edges(graph, name, path)
-    return graph
+    return _placed(graph, target, memory)
 
 
 def locate(source: str) -> Path | None:
@@ -103,8 +122,18 @@ def locate(source: str) -> Path | None:
     raise InputError(f"{source}: no such file, catalogue graph or generator (such as kron-16){hint}")
 
 
-def _clean(raw: Raw, directed: bool, device: torch.device, attributes: tuple[Any, Any]) -> Graph:
-    check_size("edges", len(raw.pairs))
+def _placed(graph: Graph, device: torch.device, memory: int | None) -> Graph:
+    if graph.device == device:
+        return graph
+    with launching_on(device):
+        return graph.to(device) if fits(graph, False, memory) else graph
+
+
+def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, attributes: tuple[Any, Any]) -> Graph:
+    needed = PAIR_BYTES * len(raw.pairs) * (1 + (directed and raw.symmetric))
+    budget = memory or (SURELY_FREE if needed <= SURELY_FREE else free_memory(device))
+    in_chunks = bool(memory) or needed > min(budget, PAIR_BYTES * MAX_SIZE)
+    device = HOST if in_chunks else device
     pairs = torch.as_tensor(raw.pairs, device=device)
     marks = None if raw.edge_labels is None else Labels.of(raw.edge_labels, device, attributes[1])
     if directed and raw.symmetric:
@@ -118,7 +147,9 @@ def _clean(raw: Raw, directed: bool, device: torch.device, attributes: tuple[Any
         names = torch.as_tensor(raw.names, device=device)
     else:
         names = raw.names
-    graph = Graph.from_pairs(pairs, names, directed)
+    graph = (
+        Graph.from_chunks([pairs], names, directed, budget) if in_chunks else Graph.from_pairs(pairs, names, directed)
+    )
     if raw.labels is not None:
         graph.labels = Labels.of(labelling.of_vertices(raw.labels, graph.ids.tolist()), device, attributes[0])
     if marks is not None:

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.graph import Graph, check_size
+from gpm.graph.cleaning import check_size
+from gpm.graph.graph import Graph
 from gpm.kernels.lists import Lists, new_items
 from gpm.kernels.peel import peel
 from gpm.runtime.device import launching_on

@@ -1,17 +1,18 @@
 """The default plan of a clique job, chosen from k and from a few statistics of the graph."""
 
-from dataclasses import replace
 from math import comb
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gpm.errors import PlanError
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
+from gpm.graph.pages import host_lists
 from gpm.kernels.lanes import has_bit_product
+from gpm.mining.residence import common
+from gpm.runtime.device import working_device
+from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan
 
-# `subwarp` is chosen for each kernel and width, and `memory` from what is free at the call.
-COMMON: dict[str, Any] = {"subwarp": None, "warps": 1, "intersect": "hash", "hub_matrix": True, "memory": None}
 ORIENT_ONLY = ("local_matrices", "levels", "tensor_cores")
 
 # Measured on an H100.
@@ -32,11 +33,11 @@ class _Top(NamedTuple):
 
 def for_count(graph: Graph, k: int, asked: Plan) -> Plan:
     """The plan for counting k-cliques, for k of at least 3."""
-    order = asked.order or ("degeneracy" if k >= PEEL_FROM else "degree")
+    order = asked.order or (_peeling(asked) if k >= PEEL_FROM else "degree")
     method = asked.method
     if method is None:
         pinned = any(getattr(asked, name) is not None for name in ORIENT_ONLY)
-        method = "pivot" if not pinned and k > 3 and _pivoting_pays(_top(graph, order), k) else "orient"
+        method = "pivot" if not pinned and k > 3 and _pivoting_pays(_top(graph, order, asked), k) else "orient"
     if method == "pivot":
         return for_pivoting(asked, f"{k}-cliques by pivoting")
     return _for_orientation(graph, k, asked, order)
@@ -45,15 +46,17 @@ def for_count(graph: Graph, k: int, asked: Plan) -> Plan:
 def for_pivoting(asked: Plan, job: str) -> Plan:
     if asked.method == "orient":
         raise PlanError(f"{job} need plan.method=pivot")
-    return asked.complete(job, method="pivot", parallel="vertex", order="degeneracy", rebalance=True, **COMMON)
+    return asked.complete(
+        job, method="pivot", parallel="vertex", order=_peeling(asked), rebalance=True, **common(asked)
+    )
 
 
 def for_listing(k: int, asked: Plan) -> Plan:
     if asked.method == "pivot":
         raise PlanError("listing k-cliques needs plan.method=orient")
-    fields = {"method": "orient", "parallel": "edge", "order": "degree", **COMMON}
+    fields = {"method": "orient", "parallel": "edge", "order": "degree", **common(asked)}
     if k == 2:  # The lists are the edges, so nothing is looked up.
-        return replace(asked.complete("listing edges", order="degree", memory=None), intersect="binary")
+        return asked.complete("listing edges", order="degree", memory=None, blocks=False)
     if asked.local_matrices is False:
         return asked.complete(f"listing {k}-cliques without local matrices", **fields, local_matrices=False)
     _check_levels(asked, k - 2, f"listing {k}-cliques")
@@ -61,12 +64,21 @@ def for_listing(k: int, asked: Plan) -> Plan:
 
 
 def for_maximal(asked: Plan) -> Plan:
-    return asked.complete("maximal cliques", parallel="edge", order="degeneracy", matrix="px", rebalance=True, **COMMON)
+    return asked.complete(
+        "maximal cliques", parallel="edge", order=_peeling(asked), matrix="px", rebalance=True, **common(asked)
+    )
 
 
-def _top(graph: Graph, order: str) -> _Top:
+def _peeling(asked: Plan) -> str:
+    """Peeling needs the whole graph on the device."""
+    return "degree" if asked.blocks else "degeneracy"
+
+
+def _top(graph: Graph, order: str, asked: Plan) -> _Top:
     def measure() -> _Top:
-        ptr = ranked_lists(graph, order, oriented=True).ptr
+        ptr = (
+            host_lists(graph, True, budget_of(asked.memory)) if asked.blocks else ranked_lists(graph, order, True)
+        ).ptr
         if not graph.num_edges:
             return _Top(0, 0.0)
         size = int(ptr.diff().max()) + 1
@@ -84,11 +96,9 @@ def _pivoting_pays(top: _Top, k: int) -> bool:
 
 
 def _for_orientation(graph: Graph, k: int, asked: Plan, order: str) -> Plan:
-    fields = {"method": "orient", "parallel": "edge", "order": order, **COMMON}
+    fields = {"method": "orient", "parallel": "edge", "order": order, **common(asked)}
     if k == 3 or asked.local_matrices is False:
         job = f"{k}-cliques without local matrices"
-        if k == 3:  # One pass, with no scratch.
-            del fields["memory"]
         for name in ("local_matrices", "tensor_cores"):
             if getattr(asked, name):
                 raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
@@ -97,11 +107,13 @@ def _for_orientation(graph: Graph, k: int, asked: Plan, order: str) -> Plan:
     fields["local_matrices"] = True
     tensor_cores = asked.tensor_cores
     if tensor_cores is None:
-        possible = has_bit_product(graph.device) and asked.rebalance is None and asked.levels in (None, k - 3)
-        tensor_cores = possible and (k == 4 or _top(graph, order).size >= WIDE)
+        possible = (
+            has_bit_product(working_device(graph.device)) and asked.rebalance is None and asked.levels in (None, k - 3)
+        )
+        tensor_cores = possible and (k == 4 or _top(graph, order, asked).size >= WIDE)
     if not tensor_cores:
         return asked.complete(f"{k}-cliques", **fields, levels=1, tensor_cores=False, rebalance=True)
-    if not has_bit_product(graph.device):
+    if not has_bit_product(working_device(graph.device)):
         raise PlanError("plan.tensor_cores needs a GPU of compute capability 8.0 or later")
     if asked.levels not in (None, k - 3):
         raise PlanError(f"tensor cores count the last three levels, so for {k}-cliques plan.levels must be {k - 3}")

@@ -1,17 +1,20 @@
 """k-cliques: counting them, counting every size at once, and listing them."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
 from typing import Literal, overload
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError, whole_number
+import gpm
+from gpm.errors import InputError, PlanError, whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_undirected
-from gpm.mining import clique_plans, listing, orientation, pivoting
-from gpm.runtime.device import launching_on
+from gpm.mining import clique_plans, listing, orientation, pivoting, residence
+from gpm.patterns.pattern import MAX_PLAIN, Pattern
 from gpm.runtime.plan import Plan, PlanLike
 
 
@@ -38,11 +41,22 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
         if per:
             return graph.degrees.long() if k == 2 else torch.ones_like(graph.degrees, dtype=torch.int64)
         return graph.num_edges if k == 2 else graph.num_vertices
-    with launching_on(graph.device):
-        if per:
-            return pivoting.count_per_vertex(graph, k, clique_plans.for_pivoting(asked, "cliques per vertex"))
-        plan = clique_plans.for_count(graph, k, asked)
-        return (pivoting if plan.method == "pivot" else orientation).count(graph, k, plan)
+    if asked.partitions and not per:
+        return gpm.count_subgraphs(graph, as_pattern(k), plan=asked)
+    with residence.call(graph, f"{k}-cliques" + " per vertex" * bool(per)):
+        if not per:
+            return count(graph, k, asked)
+        target, asked = residence.settle(graph, asked, oriented=True)
+        return pivoting.count_per_vertex(target, k, clique_plans.for_pivoting(asked, "cliques per vertex")).to(
+            graph.device
+        )
+
+
+def count(graph: Graph, k: int, asked: Plan) -> int:
+    """The number of k-cliques, for k of at least 3, as a call or as a part of one."""
+    graph, asked = _settled(graph, asked)
+    plan = clique_plans.for_count(graph, k, asked)
+    return (pivoting if plan.method == "pivot" else orientation).count(graph, k, plan)
 
 
 def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
@@ -53,8 +67,9 @@ def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
     {1: 4, 2: 4, 3: 1}
     """
     check_undirected(graph, "cliques")
-    with launching_on(graph.device):
-        return pivoting.profile(graph, clique_plans.for_pivoting(Plan.of(plan), "clique profiles"))
+    with residence.call(graph, "the profile of cliques"):
+        graph, asked = residence.settle(graph, Plan.of(plan), oriented=True)
+        return pivoting.profile(graph, clique_plans.for_pivoting(asked, "clique profiles"))
 
 
 def list_cliques(
@@ -68,12 +83,31 @@ def list_cliques(
     """
     check_undirected(graph, "cliques")
     k, (limit, batch_size) = whole_number("k", k, 1), listing.checked(limit, batch_size)
+    asked = Plan.of(plan)
     if k == 1:
-        Plan.of(plan).complete("1-cliques, which need no search")
-        ids = graph.ids[:limit, None]
-        return (ids[first : first + batch_size].copy() for first in range(0, len(ids), batch_size))
-    plan = clique_plans.for_listing(k, Plan.of(plan))
-    found = orientation.find(graph, k, plan, listing.room_for(limit, batch_size))
-    return (
-        batch.vertices.reshape(-1, k) for batch in listing.batches(graph, str(plan.order), found, limit, batch_size)
-    )
+        asked.complete("1-cliques, which need no search")
+        return listing.stream(
+            graph, map(np.copy, [graph.ids[:, None]]), graph.num_vertices if limit is None else limit, batch_size
+        )
+    if asked.partitions:
+        from gpm.mining.subgraphs.api import list_matches  # It imports igraph.
+
+        return list_matches(graph, as_pattern(k), False, limit, batch_size, asked, ascending=True)
+    with residence.call(graph, f"a list of {k}-cliques"):
+        graph, asked = _settled(graph, asked)
+        plan = clique_plans.for_listing(k, asked)
+        find = partial(orientation.find, graph, k, plan, listing.room_for(limit, batch_size))
+        found = listing.cliques(graph, str(plan.order), ("clique list", k, plan.order), find)
+        return listing.stream(graph, (batch.vertices.reshape(-1, k) for batch in found), limit, batch_size)
+
+
+def as_pattern(k: int) -> Pattern:
+    """The k-clique, for a partitioned search."""
+    if k > MAX_PLAIN:
+        raise PlanError(f"plan.partitions takes cliques of up to {MAX_PLAIN} vertices; plan.blocks takes any")
+    return Pattern.plain_of(combinations(range(k), 2))
+
+
+def _settled(graph: Graph, asked: Plan) -> tuple[Graph, Plan]:
+    """Orientation cannot share a root among a program's groups while the root's rows visit different pages."""
+    return residence.settle(graph, asked, True, **({} if asked.method == "pivot" else {"parallel": "vertex"}))

@@ -1,7 +1,8 @@
 """From the leaves of a search to batches of cliques in the user's ids."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar, overload
 
@@ -13,7 +14,9 @@ from gpm.errors import whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
 from gpm.mining.matrices import Matrices
-from gpm.runtime.device import launching_on, to_host
+from gpm.runtime import shards
+from gpm.runtime.device import launching_on, to_host, working_device
+from gpm.runtime.shards import Shard, Sharing
 from gpm.runtime.trace import phase
 
 BATCH_SIZE = 1 << 20
@@ -85,15 +88,27 @@ def members(
         yield found
 
 
-def batches(graph: Graph, order: str, source: Iterable[Found], limit: int | None, batch_size: int) -> Iterator[Cliques]:
-    """`stream` for cliques."""
-    return stream(graph, (_in_ids(graph, order, found) for found in source), limit, batch_size)
+def cliques(graph: Graph, order: str, about: tuple, find: Callable[[Shard], Iterable[Found]]) -> Iterator[Cliques]:
+    """The cliques of every shard, in the user's ids."""
+    for offsets, places in shards.listed(
+        graph, about, lambda shard: map(partial(_in_places, graph, order), find(shard))
+    ):
+        yield Cliques(to_host(offsets), ids_of(graph, places))
 
 
 def stream(graph: Graph, source: Iterator[Batch], limit: int | None, batch_size: int) -> Iterator[Batch]:
-    """Yield results `batch_size` at most at a time, and stop their search after `limit` of them."""
+    """Yield results `batch_size` at most at a time. With a `limit`, one worker searches, and stops after so many."""
+    sharing, device = Sharing.now(), working_device(graph.device)
+    if limit is not None:
+        sharing, limit = Sharing(), limit * (sharing.team.rank == 0)
+    return _stream(source, limit, batch_size, sharing, device)
+
+
+def _stream(
+    source: Iterator[Batch], limit: int | None, batch_size: int, sharing: Sharing, device: torch.device
+) -> Iterator[Batch]:
     while limit != 0:
-        with launching_on(graph.device), phase("search"):
+        with launching_on(device), sharing.again(), phase("search"):
             found = next(source, None)
         if found is None:
             return
@@ -103,16 +118,22 @@ def stream(graph: Graph, source: Iterator[Batch], limit: int | None, batch_size:
             yield found[first : min(first + batch_size, end)]
 
 
+def places_of(graph: Graph, order: str, ranks: Tensor) -> Tensor:
+    """The places in `graph.ids` of some ranks, on their device."""
+    return order_by(graph, order).vertices[ranks.to(graph.device)].to(ranks.device)
+
+
 def ids_of(graph: Graph, places: Tensor) -> np.ndarray:
     """The ids at these places in `graph.ids`."""
     with phase("list"):
-        return to_host(graph.names[places]) if isinstance(graph.names, Tensor) else graph.ids[to_host(places)]
+        if isinstance(graph.names, Tensor):
+            return to_host(graph.names[places.to(graph.device)])
+        return graph.ids[to_host(places)]
 
 
-def _in_ids(graph: Graph, order: str, found: Found) -> Cliques:
-    vertices = order_by(graph, order).vertices
+def _in_places(graph: Graph, order: str, found: Found) -> tuple[Tensor, Tensor]:
     with phase("list"):
-        numbers = torch.arange(len(found.roots) + 1, device=graph.device) << 32
-        of_roots = (numbers[:-1, None] | vertices[found.roots]).view(-1)
-        keys = torch.cat((of_roots, (found.clique << 32) | vertices[found.vertex])).sort().values
-        return Cliques(to_host(torch.searchsorted(keys, numbers)), ids_of(graph, keys.int()))
+        numbers = torch.arange(len(found.roots) + 1, device=found.roots.device) << 32
+        of_roots = (numbers[:-1, None] | places_of(graph, order, found.roots)).view(-1)
+        keys = torch.cat((of_roots, (found.clique << 32) | places_of(graph, order, found.vertex))).sort().values
+        return torch.searchsorted(keys, numbers), keys.int()

@@ -173,7 +173,7 @@ _LAYOUTS: WeakKeyDictionary[Neighbourhoods, dict[str | None, Layout]] = WeakKeyD
 def _lay_out(hoods: Neighbourhoods, matrix: str | None) -> Layout:
     ptr, window = hoods.lists.ptr, None
     columns = lengths = ptr.diff()
-    if hoods.split is not None:
+    if matrix is not None and hoods.split is not None:  # Only maximal cliques tell excluded vertices apart.
         columns = ptr[1:] - hoods.split
         if matrix == "px":  # A root with no candidate needs one column, to know whether anything is excluded.
             wanted = (2 * columns).clamp(EXCLUDED_COLUMNS, MAX_COLUMNS).maximum(columns)

@@ -14,15 +14,18 @@ from torch import Tensor
 from gpm.graph.adjacency import adjacency
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
+from gpm.graph.pages import PAGE_SHARE, Heads, Page, Shelf, host_lists, pages
 from gpm.kernels import sinks
 from gpm.kernels.lanes import processors
 from gpm.kernels.lists import Lists, new_items, starts_of
 from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, probe
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
+from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance, counting, note_work, phase
 
 ROW_BYTES = 64  # An item and its owner, and at the peak its count and the scratch of selecting and sorting rows.
+TOP_BYTES = 16  # What an item of a page of roots holds while its levels or matrices are worked on.
 MAX_ROWS = 1 << 28  # In one batch: places stay int32, and a launch stays under a second or so.
 
 # The graph's own rows that look in the last HOT_HEADS lists take BLOCK_ITEMS of the graph at a time. The spans
@@ -41,6 +44,12 @@ class Neighbourhoods:
     """The [lists, level] vertices of each root. Only listing and per-vertex counts ask."""
     split: Tensor | None = None
     """Where each list's candidates start, if lower-ranked, excluded vertices come before them."""
+
+    @classmethod
+    def of_page(cls, page: Page, oriented: bool) -> "Neighbourhoods":
+        """Level 1 for some of the vertices."""
+        lists, vertices = page.lists(), page.vertices
+        return cls(lists, 1, lambda: vertices[:, None], None if oriented else _split(lists, vertices[lists.owner]))
 
     @property
     def num_rows(self) -> int:
@@ -98,13 +107,15 @@ def of_graph(graph: Graph, order: str, oriented: bool = True) -> Neighbourhoods:
 
     def build() -> Neighbourhoods:
         lists = ranked_lists(graph, order, oriented)
-        split = None
-        if not oriented:
-            split = lists.ptr[:-1].index_add(0, lists.owner, (lists.items < lists.owner).int())
+        split = None if oriented else _split(lists, lists.owner)
         size, device = graph.num_vertices, graph.device
         return Neighbourhoods(lists, 1, lambda: torch.arange(size, dtype=torch.int32, device=device)[:, None], split)
 
     return graph.index(("neighbourhoods", order, oriented), build)
+
+
+def _split(lists: Lists, roots: Tensor) -> Tensor:
+    return lists.ptr[:-1].index_add(0, lists.owner, (lists.items < roots).int())
 
 
 class Batch(NamedTuple):
@@ -118,30 +129,52 @@ class Batch(NamedTuple):
         return Batch(part, self.budget, self.share * part.num_rows / max(self.hoods.num_rows, 1))
 
 
+def tops(
+    graph: Graph, plan: Plan, shard: Shard, budget: int, oriented: bool = True, end: int | None = None
+) -> Iterator[Batch]:
+    """Level 1 for a shard's roots, or those of them before `end`, in batches that leave room for the rest."""
+    order, ranks = str(plan.order), range(graph.num_vertices if end is None else end)
+    if plan.blocks:
+        shelf, budget = host_lists(graph, oriented, budget), budget - 2 * (budget // PAGE_SHARE)
+    elif shard.whole:
+        whole = of_graph(graph, order, oriented)
+        hoods = whole if end is None else graph.index(("first", order, oriented, end), lambda: whole.part(0, end))
+        yield Batch(hoods, budget, 1.0)
+        return
+    else:
+        shelf = Shelf(*ranked_lists(graph, order, oriented)[:2], on_host=False)
+    for page, share in pages(shelf, shard.roots(ranks, shelf.ptr.device), ROW_BYTES, budget):
+        held = TOP_BYTES * (len(page.items) + len(page.vertices))
+        yield Batch(Neighbourhoods.of_page(page, oriented), budget - held, share)
+
+
 class Prober(NamedTuple):
     """Intersects neighbourhoods with the graph, as a plan says."""
 
-    adjacency: Adjacency
+    adjacency: Adjacency | Heads
     plan: Plan
     share_root: bool
 
     @classmethod
     def of(cls, graph: Graph, plan: Plan, oriented: bool = True, share_root: bool = False) -> "Prober":
+        if plan.blocks and plan.memory:
+            shelf = host_lists(graph, oriented, plan.memory)
+            return cls(Heads(shelf, plan.intersection, plan.memory // PAGE_SHARE), plan, False)
         return cls(
             adjacency(graph, str(plan.order), oriented, plan.intersection, bool(plan.hub_matrix)), plan, share_root
         )
 
     def rows(self, hoods: Neighbourhoods) -> Rows:
         """Every row, in the order that the plan visits them."""
-        return Rows(hoods.lists.owner, hoods.lists.items) if self.share_root else hoods.rows
+        return Rows(hoods.lists.owner, hoods.lists.items) if self.share_root or self.plan.blocks else hoods.rows
 
     def run(self, hoods: Neighbourhoods, rows: Rows, sink: Sink, span: Span = "after") -> None:
         """Send the hits of these rows to the sink."""
         subwarp = 8 if span in ("whole", "before") else 4 if hoods.typical_length >= LONG_LIST else 2
         lanes = Lanes(self.plan.subwarp or subwarp, self.plan.warps or 1, self.share_root)
-        work = probe(hoods.lists, rows, span, self.adjacency, sink, lanes, counting())
-        if work is not None:
-            note_work(work, processors(work.device) * min(32, 64 // lanes.warps))
+        index = self.adjacency
+        for page, visit in index.visits(rows.head) if isinstance(index, Heads) else [(index, None)]:
+            note_launch(probe(hoods.lists, rows, span, page, sink, lanes, counting(), visit), lanes)
 
     def count_edges(self, batch: Batch) -> int:
         """The edges inside all the neighbourhoods."""
@@ -175,16 +208,17 @@ class Prober(NamedTuple):
 
     def _select(self, hoods: Neighbourhoods, least: int) -> "_Roots":
         rows = self.rows(hoods) if hoods.split is None else hoods.candidate_rows
-        sizes = candidates = self._count(hoods, rows, "after")
+        sizes = candidates = self.hits(hoods, rows, "after")
         keep = candidates >= min(least, hoods.num_rows + 1)
         if hoods.split is not None:
-            sizes = self._count(hoods, rows, "whole")
+            sizes = self.hits(hoods, rows, "whole")
             keep &= (candidates > 0) | (sizes == 0)  # Otherwise an excluded vertex extends the root, and nothing else.
         chosen = keep.nonzero()[:, 0]
         places = chosen.int() if rows.place is None else rows.place[chosen]
         return _Roots(rows.owner[chosen], rows.head[chosen], places, sizes[chosen], candidates[chosen])
 
-    def _count(self, hoods: Neighbourhoods, rows: Rows, span: Span) -> Tensor:
+    def hits(self, hoods: Neighbourhoods, rows: Rows, span: Span) -> Tensor:
+        """How many each row has."""
         counts = torch.empty_like(rows.head)
         self.run(hoods, rows, sinks.count_sink(counts), span)
         return counts
@@ -197,6 +231,12 @@ class Prober(NamedTuple):
         return Neighbourhoods(
             lists, hoods.level + 1, lambda: torch.column_stack((hoods.roots()[rows.owner], rows.head)), split
         )
+
+
+def note_launch(work: Tensor | None, lanes: Lanes) -> None:
+    """Add the counters of a launch of `probe` or `match`, if it kept any."""
+    if work is not None:
+        note_work(work, processors(work.device) * min(32, 64 // lanes.warps))
 
 
 class _Roots(NamedTuple):

@@ -1,6 +1,7 @@
 """k-cliques by orientation: breadth first for the top levels, then depth first or on tensor cores."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -11,10 +12,11 @@ from gpm.kernels.steps import orient
 from gpm.kernels.steps.step import Step
 from gpm.mining.listing import MEMBER_BYTES, Found, members
 from gpm.mining.matrices import Builder, Matrices
-from gpm.mining.neighbourhoods import Batch, Prober, of_graph
-from gpm.runtime import rounds
-from gpm.runtime.memory import free_memory
+from gpm.mining.neighbourhoods import Batch, Prober, tops
+from gpm.runtime import rounds, shards
+from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan
+from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance, phase
 
 
@@ -30,12 +32,13 @@ def count(graph: Graph, k: int, plan: Plan) -> int:
             return _triangles(matrices)
         return rounds.count(_searches(matrices, orient.counting, k), bool(plan.rebalance), matrices.batch.budget)
 
-    return sum(map(of_batch, _descend(graph, k, builder, last=k - 2)))
+    about = ("cliques", k, plan.order)
+    return shards.total(graph, about, lambda shard: sum(map(of_batch, _descend(graph, k, builder, shard, last=k - 2))))
 
 
-def find(graph: Graph, k: int, plan: Plan, room: int) -> Iterator[Found]:
+def find(graph: Graph, k: int, plan: Plan, room: int, shard: Shard) -> Iterator[Found]:
     """The k-cliques, for k of at least 2, about `room` at a time."""
-    builder = _builder(graph, plan)
+    builder = _builder(graph, plan if k > 2 else replace(plan, intersect="binary"))  # Edges need no index.
 
     def in_batch(batch: Batch) -> Iterator[Found]:
         lists, roots = batch.hoods.lists, batch.hoods.roots()
@@ -51,7 +54,7 @@ def find(graph: Graph, k: int, plan: Plan, room: int) -> Iterator[Found]:
             matrix = torch.searchsorted(matrices.layout.starts, tags[:, 0].contiguous(), right=True) - 1
             yield from members(matrices, roots, matrix, tags[:, 0], sets[:, 1], k)
 
-    for found in map(in_batch, _descend(graph, k, builder, last=k - 1)):
+    for found in map(in_batch, _descend(graph, k, builder, shard, last=k - 1)):
         yield from found
 
 
@@ -59,14 +62,14 @@ def _builder(graph: Graph, plan: Plan) -> Builder:
     return Builder(Prober.of(graph, plan, share_root=plan.parallel == "vertex"), plan, symmetric=False)
 
 
-def _descend(graph: Graph, k: int, builder: Builder, last: int) -> Iterator[Batch]:
+def _descend(graph: Graph, k: int, builder: Builder, shard: Shard, last: int) -> Iterator[Batch]:
     """Batches at the plan's level whose matrices fit, or else at the `last` level, which needs none.
 
     A root whose matrix is too large goes a level further down by lists, so no neighbourhood is too large.
     """
     plan = builder.plan
     levels = plan.levels or last
-    path = [iter([Batch(of_graph(graph, str(plan.order)), plan.memory or free_memory(graph.device), 1.0)])]
+    path = [tops(graph, plan, shard, budget_of(plan.memory))]
     while path:
         batch = next(path[-1], None)
         if batch is None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from itertools import accumulate
 from math import comb, prod
 
 import torch
@@ -15,10 +14,11 @@ from gpm.graph.order import order_by
 from gpm.kernels.steps import pivot
 from gpm.kernels.steps.step import Step
 from gpm.mining.matrices import Builder, Matrices
-from gpm.mining.neighbourhoods import Batch, Prober, of_graph
-from gpm.runtime import rounds
-from gpm.runtime.memory import free_memory, require
+from gpm.mining.neighbourhoods import Prober, tops
+from gpm.runtime import rounds, shards
+from gpm.runtime.memory import budget_of, require
 from gpm.runtime.plan import Plan
+from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance
 
 Leaves = Counter[tuple[int, int]]
@@ -29,13 +29,20 @@ INT64_MAX = 2**63 - 1
 
 def count(graph: Graph, k: int, plan: Plan) -> int:
     """The number of k-cliques, for k of at least 3."""
-    return _cliques(_leaves(graph, plan, k), k)
+    return shards.total(graph, ("cliques", k, plan.order), lambda shard: _cliques(_leaves(graph, plan, shard, k), k))
 
 
 def profile(graph: Graph, plan: Plan) -> dict[int, int]:
-    """The number of cliques of each size: the coefficients of the sum of x^held (1 + x)^pivots, by Horner's rule."""
+    """The number of cliques of each size."""
+    counts = shards.total(graph, ("profile", plan.order), lambda shard: _sizes(_leaves(graph, plan, shard, None)))
+    counts[1] = graph.num_vertices
+    return dict(sorted((+counts).items()))
+
+
+def _sizes(found: Leaves) -> Counter[int]:
+    """The coefficients of the sum of x^held (1 + x)^pivots, by Horner's rule. Edge roots see no single vertices."""
     by_pivots: dict[int, list[tuple[int, int]]] = {}
-    for (held, pivots), leaves in _leaves(graph, plan, None).items():
+    for (held, pivots), leaves in found.items():
         by_pivots.setdefault(pivots, []).append((held, leaves))
     counts: list[int] = []
     for pivots in range(max(by_pivots, default=-1), -1, -1):
@@ -43,43 +50,57 @@ def profile(graph: Graph, plan: Plan) -> dict[int, int]:
         for held, leaves in by_pivots.get(pivots, ()):
             counts += [0] * (held + 1 - len(counts))
             counts[held] += leaves
-    counts[:2] = 0, graph.num_vertices  # Edge roots do not see single vertices.
-    return {size: cliques for size, cliques in enumerate(counts) if cliques}
+    return Counter(dict(enumerate(counts[2:], start=2)))
 
 
 def count_per_vertex(graph: Graph, k: int, plan: Plan) -> Tensor:
     """The number of k-cliques at each vertex, for k of at least 3."""
-    ranks = torch.zeros(graph.num_vertices, dtype=torch.int64, device=graph.device)
 
-    def credit(matrices: Matrices) -> int:
-        hoods, layout = matrices.batch.hoods, matrices.layout
-        need, credits = k - hoods.level, ranks.new_zeros(hoods.num_rows)
+    def check(cliques: int) -> int:
+        if k * cliques > INT64_MAX:
+            raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
+        return cliques
 
-        def make_step(starts: Tensor, table: Tensor) -> Step:
-            return pivot.crediting(starts, table, _binomials(layout.most_columns, need, graph.device), credits)
+    def of_shard(shard: Shard) -> Tensor:
+        """The counts by rank, and then the number of cliques in two halves, whose sums cannot wrap."""
+        ranks, cliques = torch.zeros(graph.num_vertices + 2, dtype=torch.int64, device=graph.device), 0
+        for more in map(partial(_credit, k=k, ranks=ranks), _matrices(graph, plan, shard, k)):
+            cliques = check(cliques + more)
+        ranks[-2], ranks[-1] = divmod(cliques, 2**32)
+        return ranks
 
-        leaves = _search(matrices, make_step, k)
-        matrix = matrices.repeat(torch.arange(len(layout.roots), device=graph.device))
-        ranks.index_add_(0, matrices.vertices(matrix, torch.arange(len(credits), device=graph.device)), credits)
-        at_roots = ranks.new_zeros(len(layout.roots)).index_add_(0, matrix, credits) // need
-        for vertices in hoods.roots()[layout.roots].T:
-            ranks.index_add_(0, vertices, at_roots)
-        return _cliques(leaves, k)
-
-    if any(k * cliques > INT64_MAX for cliques in accumulate(map(credit, _matrices(graph, plan, k)))):
-        raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
+    ranks = shards.total(graph, ("cliques per vertex", k, plan.order), of_shard)
+    check(int(ranks[-2]) * 2**32 + int(ranks[-1]))
     return ranks[order_by(graph, str(plan.order)).ranks]
 
 
-def _matrices(graph: Graph, plan: Plan, k: int | None) -> Iterator[Matrices]:
+def _credit(matrices: Matrices, k: int, ranks: Tensor) -> int:
+    """Add a batch's cliques to their vertices, and return how many they are."""
+    hoods, layout = matrices.batch.hoods, matrices.layout
+    need, credits = k - hoods.level, layout.starts.new_zeros(hoods.num_rows, dtype=torch.int64)
+    device, home = credits.device, ranks.device
+
+    def make_step(starts: Tensor, table: Tensor) -> Step:
+        return pivot.crediting(starts, table, _binomials(layout.most_columns, need, device), credits)
+
+    leaves = _search(matrices, make_step, k)
+    matrix = matrices.repeat(torch.arange(len(layout.roots), device=device))
+    ranks.index_add_(0, matrices.vertices(matrix, torch.arange(len(credits), device=device)).to(home), credits.to(home))
+    at_roots = credits.new_zeros(len(layout.roots)).index_add_(0, matrix, credits) // need
+    for vertices in hoods.roots()[layout.roots].T:
+        ranks.index_add_(0, vertices.to(home), at_roots.to(home))
+    return _cliques(leaves, k)
+
+
+def _matrices(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Iterator[Matrices]:
     builder = Builder(Prober.of(graph, plan), plan, symmetric=True)
-    top = Batch(of_graph(graph, str(plan.order)), plan.memory or free_memory(graph.device), 1.0)
-    for batch in builder.prober.deepen(top, k - 2 if k else 0) if plan.parallel == "edge" else [top]:
-        yield from map(builder.build, builder.parts(batch))
+    for top in tops(graph, plan, shard, budget_of(plan.memory)):
+        for batch in builder.prober.deepen(top, k - 2 if k else 0) if plan.parallel == "edge" else [top]:
+            yield from map(builder.build, builder.parts(batch))
 
 
-def _leaves(graph: Graph, plan: Plan, k: int | None) -> Leaves:
-    return sum(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, k)), Leaves())
+def _leaves(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Leaves:
+    return sum(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)), Leaves())
 
 
 def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Leaves:

@@ -1,6 +1,7 @@
 """The order in which to match a pattern's vertices, from a rough model of how many partial matches each order makes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -35,11 +36,15 @@ class _Prefix(NamedTuple):
     vertices: tuple[int, ...]
 
 
-def best_order(pattern: Pattern, shape: Shape, most_tail: int, first: list[int] | None = None) -> Order:
-    """The cheapest order that a beam search finds, with at most `most_tail` vertices in its tail."""
+def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[tuple[int, ...]] = ()) -> Order:
+    """The cheapest order that a beam search finds, with at most `most_tail` vertices in its tail.
+
+    It begins with one of the `starts`, or else with any vertex.
+    """
     share = shape.selectivity or (1.0,) * pattern.size
     width = 64 if shape.selectivity is None else 3  # Labelled queries come by the hundred, and are quick to run.
-    beam = [_Prefix(ROW_COST * share[vertex], share[vertex], (vertex,)) for vertex in first or range(pattern.size)]
+    starts = starts or [(vertex,) for vertex in range(pattern.size)]
+    beam = [_Prefix(ROW_COST * share[start[0]], share[start[0]], start) for start in starts]
     finished: list[tuple[float, Order]] = []
     while beam := sorted(beam)[:width]:
         longer: dict[frozenset[int], _Prefix] = {}

@@ -84,16 +84,24 @@ class Program(NamedTuple):
     """Their product is the number of ways to match the tail."""
     factor: int
     """The embeddings that each match stands for."""
+    induced: bool
+
+    @property
+    def identity(self) -> tuple:
+        """All that decides which root finds which match, spelt the same way in every process."""
+        return self.pattern, self.order, self.induced
 
     @property
     def shares(self) -> bool:
         return any(rule.shared for rule in (*self.tail, *(operation.rule for operation in self.operations)))
 
 
-def write_program(pattern: Pattern, order: Order, induced: bool, reuse: str) -> Program:
-    """`reuse` is "none", "path" or "prefixes"."""
+def write_program(pattern: Pattern, order: Order, induced: bool, reuse: str, anchored: bool = False) -> Program:
+    """`reuse` is "none", "path" or "prefixes". If `anchored`, it finds only the embeddings whose first edge ascends."""
     vertices, level = (*order.core, *order.tail), len(order.core)
-    less, factor = break_symmetry(pattern, order.core)
+    less, factor = break_symmetry(pattern, order.core, order.core[: 2 * anchored])
+    if anchored:
+        less |= {(order.core[0], order.core[1])}
     demands = tuple(
         _demands(pattern, vertices, place, min(place, level), induced, less) for place in range(pattern.size)
     )
@@ -113,7 +121,7 @@ def write_program(pattern: Pattern, order: Order, induced: bool, reuse: str) -> 
     for newest in range(level):
         operations += [Operation(rule, True) for linked, rule in sources.stored().items() if max(linked) == newest]
         operations += [Operation(rule, False) for rule in rules[newest : min(newest + 1, level - 1)]]
-    return Program(pattern, order, demands, tuple(operations), tuple(rules[level - 1 :]), polynomials, factor)
+    return Program(pattern, order, demands, tuple(operations), tuple(rules[level - 1 :]), polynomials, factor, induced)
 
 
 def _demands(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.graph.readers import files, labelling, memory
+from gpm.graph.readers import files, labelling, objects
 from gpm.graph.readers.raw import Raw
 from gpm.patterns.names import KNOWN, edges_of, named
 from gpm.patterns.pattern import Pattern, check_size
@@ -39,7 +39,7 @@ def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_
     elif isinstance(source, str | os.PathLike):
         raw = _from_file(Path(source).expanduser())
     else:
-        raw = memory.read(source)
+        raw = objects.read(source)
     if directed and raw.symmetric:
         raise InputError("the pattern is undirected, and the graph is directed; give the pattern's arcs")
     return _from_raw(labelling.attach(raw, source, labels, edge_labels), directed)

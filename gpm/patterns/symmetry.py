@@ -24,11 +24,16 @@ def automorphisms(pattern: Pattern) -> int:
     return graph.count_automorphisms(color=colours)
 
 
-def break_symmetry(pattern: Pattern, vertices: Sequence[int]) -> Breaking:
-    """Make each of the vertices in turn the lowest of its orbit, and go on with the automorphisms that fix it."""
+def break_symmetry(pattern: Pattern, vertices: Sequence[int], fixed: Sequence[int] = ()) -> Breaking:
+    """Make each of the vertices in turn the lowest of its orbit, and go on with the automorphisms that fix it.
+
+    Only the automorphisms that leave the `fixed` vertices in place count.
+    """
     less: set[tuple[int, int]] = set()
     factor = 1
     graph, colours = _coloured(pattern)
+    for vertex in fixed:
+        colours[vertex] = max(colours) + 1
     for vertex in vertices:
         generators = graph.automorphism_group(color=colours)
         if not generators:
@@ -41,6 +46,20 @@ def break_symmetry(pattern: Pattern, vertices: Sequence[int]) -> Breaking:
         factor *= len(orbit)
         colours[vertex] = max(colours) + 1
     return Breaking(frozenset(less), factor)
+
+
+def arc_orbits(pattern: Pattern) -> list[list[tuple[int, int]]]:
+    """The ordered pairs of adjacent vertices, in groups that automorphisms map onto each other."""
+    graph, colours = _coloured(pattern)
+    generators = graph.automorphism_group(color=colours)
+    left, orbits = {(u, v) for u, others in enumerate(pattern.neighbours) for v in others}, []
+    while left:
+        orbit = {min(left)}
+        while images := {(generator[u], generator[v]) for generator in generators for u, v in orbit} - orbit:
+            orbit |= images
+        orbits.append(sorted(orbit))
+        left -= orbit
+    return orbits
 
 
 @lru_cache(maxsize=4096)

@@ -7,9 +7,7 @@ import numpy as np
 import torch
 
 from gpm.errors import InputError
-from gpm.kernels.lanes import INTERPRETED
-
-__all__ = ["INTERPRETED", "launching_on", "pick_device", "side_stream", "synchronize", "to_device", "to_host"]
+from gpm.kernels.lanes import INTERPRETED as INTERPRETED
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
@@ -31,8 +29,15 @@ def pick_device(device: str | torch.device | None = None) -> torch.device:
     return chosen
 
 
+def working_device(device: torch.device) -> torch.device:
+    """The device that computes on data that lies here."""
+    return device if INTERPRETED or device.type == "cuda" else pick_device()
+
+
 def launching_on(device: torch.device) -> AbstractContextManager:
     """Make this the current device, which is where Triton launches."""
+    if not INTERPRETED and device.type != "cuda":
+        raise InputError("this job needs the whole graph on the GPU, and it is on the host; see docs/scale.md")
     return nullcontext() if INTERPRETED else torch.cuda.device(device)
 
 

@@ -1,24 +1,37 @@
 """The memory budget, and cutting work to fit it."""
 
-import os
 from collections.abc import Iterator
+from functools import cache
 
 import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError
-from gpm.runtime.device import INTERPRETED
+from gpm.runtime.device import INTERPRETED, pick_device
+from gpm.runtime.host import RAM
 
 HEADROOM = 0.8  # Of what is free, since the allocator fragments and sorts take scratch of their own.
+SURELY_FREE = 1 << 28  # Asking the device what is free takes as long as a small graph's whole job.
+
+
+@cache
+def total_memory(device: torch.device) -> int:
+    """The bytes of the device. The interpreter has a quarter of the host's."""
+    return RAM // 4 if INTERPRETED else torch.cuda.get_device_properties(device).total_memory
 
 
 def free_memory(device: torch.device) -> int:
     """The default budget: most of the bytes that could be allocated now."""
     if INTERPRETED:
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+        return total_memory(device)
     stats = torch.cuda.memory_stats_as_nested_dict(device)
     cached = stats["reserved_bytes"]["all"]["current"] - stats["active_bytes"]["all"]["current"]
     return int(HEADROOM * (torch.cuda.mem_get_info(device)[0] + cached))
+
+
+def budget_of(memory: int | None) -> int:
+    """A plan's budget, or the default on the current device."""
+    return memory or free_memory(pick_device())
 
 
 def cut(starts: Tensor, limit: int, total: int) -> Iterator[tuple[int, int, int]]:

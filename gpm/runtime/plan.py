@@ -93,6 +93,9 @@ class Plan(BasePlan):
     traversal: Literal["hybrid", "breadth"] | None = None
     peel: bool | None = None
     memory: int | None = None
+    blocks: bool | None = None
+    partitions: int | None = None
+    shared_execution: bool | None = None
 
     @property
     def intersection(self) -> Intersection:

@@ -27,6 +27,7 @@ class Trace:
     progress: Callable[[float], None] | None = None
     _done: float = 0.0
     _parts: int = 0
+    _scale: float = 1.0
     _totals: dict[str, int] = field(default_factory=dict)
     _counts: dict[str, float] = field(default_factory=dict)
 
@@ -36,13 +37,17 @@ class Trace:
         totals = self._totals
         if not totals.get("slots"):
             return dict(self._counts)
-        return {name: totals[name] for name in ["saved"] if name in totals} | {
-            "nodes": totals["nodes"],
-            "intersections": totals["intersections"],
-            "rounds": totals.get("rounds", 0),
-            "lane_use": totals["useful"] / totals["slots"],
-            "imbalance": totals["span"] / totals["slots"],
-        }
+        return (
+            self._counts
+            | {name: totals[name] for name in ["saved"] if name in totals}
+            | {
+                "nodes": totals["nodes"],
+                "intersections": totals["intersections"],
+                "rounds": totals.get("rounds", 0),
+                "lane_use": totals["useful"] / totals["slots"],
+                "imbalance": totals["span"] / totals["slots"],
+            }
+        )
 
 
 _current: ContextVar[Trace | None] = ContextVar("trace", default=None)
@@ -96,6 +101,17 @@ def as_part() -> Iterator[None]:
         run._parts -= 1
 
 
+@contextmanager
+def portion(share: float) -> Iterator[None]:
+    """The work that the block reports as its whole is this share of the call's."""
+    run = _current.get() or Trace()
+    before, run._scale = run._scale, run._scale * share
+    try:
+        yield
+    finally:
+        run._scale = before
+
+
 def note_plan(fields: dict[str, Any]) -> None:
     """Begin a call that runs with these plan fields."""
     if (run := _current.get()) and not run._parts:
@@ -105,7 +121,7 @@ def note_plan(fields: dict[str, Any]) -> None:
 def advance(share: float) -> None:
     """Report that this much more of the call's work is done."""
     if (run := _current.get()) and run.progress:
-        run._done = min(run._done + share * (not run._parts), 1.0)
+        run._done = min(run._done + share * run._scale * (not run._parts), 1.0)
         run.progress(run._done)
 
 
@@ -115,7 +131,7 @@ def counting() -> bool:
 
 
 def note_counts(**counts: float) -> None:
-    """Set the counters of a job whose kernels do not count lane steps."""
+    """Set counters other than the lane steps."""
     if (run := _current.get()) and run.counting:
         run._counts |= counts
 

@@ -88,7 +88,7 @@ def test_products_over_several_blocks_of_bits():
 def test_a_small_budget_cuts_the_work(path):
     calls = []
     with gpm.trace(progress=calls.append):
-        count = gpm.count_cliques(load(reference.small(5)), 5, plan=PATHS[path] | {"memory": 30_000})
+        count = gpm.count_cliques(load(reference.small(5)), 5, plan=PATHS[path] | {"blocks": False, "memory": 30_000})
     assert count == expected("small", 5, 5)
     assert len(calls) > 1 and calls == sorted(calls) and calls[-1] == pytest.approx(1)
 
@@ -104,12 +104,12 @@ def test_a_neighbourhood_too_wide_for_a_matrix_goes_down_by_lists(monkeypatch):
 
 def test_isolated_vertices_cost_the_budget_little():
     graph = load(igraph.disjoint_union([igraph.Graph.Full(40), igraph.Graph(2960)]))
-    assert gpm.count_cliques(graph, 4, plan={"memory": 440_000}) == comb(40, 4)
+    assert gpm.count_cliques(graph, 4, plan={"blocks": False, "memory": 440_000}) == comb(40, 4)
 
 
 def test_a_hopeless_budget_is_named():
     with pytest.raises(gpm.BudgetError, match=r"plan\.memory"):
-        gpm.count_cliques(load(igraph.Graph.Full(30)), 5, plan={"memory": 1000})
+        gpm.count_cliques(load(igraph.Graph.Full(30)), 5, plan={"blocks": False, "memory": 1000})
 
 
 @over(every_plan(parallel=SCHEMES, rebalance=(True, False)))
@@ -117,7 +117,9 @@ def test_short_rounds_and_a_full_spill_lose_nothing(plan, monkeypatch):
     for name, value in {"TURNS": 3, "PATIENCE": 1, "TASKS_PER_GROUP": 1}.items():
         monkeypatch.setattr(rounds, name, value)
     with gpm.trace(counters=True) as run:
-        count = gpm.count_cliques(load(igraph.Graph.Full(11)), 6, plan=plan | {"levels": 1, "memory": 24_000})
+        count = gpm.count_cliques(
+            load(igraph.Graph.Full(11)), 6, plan=plan | {"levels": 1, "blocks": False, "memory": 24_000}
+        )
     assert count == comb(11, 6)
     assert run.counters["rounds"] > 3
 
@@ -162,7 +164,7 @@ def test_the_peak_stays_within_the_budget(path):
     count = gpm.count_cliques(graph, 5, plan=PATHS[path])
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
-    assert gpm.count_cliques(graph, 5, plan=PATHS[path] | {"memory": budget}) == count
+    assert gpm.count_cliques(graph, 5, plan=PATHS[path] | {"blocks": False, "memory": budget}) == count
     assert torch.cuda.max_memory_allocated() - before <= budget
 
 

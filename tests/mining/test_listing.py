@@ -29,7 +29,7 @@ def test_cliques_through_a_small_buffer(k, plan):
     assert listed(gpm.list_cliques(load(graph), k, batch_size=40, plan=plan), 40) == reference.cliques(graph, k)
 
 
-@over([{}, {"parallel": "vertex", "matrix": "p"}, {"rebalance": False, "memory": 300_000}])
+@over([{}, {"parallel": "vertex", "matrix": "p"}, {"rebalance": False, "blocks": False, "memory": 300_000}])
 def test_maximal_cliques_through_a_small_buffer(plan):
     graph = reference.small(7)
     with gpm.trace(counters=True) as run:

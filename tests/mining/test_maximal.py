@@ -40,13 +40,15 @@ def test_excluded_vertices_with_and_without_a_column(parallel, monkeypatch):
     for module in matrices, maximal:
         monkeypatch.setattr(module, "EXCLUDED_COLUMNS", 2)
     graph = reference.small(2)
-    plan = {"parallel": parallel, "memory": 200_000}
+    plan = {"parallel": parallel, "blocks": False, "memory": 200_000}
     assert gpm.maximal_clique_profile(load(graph), plan=plan) == by_size(graph.maximal_cliques())
 
 
 def test_a_budget_that_cuts_the_graphs_own_lists():
     graph = reference.small(8)
-    assert gpm.maximal_clique_profile(load(graph), plan={"memory": 60_000}) == by_size(graph.maximal_cliques())
+    assert gpm.maximal_clique_profile(load(graph), plan={"blocks": False, "memory": 60_000}) == by_size(
+        graph.maximal_cliques()
+    )
 
 
 @pytest.mark.parametrize("min_size", [2, 3, 5, 9, 10**20])
@@ -91,5 +93,7 @@ def test_two_hubs_with_a_million_common_neighbours(parallel):
     graph = gpm.load(torch.cat((*spokes, torch.tensor([[0, 1]]))))
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
-    assert gpm.maximal_clique_profile(graph, plan={"parallel": parallel, "memory": 1 << 30}) == {3: 1_000_000}
+    assert gpm.maximal_clique_profile(graph, plan={"parallel": parallel, "blocks": False, "memory": 1 << 30}) == {
+        3: 1_000_000
+    }
     assert torch.cuda.max_memory_allocated() - before < 2 << 30  # A square matrix would take 125 GB.

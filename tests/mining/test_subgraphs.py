@@ -149,19 +149,21 @@ def test_the_stars_of_a_large_graph():
 @pytest.mark.parametrize(("name", "plan"), [("prism", {}), ("cycle5", {}), ("house", {}), ("wheel4", {})])
 def test_a_small_budget(name, plan):
     check(
-        names.named(name).edges, [plan | {"memory": 19_000 if name in ("cycle5", "house") else 150_000}], induced=False
+        names.named(name).edges,
+        [plan | {"blocks": False, "memory": 19_000 if name in ("cycle5", "house") else 150_000}],
+        induced=False,
     )
 
 
 def test_breadth_first_exhausts_a_budget_that_the_hybrid_search_fits():
-    graph, plan = load(host()), {"memory": 80_000, "shortcuts": "none"}
+    graph, plan = load(host()), {"blocks": False, "memory": 80_000, "shortcuts": "none"}
     with pytest.raises(gpm.BudgetError, match="breadth-first"):
         gpm.count_embeddings(graph, "path5", plan=plan | {"traversal": "breadth"})
     assert gpm.count_embeddings(graph, "path5", plan=plan) == embeddings(names.named("path5").edges)
 
 
 def test_the_default_does_without_a_table_that_does_not_fit():
-    graph, plan = load(igraph.Graph.Full(16)), {"memory": 30_000, "shortcuts": "tail"}
+    graph, plan = load(igraph.Graph.Full(16)), {"blocks": False, "memory": 30_000, "shortcuts": "tail"}
     with pytest.raises(gpm.BudgetError, match="reuse=path"):
         gpm.count_embeddings(graph, "sun3", plan=plan | {"reuse": "prefixes"})
     with gpm.trace() as run:
@@ -182,7 +184,7 @@ def test_reuse_saves_the_intersections_that_it_says():
 def test_a_huge_degree_needs_little_memory():
     rim = torch.arange(1, 1_000_001)
     graph = gpm.load(torch.cat((torch.stack((rim * 0, rim), 1), torch.stack((rim, rim.roll(1)), 1))))
-    plan = {"memory": 256 << 20, "shortcuts": "pair"}
+    plan = {"blocks": False, "memory": 256 << 20, "shortcuts": "pair"}
     assert gpm.count_subgraphs(graph, "wheel4", plan=plan) == 0
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()

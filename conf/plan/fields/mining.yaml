@@ -16,3 +16,6 @@ reuse: null
 traversal: null
 peel: null
 memory: null
+blocks: null
+partitions: null
+shared_execution: null

@@ -11,7 +11,8 @@ from torch import Tensor
 from gpm.analytics.ppr.solver import Solver, sparse_limit
 from gpm.analytics.ppr.vertices import Vertices
 from gpm.errors import InputError, whole_number
-from gpm.graph.graph import Graph, check_size
+from gpm.graph.cleaning import check_size
+from gpm.graph.graph import Graph
 from gpm.graph.order import check_graph
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.graph import MAX_SIZE, check_size
+from gpm.graph.cleaning import MAX_SIZE, check_size
 from gpm.kernels.ppr import push, tables
 from gpm.kernels.ppr.repair import repair
 from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State

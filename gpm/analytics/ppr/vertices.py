@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
-from gpm.graph.readers import memory
+from gpm.graph.readers import objects
 from gpm.graph.readers.raw import Raw, named
 
 Ids = Tensor | np.ndarray
@@ -32,7 +32,7 @@ class Vertices:
 
     def ends(self, edges: Any, directed: bool) -> Ids:
         """The ids of a batch, two for each edge."""
-        raw = Raw(np.empty((0, 2), np.int64)) if edges is None else memory.read(edges)
+        raw = Raw(np.empty((0, 2), np.int64)) if edges is None else objects.read(edges)
         if directed and raw.symmetric:
             raw = raw._replace(pairs=np.concatenate((raw.pairs, np.flip(raw.pairs, 1))))
         ends = raw.pairs if raw.names is None else np.asarray(raw.names)[torch.as_tensor(raw.pairs).cpu().numpy()]

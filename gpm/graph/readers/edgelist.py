@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gpm.errors import InputError
-from gpm.graph.graph import check_size
+from gpm.graph.cleaning import check_size
 from gpm.graph.readers import doubts
 from gpm.graph.readers.columns import Columns, by_name
 from gpm.graph.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.graph.graph import check_size
+from gpm.graph.cleaning import check_size
 from gpm.graph.readers.columns import Columns, choose
-from gpm.graph.readers.memory import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
+from gpm.graph.readers.objects import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
 from gpm.graph.readers.raw import Raw, declare, integers_if_all
 from gpm.graph.readers.text import blocks, open_bytes, unpacked
 

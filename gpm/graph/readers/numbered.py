@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.graph.graph import check_size
+from gpm.graph.cleaning import check_size
 from gpm.graph.readers.raw import Raw, check_count, declare, integers_if_all
 from gpm.graph.readers.text import Block, LineError, blocks
 

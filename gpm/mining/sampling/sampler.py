@@ -7,7 +7,8 @@ import torch
 
 from gpm.errors import InputError
 from gpm.graph.adjacency import adjacency
-from gpm.graph.graph import MAX_SIZE, Graph
+from gpm.graph.cleaning import MAX_SIZE
+from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lanes import ceil_div, groups_per_program, processors

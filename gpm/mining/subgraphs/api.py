@@ -8,16 +8,14 @@ import numpy as np
 
 from gpm.errors import InputError, whole_number
 from gpm.graph.graph import Graph
-from gpm.graph.order import check_graph, check_undirected, order_by
+from gpm.graph.order import check_graph, check_undirected
 from gpm.graph.readers import labelling
-from gpm.mining import listing
-from gpm.mining.subgraphs import counting, planning, view
-from gpm.mining.subgraphs.enumeration import Enumerator
+from gpm.mining import listing, residence
+from gpm.mining.subgraphs import counting, planning
 from gpm.patterns import decomposition, describe, names, read
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import automorphisms
-from gpm.runtime.device import launching_on
-from gpm.runtime.memory import free_memory
+from gpm.runtime.device import launching_on, working_device
 from gpm.runtime.plan import Plan, PlanLike
 from gpm.runtime.trace import advance
 
@@ -32,12 +30,8 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     10
     """
     pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
-    with launching_on(graph.device):
-        if not planning.wants_decomposition(graph, pattern, induced, asked):
-            return counting.by_search(graph, pattern, induced, asked)
-        found = counting.Decomposer(graph, asked).embeddings(pattern, induced)
-    advance(1.0)
-    return found
+    with residence.call(graph, _query("embeddings", pattern, induced)):
+        return counting.embeddings(graph, pattern, induced, asked)
 
 
 def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
@@ -61,8 +55,8 @@ def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str,
     """
     check_undirected(graph, "motifs")
     motifs, counts = names.motifs(whole_number("size", size, 1)), {}
-    with launching_on(graph.device):
-        decomposer = counting.Decomposer(graph, Plan.of(plan))
+    with residence.call(graph, f"{size}-motifs"):
+        decomposer = counting.Decomposer(*residence.settle(graph, Plan.of(plan), oriented=False))
         for name, motif in motifs.items():
             counts[name] = decomposer.embeddings(motif, induced=True) // automorphisms(motif)
             advance(1 / len(motifs))
@@ -86,17 +80,23 @@ def list_subgraphs(
     [[['a', 'b', 'c']]]
     """
     pattern = pattern_for(graph, pattern, induced)
-    limit, batch_size = listing.checked(limit, batch_size)
+    return list_matches(graph, pattern, induced, *listing.checked(limit, batch_size), Plan.of(plan))
 
-    def start(asked: Plan) -> Enumerator:
-        target, plan, program, candidates = planning.for_search(graph, pattern, induced, asked, listing=True)
-        return Enumerator(target, program, plan, candidates, plan.memory or free_memory(graph.device))
 
-    with launching_on(graph.device):
-        enumerator = counting.with_or_without_table(start, Plan.of(plan))
-    vertices = order_by(view.undirected(enumerator.graph), view.ORDER).vertices
-    found = (listing.ids_of(graph, vertices[ranks]) for ranks in enumerator.find(listing.room_for(limit, batch_size)))
-    return listing.stream(graph, found, limit, batch_size)
+def list_matches(
+    graph: Graph,
+    pattern: Pattern,
+    induced: bool,
+    limit: int | None,
+    batch_size: int,
+    asked: Plan,
+    ascending: bool = False,
+) -> Iterator[np.ndarray]:
+    """`list_subgraphs` for checked arguments. A clique's rows can be `ascending`."""
+    with residence.call(graph, _query("matches", pattern, induced)):
+        found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
+        ids = (listing.ids_of(graph, places.sort().values if ascending else places) for places in found)
+        return listing.stream(graph, ids, limit, batch_size)
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
@@ -110,9 +110,10 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
+    pattern = pattern_for(graph, pattern, induced)
+    graph, asked = planning.settle(graph, pattern, Plan.of(plan))
     if not planning.wants_decomposition(graph, pattern, induced, asked):
-        with launching_on(graph.device):
+        with launching_on(working_device(graph.device)):
             search = planning.for_search(graph, pattern, induced, asked)
         lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
         return "\n".join(lines + describe.of_program(search.program))
@@ -127,6 +128,11 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     lines = describe.of_folds(pattern, decomposition.folds(pattern) or ())
     merged = len(decomposition.merged(pattern))
     return "\n".join([*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"])
+
+
+def _query(job: str, pattern: Pattern, induced: bool) -> str:
+    labels = (f" with labels {each}" for each in (pattern.labels, pattern.edge_labels) if each)
+    return f"{'induced ' * bool(induced)}{job} of the edges {pattern.edges}{''.join(labels)}"
 
 
 def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:

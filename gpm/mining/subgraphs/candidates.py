@@ -34,9 +34,12 @@ class Candidates(NamedTuple):
         return (self.roles & _signed(1 << vertex)).nonzero()[:, 0].int()
 
 
-def filter_candidates(graph: Graph, pattern: Pattern) -> Candidates:
-    """Keep the vertices with the right label and enough neighbours, among which are candidates for all it needs."""
-    lists = ranked_lists(undirected(graph), ORDER, oriented=False)
+def filter_candidates(graph: Graph, pattern: Pattern, on_host: bool = False) -> Candidates:
+    """Keep the vertices with the right label and enough neighbours, among which are candidates for all it needs.
+
+    A graph `on_host` has no lists for that last test.
+    """
+    lists = None if on_host else ranked_lists(undirected(graph), ORDER, oriented=False)
     roles, code_of = ranked_codes(graph, pattern)
     with phase("candidates"):
         adjacent, by_degree, by_label = [0] * MAX_LABELLED, [0] * MAX_LABELLED, [0] * len(code_of)
@@ -47,6 +50,10 @@ def filter_candidates(graph: Graph, pattern: Pattern) -> Candidates:
                 by_label[code_of[pattern.label(vertex)]] |= _signed(1 << vertex)
         words = [*adjacent, *[0] * MAX_LABELLED, *accumulate(by_degree, or_), *by_label]
         table = to_device(words, torch.int32, graph.device)
+        if lists is None:
+            degrees = undirected(graph).degrees.sort().values.clamp(max=MAX_LABELLED - 1)
+            roles = table[kernel.BY_LABEL.value + roles] & table[kernel.BY_DEGREE.value + degrees]
+            return Candidates(roles, [int((roles >> vertex & 1).sum()) for vertex in range(pattern.size)], table)
         for number in range(PASSES * bool(graph.num_vertices)):
             roles = kernel.refine(lists, table, roles, first=number == 0, last=number == PASSES - 1)
         return Candidates(roles, table[kernel.SIZES.value :][: pattern.size].tolist(), table)

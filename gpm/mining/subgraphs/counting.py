@@ -1,45 +1,86 @@
 """Embeddings of a pattern: by a search, or from those of other patterns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import factorial
 from typing import TypeVar
 
+from torch import Tensor
+
 from gpm.graph.graph import Graph
-from gpm.mining import clique_plans, orientation, pivoting
-from gpm.mining.neighbourhoods import Batch
-from gpm.mining.subgraphs import hubs, planning, view
+from gpm.mining import cliques, residence
+from gpm.mining.subgraphs import hubs, partitioned, planning, view
 from gpm.mining.subgraphs.enumeration import Enumerator, TableTooLarge
 from gpm.mining.subgraphs.folding import LocalCounts
 from gpm.patterns import decomposition
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import canonical
-from gpm.runtime.memory import free_memory, require
+from gpm.runtime import shards
+from gpm.runtime.memory import budget_of, require
 from gpm.runtime.plan import Plan
-from gpm.runtime.trace import advance, as_part
+from gpm.runtime.shards import Shard
+from gpm.runtime.trace import advance, as_part, portion
 
 T = TypeVar("T")
+
+
+def embeddings(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> int:
+    """By whichever way the plan chooses."""
+    if asked.partitions:
+        return partitioned.count(
+            graph, pattern, induced, asked, lambda part, plan: embeddings(part, pattern, induced, plan)
+        )
+    graph, asked = planning.settle(graph, pattern, asked)
+    if not planning.wants_decomposition(graph, pattern, induced, asked):
+        return by_search(graph, pattern, induced, asked)
+    found = Decomposer(graph, asked).embeddings(pattern, induced)
+    advance(1.0)
+    return found
+
+
+def occurrences(graph: Graph, pattern: Pattern, induced: bool, room: int, asked: Plan) -> Iterator[Tensor]:
+    """Each occurrence once, as places in `graph.ids`, about `room` at a time."""
+    if asked.partitions:
+        return partitioned.find(
+            graph, pattern, induced, asked, room, lambda part, plan: occurrences(part, pattern, induced, room, plan)
+        )
+    graph, asked = residence.settle(graph, asked, oriented=False)
+
+    def start(asked: Plan) -> Enumerator:
+        target, plan, program, candidates = planning.for_search(graph, pattern, induced, asked, listing=True)
+        return Enumerator(target, program, plan, candidates, budget_of(plan.memory))
+
+    return with_or_without_table(start, asked).occurrences(room)
 
 
 def by_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> int:
     def count(asked: Plan) -> int:
         target, plan, program, candidates = search = planning.for_search(graph, pattern, induced, asked)
-        budget, found, first_root, share = plan.memory or free_memory(graph.device), 0, 0, 1.0
         if candidates and not all(candidates.sizes):
             advance(1.0)
             return 0
         if plan.local_matrices:
-            hoods = hubs.roots_in_reach(target, budget)
-            first_root = hoods.lists.num_lists
-            share = 0.5 * (first_root < graph.num_vertices)
-            found = program.factor * hubs.count(target, program, plan, Batch(hoods, budget, 1.0 - share))
-            program = planning.for_large_roots(search, induced)
-        if share:
-            found += program.factor * Enumerator(target, program, plan, candidates, budget).count(first_root, share)
-        return found
+            return _from_hubs(search, induced)
+        return Enumerator(target, program, plan, candidates, budget_of(plan.memory)).embeddings()
 
     return with_or_without_table(count, asked)
+
+
+def _from_hubs(search: planning.Search, induced: bool) -> int:
+    """In matrices, and on lists for the hubs that are too large for one."""
+    graph, plan, program, _ = search
+    budget = budget_of(plan.memory)
+    end, large = hubs.roots_in_reach(graph, budget), planning.for_large_roots(search, induced)
+    share = 0.5 * (end < graph.num_vertices)
+    on_lists = cache(lambda: Enumerator(graph, large, plan, None, budget))
+
+    def count(shard: Shard) -> int:
+        with portion(1.0 - share):
+            found = program.factor * hubs.count(graph, program, plan, shard, end, budget)
+        return found + (large.factor * on_lists().count(shard, end, share) if share else 0)
+
+    return shards.total(graph, ("hubs", *program.identity, large.order, end), count)
 
 
 def with_or_without_table(start: Callable[[Plan], T], asked: Plan) -> T:
@@ -57,7 +98,11 @@ class Decomposer:
 
     def __init__(self, graph: Graph, asked: Plan) -> None:
         plan = planning.for_decomposition(asked)
-        self.graph, self.asked, self.plan = graph, replace(asked, shortcuts=None), replace(plan, order=view.ORDER)
+        self.graph, self.asked, self.plan = (
+            graph,
+            replace(asked, shortcuts=None, blocks=plan.blocks),
+            replace(plan, order=view.ORDER),
+        )
         self.known: dict[Pattern, int] = {}
 
     @cached_property
@@ -84,9 +129,9 @@ class Decomposer:
     def _compute(self, pattern: Pattern, wanted: bool) -> int:
         folds = decomposition.folds(pattern)
         if planning.is_clique(pattern) and pattern.size > (2 if wanted else 3):  # Other folds have the triangles.
-            plan = clique_plans.for_count(self.graph, pattern.size, self.asked)
-            cliques = (pivoting if plan.method == "pivot" else orientation).count(self.graph, pattern.size, plan)
-            return cliques * factorial(pattern.size)
+            return cliques.count(self.graph, pattern.size, self.asked) * factorial(pattern.size)
+        if self.plan.blocks:  # Folding needs the whole graph.
+            return by_search(self.graph, pattern, False, self.asked)
         if planning.is_short_cycle(pattern):
             return 2 * pattern.size * (self.local.wedges.squares() if pattern.size == 4 else self.local.pentagons())
         if folds is None or not (wanted or planning.decomposes(pattern, False, pays=True)):

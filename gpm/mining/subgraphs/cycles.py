@@ -1,6 +1,7 @@
 """4-cycles and 5-cycles from wedges. Each cycle is counted once, from its highest vertex."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -9,14 +10,16 @@ from torch import Tensor
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.kernels import sinks, walks
-from gpm.kernels.lists import Lists, starts_of
+from gpm.kernels.lists import Lists, spans, starts_of
 from gpm.kernels.probe import Rows, no_adjacency
 from gpm.kernels.walks import Tables
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.view import ORDER, most_degree
+from gpm.runtime import shards
 from gpm.runtime.exact import Ring, Values, exactly
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
+from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance, phase
 
 SLOT_BYTES = 64  # A slot, and the row that it may become.
@@ -28,12 +31,23 @@ class _Arcs(NamedTuple):
 
     upward: Tensor
     downward: Tensor
-    by_top: Rows
+    by_top: tuple[Tensor, ...]
+    """The fields of `Rows`."""
     top_starts: Tensor
+    slots: Tensor
+    """The size of each top's table."""
+
+
+class _Filled(NamedTuple):
+    """Filled tables, with the rows that read their wedges, and the 4-cycles that filling them found."""
+
+    rows: Rows
+    tables: Tables
+    squares: int
 
 
 class Wedges:
-    """The wedges of a graph, a batch of tops at a time. The number of 4-cycles is a by-product of any pass."""
+    """The wedges of a graph, a batch of tops at a time."""
 
     def __init__(self, graph: Graph, plan: Plan, budget: int) -> None:
         self.graph, self.budget = graph, budget
@@ -41,22 +55,27 @@ class Wedges:
         self.prober = Prober(no_adjacency(self.whole.lists), plan, share_root=False)
         with phase("index"):
             self.arcs = graph.index("arcs", lambda: _arcs(ranked_lists(graph, ORDER, oriented=True), self.whole.lists))
-        self._squares: int | None = None
 
     def squares(self) -> int:
         """The number of 4-cycles."""
-        if self._squares is None:
-            for _ in self._batches():
-                pass
-        return self._squares or 0
+        if "squares_per_edge" in vars(self):
+            return Ring().total(Values(self.squares_per_edge, most_degree(self.graph) ** 2)) // 4
+        return shards.total(
+            self.graph, ("squares",), lambda shard: sum(batch.squares for batch in self._batches(shard))
+        )
 
+    @cached_property
     def squares_per_edge(self) -> Tensor:
         """The 4-cycles through each oriented edge."""
-        counts = torch.zeros_like(self.whole.lists.items, dtype=torch.int64)
-        for rows, tables in self._batches():
-            with phase("wedges"):
-                self.prober.run(self.whole, rows, walks.crediting_sink(tables, counts), "before")
-        return counts[self.arcs.upward] + counts[self.arcs.downward]
+
+        def count(shard: Shard) -> Tensor:
+            counts = torch.zeros_like(self.whole.lists.items, dtype=torch.int64)
+            for rows, tables, _ in self._batches(shard):
+                with phase("wedges"):
+                    self.prober.run(self.whole, rows, walks.crediting_sink(tables, counts), "before")
+            return counts[self.arcs.upward] + counts[self.arcs.downward]
+
+        return shards.total(self.graph, ("squares per edge",), count)
 
     def pentagons(self, on_top: Tensor) -> int:
         """The number of 5-cycles, given for each oriented edge the triangles in which its higher end is the highest.
@@ -65,7 +84,11 @@ class Wedges:
         vertex twice hold a triangle: of u, a and a neighbour of both, or of a, b and a neighbour of u.
         """
         most, (ptr, items, owner) = most_degree(self.graph), self.oriented.lists
-        closed = sum(self._closed_walks(tables, most) for _, tables in self._batches())
+
+        def closed_walks(shard: Shard) -> int:
+            return sum(self._closed_walks(batch.tables, most) for batch in self._batches(shard))
+
+        closed = shards.total(self.graph, ("closed walks",), closed_walks)
         before = self.arcs.upward - self.whole.lists.ptr[owner]
         after = ptr[owner + 1] - 1 - torch.arange(len(items), dtype=torch.int32, device=items.device)
         twice = Values(on_top.long() * (2 * (before + after).long() - 1 + ptr.diff()[items]), 3 * most**2)
@@ -86,33 +109,31 @@ class Wedges:
 
             return exactly(compute, len(held) * most**3)
 
-    def _batches(self) -> Iterator[tuple[Rows, Tables]]:
-        """Filled tables, with the rows that read their wedges."""
-        rows, ptr = self.arcs.by_top, self.whole.lists.ptr
-        assert rows.place is not None
+    def _batches(self, shard: Shard) -> Iterator[_Filled]:
+        """The tables of a shard's tops."""
+        rows, top_starts, slots = self.arcs[2:]
         with phase("wedges"):
-            wedges = starts_of(rows.place - ptr[rows.owner], torch.int64)[self.arcs.top_starts].diff()
-            starts = starts_of(
-                (wedges + wedges // 2 + 1).minimum(torch.arange(len(wedges), device=ptr.device)), torch.int64
-            )
+            if not shard.whole:
+                own = torch.zeros_like(slots, dtype=torch.bool)
+                own[shard.roots(range(len(own)), own.device)] = True
+                ptr = starts_of(top_starts.diff() * own)
+                places = spans(top_starts[:-1], ptr, int(ptr[-1]))
+                rows, top_starts, slots = tuple(column.index_select(0, places) for column in rows), ptr, slots * own
+            starts = starts_of(slots, torch.int64)
             total = int(starts[-1])
-        squares, limit = 0, min(self.budget // SLOT_BYTES, MAX_SLOTS)
-        for first, end, size in cut(starts, limit, total):
+        for first, end, size in cut(starts, min(self.budget // SLOT_BYTES, MAX_SLOTS), total):
             require(size * SLOT_BYTES, self.budget, "the wedges of one vertex")
             with phase("wedges"):
-                own = rows
+                part = Rows(*rows)
                 if size < total:
-                    start, stop = self.arcs.top_starts[[first, end]].tolist()
-                    own = Rows(
-                        rows.owner[start:stop].clone(), rows.head[start:stop].clone(), rows.place[start:stop].clone()
-                    )
+                    start, stop = top_starts[[first, end]].tolist()
+                    part = Rows(*(column[start:stop].clone() for column in rows))
                 tables = Tables(starts.new_zeros(size), starts, starts[first : first + 1].clone())
                 sums = starts.new_zeros(sinks.PARTIAL_SUMS)
-                self.prober.run(self.whole, own, walks.filling_sink(tables, sums), "before")
-                squares += sum(sums.tolist())
-            yield own, tables
+                self.prober.run(self.whole, part, walks.filling_sink(tables, sums), "before")
+                squares = sum(sums.tolist())
+            yield _Filled(part, tables, squares)
             advance(0.0)
-        self._squares = squares
 
 
 def _arcs(oriented: Lists, whole: Lists) -> _Arcs:
@@ -120,4 +141,7 @@ def _arcs(oriented: Lists, whole: Lists) -> _Arcs:
     tops, order = oriented.items.sort(stable=True)
     downward = torch.empty_like(upward)
     downward[order] = (whole.items < whole.owner).nonzero()[:, 0].int()
-    return _Arcs(upward, downward, Rows(oriented.owner[order], tops, upward[order]), whole.ptr - oriented.ptr)
+    middles, places, top_starts = oriented.owner[order], upward[order], whole.ptr - oriented.ptr
+    wedges = starts_of(places - whole.ptr[middles], torch.int64)[top_starts].diff()
+    slots = (wedges + wedges // 2 + 1).minimum(torch.arange(len(wedges), device=wedges.device))
+    return _Arcs(upward, downward, (middles, tops, places), top_starts, slots)

@@ -9,27 +9,32 @@ from torch import Tensor
 
 from gpm.errors import BudgetError
 from gpm.graph.adjacency import adjacency
-from gpm.graph.graph import Graph
+from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import ranked_lists
+from gpm.graph.pages import host_lists
 from gpm.kernels import match as kernel
 from gpm.kernels import sinks
-from gpm.kernels.lanes import processors
 from gpm.kernels.lists import Lists, new_items, starts_of
-from gpm.kernels.match import NONE, Data, Matches, Query, Source
-from gpm.kernels.probe import Lanes, Sink
+from gpm.kernels.match import Data, Matches, Query, Source
+from gpm.kernels.probe import Adjacency, Lanes, Sink
+from gpm.mining.listing import places_of
+from gpm.mining.neighbourhoods import note_launch
 from gpm.mining.subgraphs import view
 from gpm.mining.subgraphs.candidates import Candidates
-from gpm.patterns.program import Demands, Positions, Program, Rule
-from gpm.runtime.device import to_device
+from gpm.mining.subgraphs.paging import Pager, Reads
+from gpm.mining.subgraphs.rules import EDGE, encode
+from gpm.patterns.program import Positions, Program, Rule
+from gpm.runtime import shards
+from gpm.runtime.device import pick_device, to_device
 from gpm.runtime.exact import Ring, exactly
-from gpm.runtime.memory import cut, require
+from gpm.runtime.memory import budget_of, cut, require
 from gpm.runtime.plan import Plan
-from gpm.runtime.trace import advance, counting, note_saved, note_work, phase
+from gpm.runtime.shards import Shard, Sharing
+from gpm.runtime.trace import advance, counting, note_saved, phase
 
 SUBWARP = 4
 ITEM_BYTES = 8  # A vertex of a set, and the match that it belongs to.
 MAX_ROWS = 1 << 26  # In one launch, which then stays under a second or so.
-EDGE = Rule(Demands(frozenset((0, 1))), frozenset([0]))  # What the table of edges holds.
 
 
 class TableTooLarge(BudgetError):
@@ -48,12 +53,15 @@ class Frame(NamedTuple):
 
 
 class Enumerator:
-    def __init__(self, graph: Graph, program: Program, plan: Plan, candidates: Candidates | None, budget: int) -> None:
-        base, pattern = view.undirected(graph), program.pattern
+    """With `parts`, the part of each rank, it finds only the matches whose first edge is their lowest cut edge."""
+
+    def __init__(
+        self, graph: Graph, program: Program, plan: Plan, candidates: Candidates | None, budget: int,
+        parts: Tensor | None = None,
+    ) -> None:  # fmt: skip
         self.graph, self.program, self.candidates, self.budget = graph, program, candidates, budget
-        self.breadth_first = plan.traversal == "breadth"
-        self.lists = lists = ranked_lists(base, view.ORDER, oriented=False)
-        self.most = view.most_degree(base)
+        self.breadth_first, self.parts, self.device = plan.traversal == "breadth", parts, pick_device()
+        self.most = view.most_degree(view.undirected(graph))
         # Slots are numbered as the operations fill them: by position for a vertex, by its positions for a set.
         self.slots: dict[int | Positions, int] = {0: 0}
         for rule, store in program.operations:
@@ -61,45 +69,82 @@ class Enumerator:
             self.slots[key] = len(self.slots)
         self.row_bytes = 64 + 12 * len(self.slots) + 12 * len(program.tail)
 
-        self.places, rules = {}, list[int]()
+        self.places: dict[Rule, tuple[int, Reads]] = {}
+        rules = [0]  # Which serves as `Data.known` too.
         for rule in (*(operation.rule for operation in program.operations), *program.tail, *[EDGE] * program.shares):
-            self.places[rule] = len(rules)
-            rules += self._encode(rule)
-        edges = ranked_lists(base, view.ORDER, oriented=True) if program.shares else lists
-        kinds = view.kinds(graph, bool(pattern.edge_labels)) if pattern.directed or pattern.edge_labels else lists.ptr
-        self.query = Query(
-            Data(lists.ptr, lists.items, kinds, candidates.roles if candidates else lists.ptr, edges.ptr, edges.items),
-            adjacency(base, view.ORDER, False, plan.intersection, bool(plan.hub_matrix)),
-            to_device(rules, torch.int32, graph.device),
-            Lanes(plan.subwarp or SUBWARP, plan.warps or 1),
-            counting(),
-        )
-        self.table = self._tabulate(edges) if program.shares and len(edges.items) else None
+            words, reads = encode(graph, rule, self.slots, across=parts is not None)
+            self.places[rule] = len(rules), reads
+            rules += words
+        self._open(plan, to_device(rules, torch.int32, self.device))
 
-    def count(self, first_root: int = 0, share: float = 1.0) -> int:
-        """The matches whose first vertex has at least this rank."""
-        return sum(map(self._count_tail, self._cores(first_root, share)))
+    def _open(self, plan: Plan, rules: Tensor) -> None:
+        """Get at the graph, whole or by pages."""
+        graph, base, pattern = self.graph, view.undirected(self.graph), self.program.pattern
+        kinds = view.kinds(graph, bool(pattern.edge_labels)) if pattern.directed or pattern.edge_labels else None
+        data, self.pager, self.table = Data(*[rules] * len(Data._fields)), None, None
+        for name, values in (("roles", self.candidates and self.candidates.roles), ("parts", self.parts)):
+            if values is not None:
+                data = data._replace(**{name: values.to(self.device)})
+                self.budget -= values.nbytes * bool(plan.blocks)
+        lanes = Lanes(plan.subwarp or SUBWARP, plan.warps or 1)
+        if plan.blocks:
+            shelf = host_lists(base, False, budget_of(plan.memory))._replace(kinds=kinds)
+            self.pager = Pager(shelf, plan.intersection, self.budget)
+            self.budget -= self.pager.nbytes
+            self.query = Query(data, Adjacency(None, None, 0, 0), rules, lanes, counting())
+            return
+        lists = ranked_lists(base, view.ORDER, oriented=False)
+        edges = ranked_lists(base, view.ORDER, oriented=True) if self.program.shares else lists
+        data = data._replace(ptr=lists.ptr, items=lists.items, edge_ptr=edges.ptr, edge_items=edges.items)
+        index = adjacency(base, view.ORDER, False, plan.intersection, bool(plan.hub_matrix))
+        self.query = Query(data if kinds is None else data._replace(kinds=kinds), index, rules, lanes, counting())
+        if self.program.shares and len(edges.items):
+            self.table = self._tabulate(edges)
 
-    def find(self, at_once: int) -> Iterator[Tensor]:
-        """The matches of a program with no tail, as ranks, with a column for each pattern vertex."""
-        core = self.program.order.core
+    def embeddings(self) -> int:
+        """What the matches of all shards stand for."""
+        return self.program.factor * shards.total(self.graph, self._about("embeddings"), self.count)
+
+    def occurrences(self, at_once: int) -> Iterator[Tensor]:
+        """The matches of all shards, if there is no tail, as places in `ids` with a column for each pattern vertex."""
+        core, base = self.program.order.core, view.undirected(self.graph)
         columns = [self.slots[core.index(vertex)] for vertex in range(len(core))]
-        for frame in self._cores(0, 1.0, at_once):
-            for first in range(frame.rows.start, frame.rows.stop, at_once):
-                yield self._flatten(frame._replace(rows=range(first, min(first + at_once, frame.rows.stop))))[
-                    :, columns
-                ]
-            advance(frame.share)
 
-    def _cores(self, first_root: int, share: float, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
+        def find(shard: Shard) -> Iterator[tuple[Tensor]]:
+            for frame in self._cores(shard, 0, 1.0, at_once):
+                for first in range(0, len(frame.rows), at_once):
+                    ranks = self._flatten(frame._replace(rows=frame.rows[first : first + at_once]))[:, columns]
+                    yield (places_of(base, view.ORDER, ranks).int(),)
+                advance(frame.share)
+
+        return (places for (places,) in shards.listed(self.graph, self._about("matches"), find))
+
+    def count(self, shard: Shard, first_root: int = 0, share: float = 1.0) -> int:
+        """The matches whose first vertex is in the shard, and has at least this rank."""
+        return sum(map(self._count_tail, self._cores(shard, first_root, share)))
+
+    def _about(self, job: str) -> tuple:
+        cut = self.parts is not None and not Sharing.now().alone and checksum(self.parts)
+        return job, *self.program.identity, cut
+
+    def _cores(self, shard: Shard, first_root: int, share: float, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
         """Batches that have been through every operation."""
-        if self.candidates:
+        if self.candidates and shard.whole:
             roots = self.candidates.of(self.program.order.core[0])
         else:
-            roots = torch.arange(first_root, self.lists.num_lists, dtype=torch.int32, device=self.graph.device)
+            roots = shard.roots(range(first_root, self.graph.num_vertices), self.graph.device)
+            if self.candidates:
+                roots = roots[self.candidates.roles[roots] >> self.program.order.core[0] & 1 != 0]
         self.most_rows = min(max(most_rows, 1 << 20), MAX_ROWS)
-        matches = Matches(roots.new_empty((1, 0)), torch.zeros_like(roots), roots)
-        path = [self._pieces(Frame(0, matches, range(len(roots) * bool(self.most)), {}, self.budget, share))]
+
+        def start(frame: Frame) -> Frame:
+            own = roots[frame.rows.start : frame.rows.stop].to(self.device, copy=frame.rows.start > 0)
+            return frame._replace(
+                matches=Matches(own.new_empty((1, 0)), torch.zeros_like(own), own), rows=range(len(own))
+            )
+
+        everything = Frame(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, self.budget, share)
+        path: list[Iterator[Frame]] = [map(start, self._pieces(everything))]
         while path:
             frame = next(path[-1], None)
             if frame is None:
@@ -167,6 +212,9 @@ class Enumerator:
 
     def _count_tail(self, frame: Frame) -> int:
         tail, polynomials = self.program.tail, self.program.polynomials
+        if not tail:
+            advance(frame.share)
+            return len(frame.rows)
         note_saved(len(frame.rows) * sum(len(rule.source) - 1 for rule in tail))
 
         def compute(ring: Ring) -> int:
@@ -202,8 +250,8 @@ class Enumerator:
         return Source(table.ptr, table.items)
 
     def _sizes(self, frame: Frame, rule: Rule) -> Tensor:
-        sizes, demands = self.lists.ptr.new_empty(len(frame.rows)), rule.demands
-        scanned = rule.intersections or demands.unlinked or demands.arcs or demands.roles
+        sizes, demands = self.query.rules.new_empty(len(frame.rows)), rule.demands
+        scanned = rule.intersections or demands.unlinked or demands.arcs or demands.roles or self.parts is not None
         self._run(frame, rule, sinks.count_sink(sizes), sizes=not scanned)
         return sizes
 
@@ -214,26 +262,9 @@ class Enumerator:
         return lists
 
     def _run(self, frame: Frame, rule: Rule, sink: Sink, sizes: bool = False) -> None:
-        source = self.table if rule.shared else frame.stored.get(rule.source, Source(self.lists.ptr, self.lists.items))
-        assert source is not None
-        work = kernel.match(self.query, frame.matches, frame.rows, self.places[rule], source, sink, sizes)
-        if work is not None:
-            note_work(work, processors(work.device) * min(32, 64 // self.query.lanes.warps))
-
-    def _encode(self, rule: Rule) -> list[int]:
-        demands, slots = rule.demands, self.slots
-        if rule is EDGE:
-            slots = {0: 0, 1: 1}
-        ends = [slots[position] for position in sorted(rule.source)]
-        source, partner = ends if rule.shared else (ends[0] if len(ends) == 1 else slots[rule.source], NONE)
-        *others, head = [NONE, *(slots[position] for position in sorted(demands.linked - rule.source))]
-        typed = bool(demands.arcs)
-        checks = [(slots[position], -1, 0) for position in sorted(demands.unlinked)]
-        checks += [(slot, 1, 1) for slot in others[1:] if not typed]
-        for arc in demands.arcs:
-            shift, code = view.KIND_BITS * arc.inward, view.arc_code(self.graph, arc.label) * arc.present
-            if self.graph.directed or not arc.inward:
-                checks.append((slots[arc.position], (2**view.KIND_BITS - 1) << shift, code << shift))
-        lists = [[slots[position] for position in each] for each in (demands.above, demands.below, demands.distinct)]
-        swap, roles = len(ends) == 1 and head != NONE, sum(1 << role for role in demands.roles)
-        return kernel.encode(source, partner, head, swap, roles, typed, (lists[0], lists[1], lists[2]), checks)
+        (at, reads), matches = self.places[rule], frame.matches
+        launches = self.pager.launches(self.query, matches, frame.rows, reads) if self.pager else [(self.query, None)]
+        for query, visit in launches:
+            source = self.table if rule.shared else frame.stored.get(rule.source, Source(*query.data[:2]))
+            assert source is not None
+            note_launch(kernel.match(query, matches, frame.rows, at, source, sink, sizes, visit), query.lanes)

@@ -40,7 +40,7 @@ class LocalCounts:
         prober, rows = Prober.of(self.graph, self.plan), self.hoods.rows
         with phase("intersect"):
             counts = torch.zeros_like(self.hoods.lists.items)
-            prober.run(self.hoods, rows, sinks.edge_sink(counts, self.hoods.lists, closing=True))
+            prober.run(self.hoods, rows, sinks.edge_sink(counts, self.hoods.lists))
             return counts.long()
 
     @cached_property
@@ -55,7 +55,7 @@ class LocalCounts:
     @cached_property
     def handles(self) -> Tensor:
         """The walks of three steps beside each oriented edge: its 4-cycles, and those that turn back."""
-        return self.wedges.squares_per_edge() + self.degrees[self.ends].sum(1) - 1
+        return self.wedges.squares_per_edge + self.degrees[self.ends].sum(1) - 1
 
     def pentagons(self) -> int:
         """The number of 5-cycles."""

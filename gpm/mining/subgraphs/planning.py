@@ -6,22 +6,21 @@ from typing import Any, NamedTuple
 
 from gpm.errors import PlanError
 from gpm.graph.graph import Graph
-from gpm.mining.clique_plans import COMMON
-from gpm.mining.neighbourhoods import of_graph
+from gpm.graph.pages import host_lists
+from gpm.mining import residence
 from gpm.mining.subgraphs import view
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
 from gpm.patterns import decomposition
 from gpm.patterns.ordering import Shape, best_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
-from gpm.runtime.memory import free_memory
+from gpm.runtime.memory import SURELY_FREE, budget_of, free_memory
 from gpm.runtime.plan import Plan
 
 SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
 LISTS_ONLY = ("reuse", "traversal")
 MOST_TAIL = {None: 0, "none": 1, "pair": 2, "tail": MAX_LABELLED}
 FOLD_BYTES = 192  # An edge's share of the shared counts, and of the weights and products of one pattern.
-SURELY_FREE = 1 << 28
 ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
 
 
@@ -56,6 +55,11 @@ def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
     return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
 
 
+def settle(graph: Graph, pattern: Pattern, asked: Plan) -> tuple[Graph, Plan]:
+    """`residence.settle` for counting a pattern."""
+    return residence.settle(graph, asked, oriented=pattern.plain and pattern.size > 2 and is_clique(pattern))
+
+
 def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> bool:
     if asked.shortcuts == "decompose" and not decomposes(pattern, induced):
         raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
@@ -63,7 +67,11 @@ def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Pl
         return asked.shortcuts == "decompose"
     if any(getattr(asked, name) is not None for name in SEARCH_ONLY) or not decomposes(pattern, induced, pays=True):
         return False
-    return is_clique(pattern) or folding_bytes(graph) <= budget_for_folding(graph, asked)
+    return is_clique(pattern) or can_fold(graph, asked)
+
+
+def can_fold(graph: Graph, plan: Plan) -> bool:
+    return not plan.blocks and folding_bytes(graph) <= budget_for_folding(graph, plan)
 
 
 def folding_bytes(graph: Graph) -> int:
@@ -72,16 +80,15 @@ def folding_bytes(graph: Graph) -> int:
 
 
 def budget_for_folding(graph: Graph, plan: Plan) -> int:
-    """Asking the device what is free takes as long as a small graph's whole count."""
     return plan.memory or (SURELY_FREE if folding_bytes(graph) <= SURELY_FREE else free_memory(graph.device))
 
 
 def for_decomposition(asked: Plan) -> Plan:
-    return asked.complete("a decomposed pattern", shortcuts="decompose", **COMMON)
+    return asked.complete("a decomposed pattern", shortcuts="decompose", **residence.common(asked))
 
 
 def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Search:
-    fields: dict[str, Any] = COMMON | ({"peel": False} if pattern.plain else {})
+    fields: dict[str, Any] = residence.common(asked) | ({"peel": False} if pattern.plain else {})
     shortcuts = None
     if not listing:
         if induced and asked.shortcuts not in (None, "none"):
@@ -100,19 +107,40 @@ def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listi
     if matrices:
         plan = asked.complete("patterns in matrices", **fields, local_matrices=True, parallel="edge", rebalance=True)
     else:
-        reuse = "prefixes" if pattern.labels is None else "none"  # Labels thin a list out before it is intersected.
+        reuse = _reuse(pattern, tabulated=not asked.blocks)
         job = "listing patterns" if listing else "patterns without local matrices"
         plan = asked.complete(job, **fields, local_matrices=False, reuse=reuse, traversal="hybrid")
 
     if plan.peel:
         graph = view.peeled(graph, min(map(len, pattern.neighbours)))
-    degree = of_graph(view.undirected(graph), view.ORDER, oriented=False).typical_length
-    candidates, shape = None, _shape(degree)
-    if pattern.labels is not None:
-        candidates = filter_candidates(graph, pattern)
-        shape = Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes))
+    shape, candidates = _survey(graph, pattern, plan)
     program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), plan.reuse or "path")
     return Search(graph, plan, program, candidates)
+
+
+def across_parts(
+    graph: Graph, pattern: Pattern, induced: bool, plan: Plan, arc: tuple[int, int], listing: bool
+) -> tuple[Program, Candidates | None]:
+    """The program that starts by laying an arc of the pattern on a cut edge."""
+    shape, candidates = _survey(graph, pattern, plan)
+    order = best_order(pattern, shape, MOST_TAIL[None if listing else "none" if induced else "tail"], [arc])
+    return write_program(pattern, order, induced, _reuse(pattern, tabulated=False), anchored=True), candidates
+
+
+def _reuse(pattern: Pattern, tabulated: bool) -> str:
+    """Labels thin a list out before it is intersected."""
+    return "none" if pattern.labels else "prefixes" if tabulated else "path"
+
+
+def _survey(graph: Graph, pattern: Pattern, plan: Plan) -> tuple[Shape, Candidates | None]:
+    base = view.undirected(graph)
+    if plan.blocks:
+        host_lists(base, False, budget_of(plan.memory))  # Which counts the degrees on the device.
+    degree = view.typical_degree(base)
+    if pattern.labels is None:
+        return _shape(degree), None
+    candidates = filter_candidates(graph, pattern, bool(plan.blocks))
+    return Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes)), candidates
 
 
 def for_large_roots(search: Search, induced: bool) -> Program:
@@ -136,7 +164,7 @@ def _matrices_pay(pattern: Pattern, most_tail: int) -> bool:
 @lru_cache(maxsize=1024)
 def _program(pattern: Pattern, induced: bool, shape: Shape, most_tail: int, matrices: bool, reuse: str) -> Program:
     order = (
-        best_order(pattern, shape, min(most_tail, 2), pattern.hubs)
+        best_order(pattern, shape, min(most_tail, 2), [(hub,) for hub in pattern.hubs])
         if matrices
         else best_order(pattern, shape, most_tail)
     )

@@ -34,6 +34,11 @@ def most_degree(graph: Graph) -> int:
     return graph.index("most degree", lambda: int(graph.degrees.max()) if graph.num_vertices else 0)
 
 
+def typical_degree(graph: Graph) -> float:
+    """Of the vertex at the end of a random edge."""
+    return graph.index("typical degree", lambda: int(graph.degrees.long().square().sum()) / max(2 * graph.num_edges, 1))
+
+
 def arc_code(graph: Graph, label: Hashable) -> int:
     """The code of an arc with this label, or without labels of any arc. No arc has the code of an unknown label."""
     if label is None or graph.edge_labels is None:

@@ -7,7 +7,7 @@ import torch
 from gpm.kernels import cuckoo, match, matrices, peel, products, roles, sinks, walks
 from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lists import Lists
-from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Window, no_adjacency, probe
+from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Visit, Window, no_adjacency, probe
 from gpm.kernels.steps import maximal, orient, pattern, pivot
 from gpm.runtime import rounds, trace
 
@@ -31,8 +31,8 @@ def compile_probes():
         (sinks.count_sink(lists.owner), "whole"),
         (sinks.list_sink(lists), "after"),
         (sinks.bits_sink(storage), window),
-        (sinks.edge_sink(lists.owner, lists, False), "after"),
-        (sinks.edge_sink(lists.owner, lists, True), "after"),
+        (sinks.corner_sink(lists.owner), "after"),
+        (sinks.edge_sink(lists.owner, lists), "after"),
     ]:
         probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
     tables = walks.Tables(sums, sums, sums)
@@ -41,10 +41,13 @@ def compile_probes():
         walks.ear_sink(sums, sums, sums, lists),
     ):
         probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
-    query = match.Query(match.Data(*[lists.ptr] * 6), indexes["hash"], lists.ptr, Lanes(4, 1), True)
+    query = match.Query(match.Data(*[lists.ptr] * 8), indexes["hash"], lists.ptr, Lanes(4, 1), True)
     matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
     for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
         match.match(query, matches, range(1), 0, source, sink, sizes)
+    visit = Visit(lists.owner, lists.owner, range(1))
+    match.match(query, matches, range(1), 0, source, sinks.count_sink(lists.owner), False, visit)
+    probe(lists, rows, "after", indexes["binary"], sinks.total_sink(sums), Lanes(2, 1), False, visit)
     roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
     matrices.mirror(storage, sums)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)

@@ -2,8 +2,8 @@
 
 import operator
 import sys
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,25 @@ def read(source: Any, columns: Columns | None = None) -> Raw:
     if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
         return _from_pairs(list(source))
     raise InputError(f"cannot load a graph from a {type(source).__name__}; give a path, a name, pairs or a graph")
+
+
+def chunks_of(source: Any, columns: Columns | None, count: int | None) -> tuple[Any, Iterator[Tensor] | None]:
+    """The source, still whole; or if it is an iterator or a list of tables, their pairs, below any `count`."""
+    if not isinstance(source, Iterator | list | tuple):
+        return source, None
+    first = list(islice(source, 1))
+    source = chain(first, source) if isinstance(source, Iterator) else source
+    if not first or getattr(first[0], "ndim", 0) != 2:
+        return source, None
+
+    def pairs(chunk: Any) -> Tensor:
+        if getattr(chunk, "ndim", 0) != 2 or (chunk.shape[1] != 2 and not columns and not hasattr(chunk, "columns")):
+            raise InputError("each chunk must be an array, a tensor or a DataFrame of the shape [m, 2]")
+        if (raw := read(chunk, columns)).names is not None and len(raw.pairs):
+            raise InputError("the ids in chunks must be integers that fit 64 bits")
+        return torch.as_tensor((raw if count is None or not len(raw.pairs) else with_vertices(raw, count)).pairs)
+
+    return None, map(pairs, source)
 
 
 def from_array(array: np.ndarray | Tensor, columns: Columns | None = None) -> Raw:

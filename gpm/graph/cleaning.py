@@ -1,0 +1,164 @@
+"""From raw pairs of ids to a simple graph's edges: numbering the ids, and dropping loops and repeats with one sort.
+
+The key of a pair holds its two places, and in an undirected graph ends in a bit that remembers its direction.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.runtime import host
+from gpm.runtime.host import HOST
+
+# Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
+MAX_SIZE = 2**31 - 2**16
+# Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
+CHUNK = {"cuda": 2**24, "cpu": 2**18}
+PAIR_BYTES = 48  # On the device, at the peak of cleaning all pairs at once.
+
+Place = Callable[[Tensor], Tensor]
+"""From ids to their places among all ids."""
+
+
+class Dropped(NamedTuple):
+    """The input pairs that did not become edges."""
+
+    loops: int = 0
+    repeats: int = 0
+    """Pairs that stood earlier in the same direction."""
+    reversed: int = 0
+    """Edges of an undirected graph that were given in both directions."""
+
+
+def check_size(what: str, size: int) -> None:
+    """Refuse a number of vertices or edges that the kernels cannot address."""
+    if size > MAX_SIZE:
+        raise InputError(f"{size:,} {what} are past the limit of {MAX_SIZE:,}")
+
+
+def number(pairs: Tensor) -> tuple[Tensor, Place]:
+    """The distinct ids, and their places."""
+    if len(pairs):
+        low, high = torch.stack(torch.aminmax(pairs)).tolist()
+        if low >= 0 and high < min(4 * len(pairs), MAX_SIZE):  # a table of all ids is smaller than a sort's scratch
+            used = torch.zeros(high + 1, dtype=torch.bool, device=pairs.device)
+            for part in pairs.split(CHUNK[pairs.device.type]):
+                used[part] = True
+            places = used.cumsum(0, dtype=torch.int32) - 1
+            return used.nonzero()[:, 0], lambda ids: places.index_select(0, ids)
+    ends = torch.cat(pairs.unbind(1))
+    names = torch.unique_consecutive(_sort(ends)).to(torch.int64, copy=True)  # the copy frees the sort's buffer
+    return names, _among(names)
+
+
+def simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped]:
+    """The edges of pairs that fit their device."""
+    chunk = CHUNK[pairs.device.type]
+    keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
+    for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
+        _add_keys(out, part, place, directed)
+    proper = torch.count_nonzero(keys)
+    keys = _sort(keys)
+
+    edges = keys.view(torch.int32).view(-1, 2)  # each edge overwrites a key that has been read
+    size, distinct = 0, torch.zeros_like(proper)
+    for part, before in zip(keys[1:].split(chunk), keys[:-1].split(chunk), strict=True):
+        change = part ^ before
+        distinct += torch.count_nonzero(change)
+        size += len(_unpack(part[change > 1], edges[size:]))
+    dropped = Dropped(*torch.stack((len(pairs) - proper, proper - distinct, distinct - size)).tolist())
+    return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped
+
+
+def simplify_on_host(
+    chunks: Iterable[Tensor], numbered: bool, directed: bool, budget: int, device: torch.device
+) -> tuple[Tensor, Tensor, Dropped]:
+    """The edges of any number of pairs, within a budget on the device; and unless they are `numbered`, their ids."""
+    size, names = host.keys_at_once(budget), torch.empty(0)
+    pieces: Iterable[Tensor] = (piece for chunk in chunks for piece in chunk.split(size // 2))
+    if not numbered:
+        pieces, names = _hold_and_number(pieces, size, device)
+    near = device if names.nbytes <= budget // 8 else HOST  # Where the ids have room.
+    place = (lambda places: places) if numbered else _among(names.to(near))
+    pairs = proper = distinct = edges = 0
+
+    def keys() -> Iterator[Tensor]:
+        nonlocal pairs, proper
+        for piece in pieces:
+            piece = _moved(piece, near)
+            found = _add_keys(piece.new_zeros(len(piece), dtype=torch.int64), piece, place, directed)
+            found = found[found != 0]
+            pairs, proper = pairs + len(piece), proper + len(found)
+            yield found
+
+    room = None
+    for block in host.sorted_blocks(_joined(keys(), size // 2), size, device):
+        room = host.host_array(2 * proper, torch.int32).view(-1, 2) if room is None else room
+        kept = _unpack(torch.unique_consecutive(block | 1), block.new_empty((len(block), 2), dtype=torch.int32))
+        host.copy_to_host(room[edges : edges + len(kept)], kept)
+        distinct, edges = distinct + len(block), edges + len(kept)
+    room = torch.empty((0, 2), dtype=torch.int32) if room is None else room
+    return room[:edges], names, Dropped(pairs - proper, proper - distinct, distinct - edges)
+
+
+def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) -> tuple[Iterator[Tensor], Tensor]:
+    """Ids have no places until all have been seen, so their pairs wait on the host."""
+    waiting, held = deque[Tensor](), 0
+
+    def distinct() -> Iterator[Tensor]:
+        nonlocal held
+        for piece in filter(len, pieces):
+            ids = torch.unique(_moved(piece, device)).long()
+            kind = torch.int32 if int(ids[0]) >= 0 and int(ids[-1]) < 2**31 else torch.int64
+            held += piece.numel() * kind.itemsize
+            waiting.append(host.copy_to_host(host.host_array(piece.numel(), kind, of=held).view(-1, 2), piece.to(kind)))
+            yield ids
+
+    blocks = [block.cpu() for block in host.sorted_blocks(_joined(distinct(), size // 2), size, device)]
+    names = torch.cat([torch.empty(0, dtype=torch.int64), *blocks])
+    check_size("vertices", len(names))
+    return (waiting.popleft() for _ in range(len(waiting))), names
+
+
+def _joined(pieces: Iterable[Tensor], size: int) -> Iterator[Tensor]:
+    """Small pieces end to end, since each run of a sort has its cost."""
+    group, length = [], 0
+    for piece in pieces:
+        group.append(piece)
+        if (length := length + len(piece)) >= size:
+            joined, group, length = torch.cat(group), [], 0
+            yield joined
+    if length:
+        yield torch.cat(group)
+
+
+def _moved(piece: Tensor, device: torch.device) -> Tensor:
+    return host.upload([piece], device) if piece.device == HOST != device else piece.to(device)
+
+
+def _among(names: Tensor) -> Place:
+    return lambda ids: torch.searchsorted(names, ids.long().contiguous(), out_int32=True)
+
+
+def _add_keys(zeros: Tensor, pairs: Tensor, place: Place, directed: bool) -> Tensor:
+    u, v = map(place, pairs.unbind(1))
+    low, high = (u, v) if directed else (torch.minimum(u, v), torch.maximum(u, v))
+    return zeros.add_(low, alpha=2**32).add_(high, alpha=2).add_(u != low).masked_fill_(u == v, 0)
+
+
+def _unpack(keys: Tensor, room: Tensor) -> Tensor:
+    edges = room[: len(keys)]
+    edges[:, 0], edges[:, 1] = keys >> 32, (keys >> 1) & (2**31 - 1)
+    return edges
+
+
+def _sort(values: Tensor) -> Tensor:
+    """Sort without the indices that `torch.sort` would carry along. The argument is spent, and repeats may be lost."""
+    if values.is_cuda:
+        return torch.unique(values)
+    values.numpy().sort()
+    return values

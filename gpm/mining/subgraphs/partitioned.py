@@ -1,0 +1,87 @@
+"""Partitioned enumeration: the matches inside each part, and those across parts.
+
+A part is an ordinary graph. A match across parts has a cut edge, and is found from its lowest, the *prime* edge:
+each arc of the pattern in turn is laid on every cut edge, and no lower cut edge may follow. Arcs that a symmetry
+of the pattern exchanges have the same search, which shared execution runs once.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from torch import Tensor
+
+from gpm.graph.graph import Graph
+from gpm.graph.partition import Partition, partition
+from gpm.mining import residence
+from gpm.mining.subgraphs import planning, view
+from gpm.mining.subgraphs.enumeration import Enumerator
+from gpm.patterns.pattern import Pattern
+from gpm.patterns.symmetry import arc_orbits
+from gpm.runtime.memory import budget_of
+from gpm.runtime.plan import Plan
+from gpm.runtime.trace import add_counts, advance, as_part, portion
+
+INSIDE = 0.25  # Of the work, for the progress bar.
+
+
+def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Callable[[Graph, Plan], int]) -> int:
+    """The embeddings of a pattern, given how to count them in an ordinary graph."""
+    target, plan, parts = _prepare(graph, asked, shared_execution=True)
+    found = 0
+    for piece in _pieces(parts):
+        with as_part():
+            found += inside(piece, replace(asked, memory=plan.memory, partitions=None, shared_execution=None))
+    orbits = arc_orbits(pattern)
+    groups = orbits if plan.shared_execution else [[arc] for orbit in orbits for arc in orbit]
+    add_counts(searches=len(groups), searches_saved=sum(map(len, groups)) - len(groups))
+    for arcs in groups:
+        with portion((1 - INSIDE) / len(groups)):
+            found += len(arcs) * _across(target, pattern, induced, plan, parts, arcs[0], listing=False).embeddings()
+    return found
+
+
+def find(
+    graph: Graph,
+    pattern: Pattern,
+    induced: bool,
+    asked: Plan,
+    room: int,
+    inside: Callable[[Graph, Plan], Iterator[Tensor]],
+) -> Iterator[Tensor]:
+    """Each occurrence once, as places in `graph.ids`, given how to find them in an ordinary graph."""
+    target, plan, parts = _prepare(graph, asked)
+
+    def matches() -> Iterator[Tensor]:
+        for piece in _pieces(parts):
+            assert isinstance(piece.names, Tensor)
+            with as_part():
+                found = inside(piece, replace(asked, memory=plan.memory, partitions=None))
+            for places in found:
+                yield piece.names[places.cpu()]
+        for arcs in arc_orbits(pattern):
+            yield from _across(target, pattern, induced, plan, parts, arcs[0], listing=True).occurrences(room)
+
+    return matches()
+
+
+def _prepare(graph: Graph, asked: Plan, **fields: bool) -> tuple[Graph, Plan, Partition]:
+    target, settled = residence.settle(graph, asked, oriented=False)
+    plan = settled.complete("a partitioned search", partitions=None, **fields, **residence.common(settled))
+    assert plan.partitions
+    return target, plan, partition(graph, view.undirected(graph.on_host()), plan.partitions, budget_of(asked.memory))
+
+
+def _pieces(parts: Partition) -> Iterator[Graph]:
+    for piece in parts.pieces:
+        try:
+            yield piece
+        finally:
+            piece.drop_indexes()
+        advance(INSIDE / len(parts.pieces))
+
+
+def _across(
+    graph: Graph, pattern: Pattern, induced: bool, plan: Plan, parts: Partition, arc: tuple[int, int], listing: bool
+) -> Enumerator:
+    program, candidates = planning.across_parts(graph, pattern, induced, plan, arc, listing)
+    return Enumerator(graph, program, plan, candidates, budget_of(plan.memory), parts.by_rank)

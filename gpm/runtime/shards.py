@@ -1,0 +1,217 @@
+"""Cutting a job by its roots, for a checkpoint or a team. With neither, a job is one shard and costs nothing more.
+
+Roots are dealt to UNITS units, and a *shard* is a run of units. Workers take their next run from a shared counter.
+A job may have several *parts*, each a sum over shards. A part's description holds all that decides its results, so
+that neither another plan nor another worker can add to it what does not belong.
+"""
+
+import hashlib
+import secrets
+import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import torch
+from torch import Tensor
+
+from gpm.errors import GpmError, InputError
+from gpm.runtime import checkpoint, team
+from gpm.runtime.checkpoint import Checkpoint, Progress
+from gpm.runtime.device import to_device
+from gpm.runtime.team import Team
+from gpm.runtime.trace import advance, portion
+
+UNITS = 4096
+# Unit u has the ranks that are u * STRIDE modulo UNITS. At the golden ratio, any run of units is spread evenly over
+# the ranks, and so over the costly roots, which are neighbours in the order. Stored checkpoints depend on both numbers.
+STRIDE = 2531
+GROWTH = 16  # Under a checkpoint, the first shard is one unit, and each is at most this many times the last.
+# A worker takes three quarters of its part of what is left, and at least a sixteenth of its part of the whole.
+# Few shards keep launches wide, and the last, small ones let the workers end together.
+BITE, SMALLEST_BITE = 0.75, 1 / 16
+
+Total = TypeVar("Total", int, Counter[int], Tensor)
+Batch = tuple[Tensor, ...]
+
+
+class Subject(Protocol):
+    @property
+    def fingerprint(self) -> str: ...
+
+
+class Shard(NamedTuple):
+    first: int = 0
+    end: int = UNITS
+
+    @property
+    def whole(self) -> bool:
+        return self.end - self.first == UNITS
+
+    def roots(self, ranks: range, device: torch.device) -> Tensor:
+        """Its own among these ranks, ascending, as int32."""
+        if self.whole:
+            return torch.arange(ranks.start, ranks.stop, dtype=torch.int32, device=device)
+        residues = sorted(unit * STRIDE % UNITS for unit in range(self.first, self.end))
+        start, stop = (n // UNITS * len(residues) + bisect_left(residues, n % UNITS) for n in (ranks.start, ranks.stop))
+        laps = torch.arange(0, ranks.stop, UNITS, dtype=torch.int32, device=device)
+        return (laps[:, None] + to_device(residues, torch.int32, device)).view(-1)[start:stop].clone()
+
+
+class Sharing(NamedTuple):
+    """The team and the checkpoint of a call."""
+
+    team: Team = Team()
+    checkpoint: Checkpoint | None = None
+
+    @classmethod
+    def now(cls) -> "Sharing":
+        return cls(team.current.get(), checkpoint.current.get())
+
+    @property
+    def alone(self) -> bool:
+        return self.team.size == 1 and self.checkpoint is None
+
+    @contextmanager
+    def again(self) -> Iterator[None]:
+        """For a listing, whose batches may be asked for after the caller's block has ended."""
+        tokens = team.current.set(self.team), checkpoint.current.set(self.checkpoint)
+        try:
+            yield
+        finally:
+            team.current.reset(tokens[0])
+            checkpoint.current.reset(tokens[1])
+
+
+def declare(graph: Subject, query: str) -> None:
+    """Begin a public call. A checkpoint of another graph or query is refused."""
+    workers, saved = Sharing.now()
+    if saved:
+        _by_all(workers, lambda: saved.declare(graph.fingerprint, query))
+
+
+def total(graph: Subject, about: tuple, count: Callable[[Shard], Total]) -> Total:
+    """The sum of `count` over all shards, for every worker. A tensor comes back on the device that `count` uses."""
+    workers, saved = sharing = Sharing.now()
+    if sharing.alone:
+        return count(Shard())
+    part = _name(graph, about)
+    found = _by_all(workers, lambda: list(saved.read(part)) if saved else [])
+    counter, units, earlier = _open(sharing, part, found)
+    advance(1 - len(units) / UNITS)
+
+    def work() -> Any:
+        name, finished, own = f"{part}-{secrets.token_hex(4)}", [], None
+        for shard in _claims(sharing, counter, units):
+            with portion(workers.size * (shard.end - shard.first) / UNITS):
+                result = count(shard)
+            own = result if own is None else own + result
+            finished.append((shard.first, shard.end))
+            if saved:
+                saved.write(Progress(name, finished, own))
+        return own
+
+    own = _by_all(workers, work, on_error=lambda: workers.claim(counter, UNITS))
+    with portion(0.0):
+        result: Any = count(Shard(0, 0)) if own is None else own
+    for more in earlier:
+        result = result + (more.to(result.device) if isinstance(more, Tensor) else more)
+    if isinstance(result, Tensor):
+        return workers.add_up(result)  # type: ignore[return-value]
+    first, *others = workers.gather(result)
+    return sum(others, first)
+
+
+def listed(graph: Subject, about: tuple, find: Callable[[Shard], Iterator[Batch]]) -> Iterator[Batch]:
+    """What `find` yields over all shards, each batch to one worker. A checkpoint stores all before the first."""
+    workers, saved = sharing = Sharing.now()
+    if sharing.alone:
+        yield from find(Shard())
+        return
+    part = _name(graph, about)
+    if saved is None:
+        for shard in _claims(sharing, *_open(sharing, part, [])[:2]):
+            yield from find(shard)
+        return
+
+    def spool(shard: Shard) -> Counter[int]:
+        if shard.first < shard.end:
+            saved.spool(f"{part}-{shard.first}-{shard.end}", find(shard))
+        return Counter({shard.first: shard.end - shard.first})
+
+    _check_shared(workers, saved)
+    for first, size in sorted(total(graph, about, spool).items()):
+        if size and workers.rank == 0:
+            yield from saved.replay(f"{part}-{first}-{first + size}")
+
+
+def _name(graph: Subject, about: tuple) -> str:
+    return hashlib.sha256(repr((graph.fingerprint, about)).encode()).hexdigest()[:16]
+
+
+def _open(sharing: Sharing, part: str, found: list[Progress]) -> tuple[str, list[int], list[Any]]:
+    """Agree on the counter and on the units that are left. Returns also the stored totals that this worker adds.
+
+    Workers may see one folder or several. A file counts once, and not at all if it overlaps one that does.
+    """
+    offers = sharing.team.gather((part, secrets.token_hex(8), {each.name: each.shards for each in found}))
+    if any(other != part for other, _, _ in offers):
+        raise InputError("the workers differ in their graph, query or plan; give all the same, plan.memory included")
+    done, own = set[int](), []
+    for rank, (_, _, files) in enumerate(offers):
+        for name, shards in files.items():
+            if done.isdisjoint(units := [unit for shard in shards for unit in range(*shard)]):
+                done.update(units)
+                own += [each.total for each in found if each.name == name and rank == sharing.team.rank]
+    if done and sharing.checkpoint:
+        sharing.checkpoint.resumed = True
+    return offers[0][1], [unit for unit in range(UNITS) if unit not in done], own
+
+
+def _claims(sharing: Sharing, counter: str, units: list[int]) -> Iterator[Shard]:
+    """This worker's shards. The time until the next is asked for sets its size."""
+    workers, saved = sharing
+    most, taken = 1 if saved else UNITS, 0
+    while taken < len(units):
+        size = most
+        if workers.size > 1:
+            taken = taken and workers.claim(counter, 0)
+            size = min(size, int(max(BITE * (len(units) - taken), SMALLEST_BITE * UNITS) / workers.size) + 1)
+            taken = workers.claim(counter, size)
+        start = time.perf_counter()
+        for _, run in groupby(enumerate(units[taken : taken + size]), key=lambda pair: pair[1] - pair[0]):
+            (_, first), *rest = run
+            yield Shard(first, first + len(rest) + 1)
+        taken += size
+        if saved:
+            most = max(int(size * min(saved.seconds / (time.perf_counter() - start), GROWTH)), 1)
+
+
+def _by_all(workers: Team, act: Callable[[], Any], on_error: Callable[[], Any] | None = None) -> Any:
+    """Act, and fail on every worker if one does, so that none waits for ever."""
+    if workers.size == 1:
+        return act()
+    try:
+        result = act()
+    except Exception as error:
+        if on_error:
+            on_error()
+        workers.gather(f"worker {workers.rank}: {error}")
+        raise
+    if failure := next(filter(None, workers.gather(None)), None):
+        raise GpmError(failure)
+    return result
+
+
+def _check_shared(workers: Team, saved: Checkpoint) -> None:
+    """Worker 0 reads every shard of a listing, so it must see what the others write."""
+    if workers.size > 1:
+        mark = saved.folder / f"worker-{secrets.token_hex(8)}"
+        _by_all(workers, mark.touch)
+        shared = all(workers.gather(all((saved.folder / name).exists() for name in workers.gather(mark.name))))
+        mark.unlink()
+        if not shared:
+            raise InputError(f"a listing's checkpoint must be on a disk that all workers share, unlike {saved.folder}")

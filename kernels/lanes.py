@@ -5,7 +5,8 @@ A tile is [groups, columns]. Each row is one lane group's piece of work, and the
 A bit set is a row of 32-bit words, lowest members first.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -31,6 +32,20 @@ def groups_per_program(on_gpu: int, width: int, wanted: int) -> int:
     if not INTERPRETED:
         return on_gpu
     return max(on_gpu, min(power_of_two(wanted), INTERPRETED_TILE // width))
+
+
+def relauncher(kernel: Any, programs: int, **options: Any) -> Callable[..., None]:
+    """Launches a kernel again and again on arguments of the same kinds, without finding the compiled one each time."""
+    compiled = None
+
+    def launch(*arguments: Any) -> None:
+        nonlocal compiled
+        if compiled:
+            compiled(*arguments)
+        elif found := kernel[(programs,)](*arguments, **options):
+            compiled = found[(programs, 1, 1)]
+
+    return launch
 
 
 def power_of_two(size: int) -> int:

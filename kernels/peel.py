@@ -1,8 +1,11 @@
 """Core numbers by parallel peeling.
 
 A wave removes every vertex whose degree has fallen to the current core number. A lane group takes a vertex and
-lowers its neighbours' degrees; those that reach the core number join the queue as the next wave. Each edge is
-visited twice. Small waves follow one another inside one program, so that a long path costs no launch per vertex.
+lowers its neighbours' degrees; those that reach the core number join the queue as the next wave. When a wave is empty,
+a scan of all vertices starts the next core. Each edge is visited twice.
+
+A launch reads what the last one left and decides what to do, so the host sends many before it looks. Small waves
+follow one another inside one program, so that a long path costs no launch per vertex.
 """
 
 from typing import NamedTuple
@@ -10,12 +13,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.lanes import INTERPRETED, add, ceil_div, groups_per_program, jit, largest, sync_warp, tile, tl
+from gpm.kernels.lanes import INTERPRETED, add, jit, largest, relauncher, sync_warp, tile, tl
 from gpm.kernels.lists import Lists
 
 # The vertices and neighbours of a tile. A wave is small if it has one tile's vertices, with four tiles' neighbours.
 GROUPS, STEP = (64, 128) if INTERPRETED else (8, 32)
-PROGRAMS = 1 if INTERPRETED else 4096  # A wave of few vertices spreads their lists over about this many programs.
+PROGRAMS = 1 if INTERPRETED else 4096  # At most. A wave of few vertices spreads their lists over them.
+LAUNCHES = 1 if INTERPRETED else 24  # Between two looks, which then cost little, as do the idle launches at the end.
+# What a launch leaves: the next wave is PUSHED vertices from HEAD on in the queue. After a scan, NEAREST is the
+# number of vertices less the lowest degree that is left.
+HEAD, PUSHED, CORE, WAVE, NEAREST, STATE = map(tl.constexpr, range(6))
 
 
 class Peeling(NamedTuple):
@@ -24,8 +31,13 @@ class Peeling(NamedTuple):
     wave: Tensor
     """When each vertex left, or -1."""
     queue: Tensor
-    marks: Tensor
-    """The end of the queue, the start of the wave in it, and the wave's number."""
+
+
+@jit
+def _push(peeling, tail, pushed, vertex, live, core, wave):
+    tl.store(peeling.queue + tail + add(pushed, 1, live), vertex, live)
+    tl.store(peeling.core + vertex, core, live)
+    tl.store(peeling.wave + vertex, wave, live)
 
 
 @jit
@@ -35,60 +47,89 @@ def _spans(ptr, peeling, place, tail):
 
 
 @jit
-def _remove(items, peeling, at, end, stride, core, wave):
+def _remove(items, peeling, tail, pushed, at, end, stride, core, wave):
     left = largest(end - at)
     while left > 0:
         neighbour = tl.load(items + at, at < end, 0)
         fell = (at < end) & (add(peeling.degree + neighbour, -1, at < end) == core + 1)
-        tl.store(peeling.queue + add(peeling.marks, 1, fell), neighbour, fell)
-        tl.store(peeling.core + neighbour, core, fell)
-        tl.store(peeling.wave + neighbour, wave + 1, fell)
+        _push(peeling, tail, pushed, neighbour, fell, core, wave + 1)
         at += stride
         left -= stride
 
 
-@jit(do_not_specialize=["head", "tail", "core", "wave"])
-def _one_wave(ptr, items, peeling, head, tail, core, wave, GROUPS: tl.constexpr, STEP: tl.constexpr):
-    group, column = tile(GROUPS, STEP, 32)
-    begin, end = _spans(ptr, peeling, head + tl.program_id(0) * GROUPS + group, tail)
-    _remove(items, peeling, begin + tl.program_id(1) * STEP + column, end, tl.num_programs(1) * STEP, core, wave)
+@jit
+def _is_small(begin, end, size, STEP: tl.constexpr):
+    return (size > 0) & (size <= begin.shape[0]) & (largest(end - begin) <= 4 * STEP)
 
 
-@jit(do_not_specialize=["head", "core", "wave"])
-def _small_waves(ptr, items, peeling, head, core, wave, GROUPS: tl.constexpr, STEP: tl.constexpr):
+@jit
+def _scan(peeling, size, tail, after, own, core, wave):
+    """Queue the vertices of a new core, and note how far it is to the next that has any."""
+    nearest = own * 0
+    first = tl.program_id(0).to(tl.int64) * own.numel
+    while first < size:
+        vertex = (first + own).to(tl.int32)
+        left = tl.load(peeling.wave + vertex, first + own < size, 0) < 0
+        degree = tl.load(peeling.degree + vertex, left, size)
+        _push(peeling, tail, after + PUSHED, vertex, left & (degree == core), core, wave)
+        nearest = tl.maximum(nearest, size - degree)
+        first += tl.num_programs(0) * own.numel
+    if largest(nearest) > tl.load(after + NEAREST):
+        tl.atomic_max(after + NEAREST, largest(nearest), sem="relaxed")
+
+
+@jit(do_not_specialize=["size", "launch"])
+def _peel(ptr, items, peeling, size, states, launch, GROUPS: tl.constexpr, STEP: tl.constexpr):
     group, column = tile(GROUPS, STEP, 32)
-    small = wave >= 0
-    while small:
-        sync_warp()
-        tail = tl.load(peeling.marks, volatile=True)
-        begin, end = _spans(ptr, peeling, head + group, tail)
-        small = (head < tail) & (tail - head <= GROUPS) & (largest(end - begin) <= 4 * STEP)
-        if small:
-            _remove(items, peeling, begin + column, end, STEP, core, wave)
-            head = tail
+    before, after = states + launch * STATE, states + (launch + 1) * STATE
+    head, core, wave = tl.load(before + HEAD), tl.load(before + CORE), tl.load(before + WAVE)
+    tail = head + tl.load(before + PUSHED)
+    begin, end = _spans(ptr, peeling, head + group, tail)
+    if head == tail:
+        nearest = tl.load(before + NEAREST)
+        core = tl.where(nearest > 0, size - nearest, core + 1)
+        _scan(peeling, tl.where(tail < size, size, 0), tail, after, group * STEP + column, core, wave)
+    elif _is_small(begin, end, tail - head, STEP):
+        small = tl.program_id(0) == 0
+        while small:
+            _remove(items, peeling, tail, after + PUSHED, begin + column, end, STEP, core, wave)
+            sync_warp()
+            pushed = tl.load(after + PUSHED, volatile=True)
             wave += 1
-    tl.store(peeling.marks + 1, head)
-    tl.store(peeling.marks + 2, wave)
+            begin, end = _spans(ptr, peeling, tail + group, tail + pushed)
+            small = _is_small(begin, end, pushed, STEP)
+            if small:
+                tail += pushed
+                tl.store(after + PUSHED, 0)
+                sync_warp()
+    else:
+        tiles = (tail - head + GROUPS - 1) // GROUPS
+        ways = tl.minimum(tl.maximum(tl.num_programs(0) // tiles, 1), 256)
+        task = tl.program_id(0)
+        while task < tiles * ways:
+            begin, end = _spans(ptr, peeling, head + task // ways * GROUPS + group, tail)
+            _remove(
+                items, peeling, tail, after + PUSHED, begin + task % ways * STEP + column, end, ways * STEP, core, wave
+            )
+            task += tl.num_programs(0)
+        wave += 1
+    if tl.program_id(0) == 0:
+        tl.store(after + HEAD, tail)
+        tl.store(after + CORE, core)
+        tl.store(after + WAVE, wave)
 
 
 def peel(graph: Lists) -> tuple[Tensor, Tensor]:
     """Each vertex's core number and wave, given its neighbours. Any order by wave is a degeneracy order."""
-    degree = graph.ptr.diff()
-    unset = torch.full_like(degree, -1)
-    peeling = Peeling(degree, torch.empty_like(degree), unset, torch.empty_like(degree), degree.new_zeros(3))
-    head = tail = wave = core = 0
-    while tail < len(degree):
-        if head == tail:
-            remaining = torch.where(peeling.wave < 0, degree, len(degree))
-            core = int(remaining.min())
-            first = (remaining == core).nonzero()[:, 0]
-            tail += len(first)
-            peeling.queue[head:tail], peeling.core[first], peeling.wave[first] = first, core, wave
-            peeling.marks[:1].fill_(tail)
-        groups = groups_per_program(GROUPS, STEP, tail - head)
-        tiles = ceil_div(tail - head, groups)
-        grid = (tiles, min(ceil_div(PROGRAMS, tiles), 256))
-        _one_wave[grid](graph.ptr, graph.items, peeling, head, tail, core, wave, groups, STEP, num_warps=1)
-        _small_waves[(1,)](graph.ptr, graph.items, peeling, tail, core, wave + 1, GROUPS, STEP, num_warps=1)
-        tail, head, wave = peeling.marks.tolist()
+    degree, size = graph.ptr.diff(), graph.num_lists
+    peeling = Peeling(degree, torch.empty_like(degree), torch.full_like(degree, -1), torch.empty_like(degree))
+    launch = relauncher(_peel, min(PROGRAMS, (len(graph.items) + size) // 1024 + 1), num_warps=1)
+    states, done = degree.new_zeros((LAUNCHES + 1, STATE.value)), 0
+    states[-1, CORE.value] = -1
+    while done < size:
+        states[0] = states[-1]
+        states[1:] = 0
+        for number in range(LAUNCHES):
+            launch(graph.ptr, graph.items, peeling, size, states, number, GROUPS, STEP)
+        done = sum(states[-1, : PUSHED.value + 1].tolist())
     return peeling.core, peeling.wave

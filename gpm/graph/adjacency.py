@@ -4,8 +4,8 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
+from gpm.kernels.edges import hub_bits
 from gpm.kernels.intersections import Intersection
-from gpm.kernels.lanes import ceil_div
 from gpm.kernels.lists import Lists
 from gpm.kernels.probe import Adjacency, Lookup
 from gpm.runtime.trace import phase
@@ -36,8 +36,4 @@ def _hubs(lists: Lists, oriented: bool) -> tuple[Tensor, int, int]:
     size = lists.num_lists
     first_hub = max(size - max(int(HUB_BITS**0.5) if oriented else HUB_BITS // size, 1), 0)
     first_column = first_hub // 32 * 32 if oriented else 0
-    start = int(lists.ptr[first_hub])
-    rows, columns = lists.owner[start:].long() - first_hub, lists.items[start:] - first_column
-    hubs = lists.ptr.new_zeros((size - first_hub, ceil_div(size - first_column, 32)))
-    hubs.view(-1).index_add_(0, rows * hubs.shape[1] + (columns >> 5), 1 << (columns & 31))
-    return hubs, first_hub, first_column
+    return hub_bits(lists, first_hub, first_column), first_hub, first_column

@@ -18,6 +18,7 @@ from gpm.runtime.host import HOST
 MAX_SIZE = 2**31 - 2**16
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
 CHUNK = {"cuda": 2**24, "cpu": 2**18}
+SAMPLE = 1 << 10  # So many pairs mostly show that a source is not sorted.
 PAIR_BYTES = 48  # On the device, at the peak of cleaning all pairs at once.
 
 Place = Callable[[Tensor], Tensor]
@@ -40,24 +41,34 @@ def check_size(what: str, size: int) -> None:
         raise InputError(f"{size:,} {what} are past the limit of {MAX_SIZE:,}")
 
 
-def number(pairs: Tensor) -> tuple[Tensor, Place]:
-    """The distinct ids, and their places."""
+def count_ends(chunks: Iterable[Tensor], num_vertices: int, device: torch.device) -> Tensor:
+    """How often each vertex stands in some chunks of edges, as int32."""
+    counts = torch.zeros(num_vertices, dtype=torch.int32, device=device)
+    for edges in chunks:
+        counts.index_add_(0, edges.reshape(-1), counts.new_ones(1).expand(edges.numel()))
+    return counts
+
+
+def number(pairs: Tensor) -> tuple[Tensor, Place, Tensor | None]:
+    """The distinct ids, their places, and if that came for free, how often each stands."""
     if len(pairs):
         low, high = torch.stack(torch.aminmax(pairs)).tolist()
         if low >= 0 and high < min(4 * len(pairs), MAX_SIZE):  # a table of all ids is smaller than a sort's scratch
-            used = torch.zeros(high + 1, dtype=torch.bool, device=pairs.device)
-            for part in pairs.split(CHUNK[pairs.device.type]):
-                used[part] = True
-            places = used.cumsum(0, dtype=torch.int32) - 1
-            return used.nonzero()[:, 0], lambda ids: places.index_select(0, ids)
+            counts = count_ends(pairs.split(CHUNK[pairs.device.type]), high + 1, pairs.device)
+            names, places = counts.nonzero()[:, 0], (counts != 0).cumsum(0, dtype=torch.int32) - 1
+            return names, lambda ids: places.index_select(0, ids), counts[names]
     ends = torch.cat(pairs.unbind(1))
     names = torch.unique_consecutive(_sort(ends)).to(torch.int64, copy=True)  # the copy frees the sort's buffer
-    return names, _among(names)
+    return names, _among(names), None
 
 
 def simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped]:
     """The edges of pairs that fit their device."""
     chunk = CHUNK[pairs.device.type]
+    if _is_clean(pairs[:SAMPLE], directed) and all(
+        _is_clean(pairs[at : at + chunk + 1], directed) for at in range(0, len(pairs), chunk)
+    ):
+        return torch.cat([place(part.reshape(-1)).int() for part in pairs.split(chunk)]).view(-1, 2), Dropped()
     keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
     for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
         _add_keys(out, part, place, directed)
@@ -103,6 +114,13 @@ def simplify_on_host(
         distinct, edges = distinct + len(block), edges + len(kept)
     room = torch.empty((0, 2), dtype=torch.int32) if room is None else room
     return room[:edges], names, Dropped(pairs - proper, proper - distinct, distinct - edges)
+
+
+def _is_clean(pairs: Tensor, directed: bool) -> bool:
+    """Whether they are sorted and simple already, as many published graphs are."""
+    u, v = pairs.unbind(1)
+    rising = torch.where(u[1:] == u[:-1], v[1:] > v[:-1], u[1:] > u[:-1])
+    return bool(rising.all() & (u != v if directed else u < v).all())
 
 
 def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) -> tuple[Iterator[Tensor], Tensor]:

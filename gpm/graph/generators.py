@@ -1,4 +1,4 @@
-"""Synthetic graphs by name: `kron-20`, `social-21`, or with a seed, `kron-20-7`.
+"""Synthetic graphs by name: `kron-20`, `road-21`, or with a seed, `kron-20-7`. Each draws on 2**scale ids.
 
 They use only integer arithmetic on a counter, so every device and every version of torch makes the same graph.
 """
@@ -11,7 +11,7 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.cleaning import MAX_SIZE
 
-NAME = re.compile(r"(kron|social)-([0-9]+)(?:-([0-9]+))?")
+NAME = re.compile(r"(kron|social|road|bipartite|hub|dense)-([0-9]+)(?:-([0-9]+))?")
 LOW32 = 2**32 - 1
 STREAMS = 64  # the random streams that one seed owns; the last one shuffles the ids
 
@@ -33,7 +33,7 @@ def generate(name: str, device: str | torch.device = "cpu") -> Tensor:
     if not (parts := NAME.fullmatch(name)):
         raise InputError(f"{name!r} is not a generator; try kron-16, social-14 or, with a seed, kron-16-7")
     scale, stream = int(parts[2]), STREAMS * int(parts[3] or 0)
-    draw, largest_scale = {"kron": (_kron, 26), "social": (_social, 25)}[parts[1]]
+    draw, largest_scale = KINDS[parts[1]]
     if scale > largest_scale:
         raise InputError(
             f"{name} draws more than the limit of {MAX_SIZE:,} edges; the largest scale is {largest_scale}"
@@ -87,3 +87,45 @@ def _social(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor
         return torch.cat(members)
 
     return ends(0), ends(1)
+
+
+def _road(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """A grid that keeps four in five of its streets, and has a diagonal in one block in ten."""
+    width, here = 1 << scale // 2, torch.arange(1 << scale, device=device)
+    ends = []
+    for index, (step, tenths) in enumerate(((1, 8), (width, 8), (width + 1, 1))):
+        on_map = (here + step < len(here)) & ((here % width < width - 1) | (step == width))
+        ends.append(torch.where(on_map & (random32(here, stream + index) % 10 < tenths), here + step, here))
+    return here.repeat(3), torch.cat(ends)
+
+
+def _bipartite(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """Each id of one half draws 16 of the other, among which a few are popular."""
+    half = (1 << scale) // 2
+    draw = torch.arange(16 * half, device=device)
+    uniform = random32(draw, stream) >> 1
+    return draw // 16, half + ((((uniform * uniform) >> 31) * half) >> 31)
+
+
+def _hub(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """One id is adjacent to all, and each draws two more."""
+    draw = torch.arange(3 << scale, device=device)
+    return draw // 3, random32(draw, stream) % (1 << scale) * (draw % 3 > 0)
+
+
+def _dense(scale: int, stream: int, device: str | torch.device) -> tuple[Tensor, Tensor]:
+    """Each pair is an edge with a chance of one half."""
+    draw = torch.arange(1 << 2 * scale, device=device)
+    u, v = draw >> scale, draw & ((1 << scale) - 1)
+    return u, torch.where((u < v) & (random32(draw, stream) % 2 == 0), v, u)
+
+
+# How each kind draws its pairs, and the largest scale at which they are within the limit.
+KINDS = {
+    "kron": (_kron, 26),
+    "social": (_social, 25),
+    "road": (_road, 29),
+    "bipartite": (_bipartite, 27),
+    "hub": (_hub, 29),
+    "dense": (_dense, 15),
+}

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import CHUNK, Dropped, check_size, number, simplify, simplify_on_host
+from gpm.graph.cleaning import CHUNK, Dropped, check_size, count_ends, number, simplify, simplify_on_host
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels
 from gpm.runtime.device import pick_device, working_device
@@ -82,10 +82,13 @@ class Graph(Vertices):
         """
         check_size("edges", len(pairs))
         with phase("clean"):
-            names, place = number(pairs) if names is None else (names, lambda places: places)
+            names, place, counts = number(pairs) if names is None else (names, lambda places: places, None)
             check_size("vertices", len(names))
             edges, dropped = simplify(pairs, place, directed)
-        return cls(edges, names, directed, dropped)
+        graph = cls(edges, names, directed, dropped)
+        if counts is not None and not any(dropped):
+            graph.degrees = counts
+        return graph
 
     @classmethod
     def from_chunks(
@@ -151,14 +154,6 @@ class Graph(Vertices):
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"Graph({self.num_vertices:,} vertices, {self.num_edges:,} edges, {kind}, on {self.device})"
-
-
-def count_ends(chunks: Iterable[Tensor], num_vertices: int, device: torch.device) -> Tensor:
-    """How often each vertex stands in some chunks of edges, as int32."""
-    counts = torch.zeros(num_vertices, dtype=torch.int32, device=device)
-    for edges in chunks:
-        counts.index_add_(0, edges.view(-1), counts.new_ones(1).expand(edges.numel()))
-    return counts
 
 
 def checksum(values: Tensor) -> int:

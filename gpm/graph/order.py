@@ -12,7 +12,8 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph
-from gpm.kernels.lists import Lists, new_items
+from gpm.kernels.edges import lists_of
+from gpm.kernels.lists import Lists
 from gpm.kernels.peel import peel
 from gpm.runtime.device import launching_on
 from gpm.runtime.trace import phase
@@ -67,9 +68,9 @@ def ranked_lists(graph: Graph, order: str, oriented: bool) -> Lists:
     """The neighbours of each rank: if `oriented`, only the higher ones."""
 
     def build() -> Lists:
-        if not oriented:
-            return both_ways(order_by(graph, order).ranks[graph.edges], graph.num_vertices)
-        return _lists(*ranked_edges(graph, order), graph.num_vertices)
+        check_size("edge ends", graph.num_edges * (2 - oriented))
+        with launching_on(graph.device):
+            return lists_of(graph.edges, order_by(graph, order).ranks, oriented)
 
     with phase("order"):
         return graph.index(("lists", order, oriented), build)
@@ -89,14 +90,4 @@ def _peeled(graph: Graph) -> tuple[Tensor, Tensor]:
 def both_ways(edges: Tensor, num_vertices: int) -> Lists:
     """Each vertex's neighbours, whichever end of an edge it is."""
     check_size("edge ends", edges.numel())
-    return _lists(edges.view(-1), edges.flip(1).view(-1), num_vertices)
-
-
-def _lists(tails: Tensor, heads: Tensor, num_vertices: int) -> Lists:
-    keys = torch.stack((heads, tails), dim=1).view(torch.int64)[:, 0]
-    heads, tails = keys.sort().values.contiguous().view(torch.int32).view(-1, 2).unbind(1)
-    owner = tails.clone(memory_format=torch.contiguous_format)
-    vertices = torch.arange(num_vertices + 1, dtype=torch.int32, device=keys.device)
-    return Lists(
-        torch.searchsorted(owner, vertices, out_int32=True), new_items(len(keys), keys.device).copy_(heads), owner
-    )
+    return lists_of(edges, torch.arange(num_vertices, dtype=torch.int32, device=edges.device), oriented=False)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.graph.graph import Graph, count_ends
+from gpm.graph.cleaning import count_ends
+from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
 from gpm.kernels.intersections import Intersection, plain_lists
 from gpm.kernels.lists import Lists, new_items, owners, spans, starts_of

@@ -17,7 +17,7 @@ from gpm.graph.order import ranked_lists
 from gpm.graph.pages import PAGE_SHARE, Heads, Page, Shelf, host_lists, pages
 from gpm.kernels import sinks
 from gpm.kernels.lanes import processors
-from gpm.kernels.lists import Lists, new_items, starts_of
+from gpm.kernels.lists import Lists, new_items, spans, starts_of
 from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, probe
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
@@ -60,14 +60,14 @@ class Neighbourhoods:
         """Every row. The graph's own are ordered by head, so that neighbouring lanes look in the same table."""
         if self.level > 1:
             return Rows(self.lists.owner, self.lists.items)
-        return self._by_head(torch.arange(self.num_rows, dtype=torch.int32, device=self.lists.ptr.device))
+        return self._by_head(None)
 
     @cached_property
     def candidate_rows(self) -> Rows:
         """The rows of the graph's own lists that point at a higher rank."""
         assert self.split is not None
-        places = torch.arange(self.num_rows, dtype=torch.int32, device=self.split.device)
-        return self._by_head(places[places >= self.split[self.lists.owner]])
+        ptr = starts_of(self.lists.ptr[1:] - self.split)
+        return self._by_head(spans(self.split, ptr, int(ptr[-1])))
 
     @cached_property
     def typical_length(self) -> float:
@@ -76,14 +76,21 @@ class Neighbourhoods:
             return self.num_rows / self.lists.num_lists
         return float(self.lists.ptr.diff().double().square().sum()) / max(self.num_rows, 1)
 
-    def _by_head(self, places: Tensor) -> Rows:
+    def _by_head(self, places: Tensor | None) -> Rows:
         with phase("index"):
-            keys = heads = self.lists.items[places]
-            if self.typical_length >= LONG_LIST and len(heads):
-                hot = heads > heads.max() - HOT_HEADS
-                keys = heads + hot * (places // BLOCK_ITEMS * HOT_HEADS)
-            places = places[keys.argsort(stable=True)]
-            return Rows(self.lists.owner[places], self.lists.items[places], places)
+            keys = heads = self.lists.items if places is None else self.lists.items.index_select(0, places)
+            cold = (
+                int(heads.max()) - HOT_HEADS if len(heads) > BLOCK_ITEMS and self.typical_length >= LONG_LIST else None
+            )
+            if cold is not None:
+                keys = torch.empty_like(heads)
+                for block, (own, out) in enumerate(zip(heads.split(BLOCK_ITEMS), keys.split(BLOCK_ITEMS), strict=True)):
+                    torch.add(own, own > cold, alpha=block * HOT_HEADS, out=out)
+            keys, order = keys.sort(stable=True)
+            if cold is not None:
+                keys = keys.minimum((keys - (cold + 1)).bitwise_and_(HOT_HEADS - 1).add_(cold + 1))
+            places = order.int() if places is None else places.index_select(0, order)
+            return Rows(self.lists.owner.index_select(0, places), keys, places)
 
     def part(self, first: int, end: int) -> "Neighbourhoods":
         """Roots first to end - 1."""

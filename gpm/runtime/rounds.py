@@ -4,15 +4,15 @@ A search's last rounds are short and use little of the device, so the searches o
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from gpm.kernels import search
-from gpm.kernels.lanes import INTERPRETED, ceil_div, groups_per_program, processors
+from gpm.kernels.lanes import INTERPRETED, ceil_div, groups_per_program, processors, relauncher
 from gpm.kernels.probe import Lanes
 from gpm.kernels.search import Buffers, search_round
 from gpm.kernels.steps.step import Step
@@ -120,12 +120,16 @@ class _Run:
         self.tasks = (len(job.tasks), roots.start, starts, len(roots) if job.teams else self.queues)
         self.pool, self.found, self.finished = 0, 0, False
         self.before: list[int] | None = None
-        self.kernel: Any = None
+        self.kernel, self.started = self._launcher(), False
+
+    def _launcher(self) -> Callable[..., None]:
+        return relauncher(search_round, self.programs, num_warps=self.job.lanes.warps)
 
     def launch(self) -> None:
         job, fresh = self.job, self.before is None
-        if self.stream is not None and (self.kernel is None or self.room):
+        if self.stream is not None and (not self.started or self.room):
             self.stream.wait_stream(torch.accelerator.current_stream())
+        self.started = True
         with self.stream or nullcontext():
             if fresh:
                 self.buffers.status.zero_()
@@ -133,15 +137,10 @@ class _Run:
                 self.status[search.LISTED.value].zero_()
             if self.work is not None:
                 self.work.zero_()
-            arguments = (
+            self.kernel(
                 job.step, job.bits, job.first_row, *job.sizes, self.buffers, self.capacity, self.room, TURNS,
                 self.patience, *self.tasks, self.pool, int(fresh), self.work, *self.constants,
             )  # fmt: skip
-            # Finding the compiled kernel again would take longer than a short round.
-            if self.kernel is None:
-                self.kernel = search_round[(self.programs,)](*arguments, num_warps=job.lanes.warps)
-            else:
-                self.kernel[(self.programs, 1, 1)](*arguments)
 
     def collect(self) -> Leaves | None:
         """Wait for the round, and settle what the next one draws from."""
@@ -156,7 +155,7 @@ class _Run:
         advance(self.job.share * (0.9 * claimed / len(self.job.tasks) * (self.pool == 0) + 0.1 * self.finished))
         if spilled and not pending:
             if self.tasks[2] is not None:
-                self.kernel = None
+                self.kernel = self._launcher()
             self.buffers = self.buffers._replace(tasks=self.buffers.spill, spill=self.buffers.tasks)
             self.tasks, self.pool, self.before = (spilled, 0, None, self.queues), self.pool + 1, None
         if not listed:

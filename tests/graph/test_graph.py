@@ -1,3 +1,4 @@
+import igraph
 import numpy as np
 import pytest
 import torch
@@ -41,6 +42,16 @@ def test_series_is_indexed_by_ids():
 def test_generators_make_the_same_graph_everywhere(name, size, checksum):
     edges = generate(name, pick_device())
     assert (len(edges), int(random32((edges[:, 0] << 32) | edges[:, 1], 0).sum())) == (size, checksum)
+
+
+def test_generators_have_their_shapes():
+    road, bipartite, hub, dense = (
+        igraph.Graph(gpm.load(f"{kind}-8").edges.tolist()) for kind in ("road", "bipartite", "hub", "dense")
+    )
+    assert road.maxdegree() <= 6 and road.diameter() > 20 and road.clique_number() == 3
+    assert bipartite.is_bipartite() and bipartite.ecount() > 1500
+    assert sorted(hub.degree())[-1] == 255 > 10 * sorted(hub.degree())[-2]
+    assert dense.density() == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_seed_gives_another_graph(edges_of):

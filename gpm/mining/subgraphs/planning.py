@@ -84,7 +84,9 @@ def budget_for_folding(graph: Graph, plan: Plan) -> int:
 
 
 def for_decomposition(asked: Plan) -> Plan:
-    return asked.complete("a decomposed pattern", shortcuts="decompose", **residence.common(asked))
+    return asked.complete(
+        "a decomposed pattern", shortcuts=None if asked.blocks else "decompose", **residence.common(asked)
+    )
 
 
 def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Search:

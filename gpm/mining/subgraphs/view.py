@@ -9,7 +9,7 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
-from gpm.graph.order import core_numbers, order_by, ranked_lists
+from gpm.graph.order import core_numbers, order_by
 from gpm.runtime.trace import phase
 
 ORDER: Final = "degree"  # Symmetry is broken upwards, so that a search starts from short lists.
@@ -47,7 +47,7 @@ def arc_code(graph: Graph, label: Hashable) -> int:
 
 
 def kinds(graph: Graph, labelled: bool) -> Tensor:
-    """The kind of each item of the undirected lists."""
+    """The kind of each item of the undirected lists, on the graph's device."""
 
     def build() -> Tensor:
         base = undirected(graph)
@@ -58,10 +58,11 @@ def kinds(graph: Graph, labelled: bool) -> Tensor:
                     f"{len(graph.edge_labels.code_of):,} different edge labels are past the limit of {most:,}"
                 )
             codes = graph.edge_labels.codes + 1
-        lists = ranked_lists(base, ORDER, oriented=False)
-        keys, (u, v) = pair_keys(lists.owner, lists.items), order_by(base, ORDER).ranks[graph.edges].T
+        ranks = order_by(base, ORDER).ranks
+        ends, (u, v) = ranks[base.edges], ranks[graph.edges].T
+        keys = torch.unique(pair_keys(ends.view(-1), ends.flip(1).view(-1)))
         both = codes | codes << KIND_BITS
-        result = torch.zeros_like(lists.items)
+        result = codes.new_zeros(len(keys))
         result.index_add_(0, torch.searchsorted(keys, pair_keys(u, v)), codes if graph.directed else both)
         return result.index_add_(
             0, torch.searchsorted(keys, pair_keys(v, u)), codes << KIND_BITS if graph.directed else both

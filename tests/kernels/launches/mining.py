@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import torch
 
-from gpm.kernels import cuckoo, match, matrices, peel, products, roles, sinks, walks
+from gpm.kernels import cuckoo, edges, match, matrices, peel, products, roles, sinks, walks
 from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lists import Lists
 from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Visit, Window, no_adjacency, probe
@@ -51,8 +51,10 @@ def compile_probes():
     roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
     matrices.mirror(storage, sums)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
+    edges.lists_of(ints(0, 1)[None], ints(0, 1), oriented=True)
+    edges.hub_bits(lists, 0, 0)
     assert cuckoo.build_tables(lists)
-    with patch("torch.Tensor.tolist", return_value=[3, 3, 0]):
+    with patch("torch.Tensor.tolist", return_value=[3, 0]):
         peel.peel(lists)
 
 

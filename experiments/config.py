@@ -15,6 +15,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.launcher import Launcher
+from hydra.plugins.sweeper import Sweeper
 from hydra.types import RunMode, TaskFunction
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -70,6 +71,7 @@ def compose(arguments: list[str]) -> Invocation | None:
         with (
             patch.object(sys, "argv", ["gpm", *arguments]),  # Hydra reads nothing else
             patch.object(Plugins, "instantiate_launcher", lend),
+            patch.object(Sweeper, "validate_batch_is_legal"),  # it would compose every job a second time
         ):
             each()
     except (_Stop, HydraException, OmegaConfBaseException) as error:

@@ -20,6 +20,8 @@ read:
 output: null
 overwrite: false
 expect: null
+checkpoint: true
+checkpoint_seconds: 30
 
 repeats: ${gpm.in_sweep:5,0}
 repeat_seconds: 10

@@ -9,7 +9,7 @@ from torch import Tensor
 
 import gpm
 from gpm.errors import InputError
-from gpm.experiments import rivals
+from gpm.experiments import rivals, teams
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status
 from gpm.experiments.rows import Rows
@@ -17,8 +17,8 @@ from gpm.graph.catalogue import CATALOGUE
 
 
 def drain(result: Any) -> Any:
-    """Run a listing to its end and count its rows. Any other result is complete already."""
-    return sum(map(len, result)) if isinstance(result, Iterator) else result
+    """Run a listing to its end and count every worker's rows. Any other result is complete already."""
+    return sum(teams.gather(sum(map(len, result)))) if isinstance(result, Iterator) else result
 
 
 def summarise(result: Any) -> Any:

@@ -9,10 +9,10 @@ from gpm.errors import InputError
 from gpm.experiments.records import digest
 
 MULTIRUN = ("-m", "--multirun")
-PATH_SETTINGS = ("data", "output", "results", "task.pattern", "read.labels")
+PATH_SETTINGS = ("data", "output", "results", "checkpoint", "task.pattern", "read.labels")
 # These change neither the jobs of a sweep nor its folder.
 INCIDENTAL = re.compile(
-    r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|gpus|hydra[./]launcher)[.=]"
+    r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|checkpoint\w*|gpus|hydra[./]launcher)[.=]"
 )
 
 
@@ -55,9 +55,10 @@ def _protect(override: str, sweep: bool) -> str:
     """Quote a path, whose spaces, commas and accents Hydra would read as syntax."""
     key, _, value = override.partition("=")
     structured = value.startswith(("[", "{")) and "." in key  # A pattern's edges, or labels.
-    if key not in PATH_SETTINGS or value == "null" or value.startswith(("'", '"')) or structured:
+    word = value == "null" or (key == "checkpoint" and value.lower() in ("true", "false"))
+    if key not in PATH_SETTINGS or word or value.startswith(("'", '"')) or structured:
         return override
-    paths = _separate(value) if sweep and key not in ("output", "results") else [value]
+    paths = _separate(value) if sweep and key not in ("output", "results", "checkpoint") else [value]
     return f"{key}=" + ",".join(_quote(path.replace("${", r"\${") if _exists(path) else path) for path in paths)
 
 

@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from importlib.resources import files
@@ -15,6 +16,10 @@ from gpm.errors import GpmError
 if TYPE_CHECKING:
     from gpm.experiments.worker import Worker
 
+# Under torchrun, the first process explains an error that all have. Another that is still alive after this long has
+# one of its own.
+DEFER_SECONDS = 5
+
 HELP = """\
 gpm: exact graph pattern mining on GPUs
 
@@ -23,6 +28,7 @@ gpm: exact graph pattern mining on GPUs
   gpm task=triangles task.per=vertex data=graph.csv output=triangles.csv
   gpm -m task.k=4,5 data=kron-18 plan.parallel=vertex,edge plan.subwarp=1,4,32     a sweep
   gpm -m experiment=subwarp size=smoke            a preset; size is smoke, default or paper
+  torchrun --nproc-per-node 8 -m gpm task.k=7 data=com-orkut                       one job on eight GPUs
   gpm-report results/subwarp                      its tables and figures
 
 Tasks (task=NAME, task.ARGUMENT=VALUE):
@@ -37,6 +43,7 @@ Settings:
   output=FILE        write the full result as .txt, .tsv, .csv or .parquet
   solver=NAME        a baseline: igraph, networkit, networkx, torch-sparse or command
   repeats=N, time_limit=SECONDS, counters=true, expect=COUNT   how to measure and check
+  checkpoint=DIR     where a long count or listing keeps its progress; by default with the records, and false is nowhere
   gpus=all           a sweep's jobs side by side, one on each GPU; hydra/launcher=slurm sends them to a cluster
   logger=MODE        W&B: offline (the default), online or none
   results=DIR        where records go (results)
@@ -66,9 +73,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             worker.start()  # it imports torch while this process imports Hydra and W&B
             succeeded = run(arguments, worker)
     except (GpmError, OSError) as error:
-        sys.exit(f"gpm: {error}")
+        from gpm.experiments.teams import RANK
+
+        if RANK:
+            time.sleep(DEFER_SECONDS)
+        sys.exit(f"gpm{f' (worker {RANK})' * bool(RANK)}: {error}")
     except KeyboardInterrupt:
-        print("gpm: stopped; a sweep goes on from here when it is run again", file=sys.stderr)
+        print("gpm: stopped; the same command goes on from the last finished job or checkpoint", file=sys.stderr)
         sys.exit(130)
     gc.freeze()  # the collections at exit would take a quarter of a second
     if not succeeded:

@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from gpm.errors import GpmError, InputError
-from gpm.experiments import rivals
+from gpm.experiments import rivals, teams
 from gpm.experiments.job import Call, Job, Sweep, Timing, check_together
 
 SIZES = ("smoke", "default", "paper")
@@ -79,7 +79,7 @@ def compose(arguments: list[str]) -> Invocation | None:
     if not found:
         return None
     jobs, (sweep, *_), overrides = map(list, zip(*found.values(), strict=True))
-    check_together(jobs, sweep, launched=bool(chosen))
+    check_together(jobs, sweep, launched=bool(chosen), teamed=teams.SIZE > 1)
     return Invocation(jobs, sweep, launch if chosen else None)
 
 
@@ -123,6 +123,8 @@ def _read(config: DictConfig) -> tuple[Job, Sweep]:
         expect=config.expect,
         output=config.output and Path(config.output).expanduser(),
         overwrite=config.overwrite,
+        checkpoint=Path(kept).expanduser() if (kept := config.checkpoint) and isinstance(kept, str) else kept,
+        checkpoint_seconds=config.checkpoint_seconds,
         config_dir=Path(folders[0]) if folders else None,
         typed=frozenset(text.partition("=")[0] for text in typed if text.startswith("plan.")),
     )

@@ -33,6 +33,7 @@ def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
         "phases": ", ".join(f"{name} {duration(spent)}" for name, spent in record.phases.items()),
         "compile": record.compile and duration(record.compile),
         "time": len(record.search) == 1 and duration(record.search[0]),
+        "resumed": record.resumed and "from a checkpoint, so it is unfit for timing",
         "search": len(record.search) > 1 and _samples(record.search),
         "total": record.total and _samples(record.total),
         "memory": ", ".join(f"{name} {size / 1e6:,.1f} MB" for name, size in record.memory.items()),
@@ -53,9 +54,8 @@ def job_line(number: int, job: Job, record: Record, skipped: bool = False) -> st
         outcome = f"{record.status.upper()}: {record.message}"
     else:
         answer = _answer(record.answer, ", ")
-        outcome = (
-            f"{answer[:77] + '...' if len(answer) > 80 else answer}{_unit(job)} in {duration(median(record.search))}"
-        )
+        time = ", resumed and so not timed" if record.resumed else f" in {duration(median(record.search))}"
+        outcome = f"{answer[:77] + '...' if len(answer) > 80 else answer}{_unit(job)}{time}"
     return f"[{number}] {label(job.brief)} -> {outcome}{' (done earlier)' if skipped else ''}"
 
 

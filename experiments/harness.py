@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,10 +19,10 @@ from tqdm import tqdm
 
 import gpm
 from gpm.errors import GpmError
-from gpm.experiments import answers, outputs, solvers
+from gpm.experiments import answers, checkpoints, outputs, solvers, teams
 from gpm.experiments.clock import Clock, TimeLimit, start_gpu
 from gpm.experiments.job import Job
-from gpm.experiments.records import Record, Status
+from gpm.experiments.records import Record, Status, remove_scratch
 from gpm.experiments.solvers import SelfTimed, Unavailable
 from gpm.runtime.device import INTERPRETED, synchronize
 from gpm.runtime.trace import Trace, phase
@@ -49,33 +50,37 @@ _loaded: dict[str, Any] = {}
 """The last input, under a key that changes with its file."""
 
 
-def measure(job: Job, record: Record) -> tuple[Record, str]:
+def measure(job: Job, record: Record, checkpoint: Path) -> tuple[Record, str]:
     """Run a job and fill in its record. Also returns text for the user alone: part of the result, or a traceback."""
-    try:
-        return record, _measure(job, record)
-    except Exception as error:
-        record.status = next((status for kind, status in FAILURES.items() if isinstance(error, kind)), Status.FAULT)
-        record.message = str(error).strip().partition("\n")[0]
-        if record.status != Status.FAULT:
-            return record, ""
-        record.message = f"{type(error).__name__}: {record.message}"
-        return record, traceback.format_exc()
-    finally:
+    text = ""
+    with gpm.team():
+        try:
+            text = _measure(job, record, checkpoint)
+        except Exception as error:
+            record.status = next((status for kind, status in FAILURES.items() if isinstance(error, kind)), Status.FAULT)
+            record.message = str(error).strip().partition("\n")[0]
+            if record.status == Status.FAULT:
+                record.message, text = f"{type(error).__name__}: {record.message}", traceback.format_exc()
+        teams.leave(record)
         if not INTERPRETED and record.status != Status.FAULT:
             torch.cuda.empty_cache()  # the next job's budget is what the device has free
+    return record, text
 
 
-def _measure(job: Job, record: Record) -> str:
+def _measure(job: Job, record: Record, checkpoint: Path) -> str:
     clock, timing = Clock(job.timing.time_limit), job.timing
+    teams.check(job)
     outputs.check(job)
     gpu = None if INTERPRETED else start_gpu()
     with ExitStack() as stack:
-        if gpu and timing.repeats and "package" not in job.solver.special:  # a host library needs no turn
+        # A host library needs no turn, and workers that wait for each other must not also wait for one.
+        if gpu and timing.repeats and "package" not in job.solver.special and teams.SIZE == 1:
             stack.enter_context(clock.turn(gpu))
         data = _load(job, record, clock)
         solve = stack.enter_context(solvers.prepare(job, data))
-        preview = _first_call(job, record, clock, solve, data)
-        if answers.differs_from_known(job, record):
+        teams.gather(None)  # all are ready, or else all fail here
+        preview = _first_call(job, record, clock, solve, data, checkpoint)
+        if answers.differs_from_known(job, record) or record.resumed:
             return preview
         if timing.repeats:
             held = _reset_peak()
@@ -84,7 +89,7 @@ def _measure(job: Job, record: Record) -> str:
                 record.memory["scratch"] = torch.cuda.max_memory_allocated() - held
         if job.solver.target is None:
             if timing.total and isinstance(data, gpm.Graph) and job.task.special.get("total", True):
-                reload = _from_raw_edges(data)
+                reload = _from_raw_edges(data, _budget(job))
                 record.total = _repeat(job, record, clock, lambda: solve(reload()))
             if timing.counters:
                 with _traced(clock, counters=True) as run:
@@ -94,18 +99,13 @@ def _measure(job: Job, record: Record) -> str:
 
 
 def _load(job: Job, record: Record, clock: Clock) -> Any:
-    key = repr(
-        (
-            job.data,
-            job.read,
-            record.checksum,
-            [path.stat().st_mtime_ns for key, path in job.files.items() if key.startswith("read")],
-        )
-    )
+    arguments = job.read.arguments | _budget(job)
+    changed = [path.stat().st_mtime_ns for key, path in job.files.items() if key.startswith("read")]
+    key = repr((job.data, job.read.target, arguments, record.checksum, changed))
     if key not in _loaded:
         _loaded.clear()
         with clock.compiling_apart(), gpm.trace() as run, phase("read"):
-            _loaded[key] = solvers.resolve(job.read)(job.data, **job.read.arguments)
+            _loaded[key] = solvers.resolve(job.read)(job.data, **arguments)
         _note_phases(record, run)
     if isinstance(data := _loaded[key], gpm.Graph):
         record.graph = {"vertices": data.num_vertices, "edges": data.num_edges, **data.dropped._asdict()}
@@ -113,16 +113,30 @@ def _load(job: Job, record: Record, clock: Clock) -> Any:
     return data
 
 
-def _first_call(job: Job, record: Record, clock: Clock, solve: Callable[[Any], Any], data: Any) -> str:
+def _budget(job: Job) -> dict[str, Any]:
+    """The argument that keeps a graph on the host, if it is too large for the plan's memory and can be streamed."""
+    streams = job.shards and job.read.target == "gpm.load" and "memory" in job.plan
+    return {"memory": job.plan["memory"]} if streams else {}
+
+
+def _first_call(
+    job: Job, record: Record, clock: Clock, solve: Callable[[Any], Any], data: Any, checkpoint: Path
+) -> str:
     _reset_peak()
-    with _traced(clock) as run, phase("other"):
+    with checkpoints.keeping(job, data, checkpoint) as saved, _traced(clock) as run, phase("other"):
         result, seconds = SelfTimed.split(solve(data))
         result = outputs.deliver(job, data, result)
     record.answer, record.plan = answers.summarise(result), run.plan
-    record.search = [_round(seconds or sum(spent for name, spent in run.phases.items() if name not in NOT_SEARCH))]
-    host_peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    record.memory = {"host": host_peak} if INTERPRETED else {"peak": torch.cuda.max_memory_allocated()}
-    _note_phases(record, run)
+    if saved and saved.resumed:
+        record.resumed, record.phases = True, {}
+        if job.output and not teams.RANK:
+            remove_scratch(job.output)
+    else:
+        searched = sum(spent for name, spent in run.phases.items() if name not in NOT_SEARCH)
+        record.search = [_round(seconds or searched)]
+        host_peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        record.memory = {"host": host_peak} if INTERPRETED else {"peak": torch.cuda.max_memory_allocated()}
+        _note_phases(record, run)
     return outputs.preview(job, data, result)
 
 
@@ -136,7 +150,8 @@ def _repeat(job: Job, record: Record, clock: Clock, call: Callable[[], Any]) -> 
             result, seconds = SelfTimed.split(call())
             result = answers.drain(result)
             synchronize()
-            samples.append(_round(seconds or time.perf_counter() - start))
+            seconds = seconds or time.perf_counter() - start
+        samples.append(_round(max(teams.gather(seconds))))
         _confirm(record, result)
     return samples
 
@@ -146,13 +161,13 @@ def _confirm(record: Record, result: Any) -> None:
         raise Unsteady(f"the first call gave {record.answer} and a later one {again}")
 
 
-def _from_raw_edges(graph: "gpm.Graph") -> Callable[[], "gpm.Graph"]:
+def _from_raw_edges(graph: "gpm.Graph", budget: dict[str, Any]) -> Callable[[], "gpm.Graph"]:
     """Loads the graph again from an edge array on the device. Only isolated vertices need declaring."""
     edges, size = graph.edges.long(), None if graph.degrees.all() else graph.num_vertices
 
     def reload() -> "gpm.Graph":
         # The array holds places in the ids. Cleaning keeps those and the edges' order, so ids and labels still fit.
-        again = gpm.load(edges, directed=graph.directed, num_vertices=size)
+        again = gpm.load(edges, directed=graph.directed, num_vertices=size, **budget)
         return replace(again, names=graph.names, labels=graph.labels, edge_labels=graph.edge_labels)
 
     return reload
@@ -167,7 +182,7 @@ def _traced(clock: Clock, counters: bool = False) -> Iterator[Trace]:
         clock.check()
 
     with (
-        tqdm(total=1.0, delay=2, leave=False, disable=None, bar_format=BAR) as bar,
+        tqdm(total=1.0, delay=2, leave=False, disable=bool(teams.RANK) or None, bar_format=BAR) as bar,
         clock.compiling_apart(),
         gpm.trace(counters, progress) as run,
         clock.limited(),

@@ -42,9 +42,8 @@ class Timing:
     def __post_init__(self) -> None:
         if type(self.repeats) is not int or self.repeats < 0:
             raise InputError(f"repeats must be a whole number, not {self.repeats!r}")
-        for name in ("repeat_seconds", "time_limit"):
-            if (value := getattr(self, name)) is not None and (type(value) not in (int, float) or value <= 0):
-                raise InputError(f"{name} must be a positive number of seconds or null, not {value!r}")
+        limits = {"repeat_seconds": self.repeat_seconds, "time_limit": self.time_limit}
+        _check_seconds(**{name: value for name, value in limits.items() if value is not None})
         _check_switches(total=self.total, counters=self.counters)
 
 
@@ -62,6 +61,8 @@ class Job:
     expect: int | None = None
     output: Path | None = None
     overwrite: bool = False
+    checkpoint: bool | Path = True
+    checkpoint_seconds: float = 30
     config_dir: Path | None = None
     typed: frozenset[str] = frozenset()
     """The keys that were given as arguments, or swept."""
@@ -69,7 +70,19 @@ class Job:
     def __post_init__(self) -> None:
         if self.expect is not None and type(self.expect) is not int:
             raise InputError(f"expect must be a whole number, not {self.expect!r}")
+        if not isinstance(self.checkpoint, bool | Path):
+            raise InputError(f"checkpoint must be true, false or a folder, not {self.checkpoint!r}")
+        _check_seconds(checkpoint_seconds=self.checkpoint_seconds)
         _check_switches(overwrite=self.overwrite)
+
+    @property
+    def shards(self) -> str | None:
+        """Whether the job is a "count" or a "listing" that can be cut up, for a checkpoint, a team or a budget."""
+        return None if self.solver.target else self.task.special.get("shards")
+
+    @property
+    def doer(self) -> str:
+        return f"solver={self.solver.name}" if self.solver.target else f"task={self.task.name}"
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -120,18 +133,24 @@ class Sweep:
             raise InputError(f"gpus must be all or how many, not {self.gpus!r}; CUDA_VISIBLE_DEVICES says which")
 
 
-def check_together(jobs: Sequence[Job], sweep: Sweep, launched: bool) -> None:
+def check_together(jobs: Sequence[Job], sweep: Sweep, launched: bool, teamed: bool) -> None:
     """Refuse jobs that would get in each other's way, and ways of running them that do not go together."""
     if sweep.gpus != 1 and not sweep.multirun:
         raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
-    if sweep.gpus != 1 and launched:
-        raise InputError("choose one of gpus and hydra/launcher")
+    if (sweep.gpus != 1) + launched + teamed > 1:
+        raise InputError("choose one of gpus, hydra/launcher and torchrun")
     written: dict[Path, Job] = {}
     for job in jobs:
-        if job.output and written.setdefault(job.output.resolve(), job) is not job:
-            raise InputError(
-                f"two jobs would write {job.output}; name it after a setting, as in 'output=k${{task.k}}.txt'"
-            )
+        for name, path in (("output", job.output), ("checkpoint", job.checkpoint)):
+            if isinstance(path, Path) and written.setdefault(path.resolve(), job) is not job:
+                example = f"'{name}=k${{task.k}}{path.suffix}'"
+                raise InputError(f"two jobs would write {path}; name it after a setting, as in {example}")
+
+
+def _check_seconds(**spans: Any) -> None:
+    for name, value in spans.items():
+        if type(value) not in (int, float) or not value > 0:
+            raise InputError(f"{name} must be a positive number of seconds, not {value!r}")
 
 
 def _check_switches(**switches: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.experiments import answers
+from gpm.experiments import answers, teams
 from gpm.experiments.job import Job
 from gpm.experiments.records import atomic
 from gpm.experiments.rows import Rows
@@ -23,7 +23,7 @@ PREVIEW_ROWS = 5
 
 def check(job: Job) -> None:
     """Refuse an output that could not be written, before the work is done."""
-    if job.output is None:
+    if job.output is None or teams.RANK:
         return
     if job.output.suffix not in (*SEPARATORS, ".parquet"):
         raise InputError(f"output must end in {', '.join(SEPARATORS)} or .parquet, unlike {job.output}")
@@ -36,14 +36,14 @@ def check(job: Job) -> None:
 
 def deliver(job: Job, data: Any, result: Any) -> Any:
     """Write the result if there is an output. Returns it, or for a listing the number of rows."""
-    if job.output is None:
+    if job.output is None or teams.RANK:
         return answers.drain(result)
     with phase("write"):
         from gpm.experiments import writers
 
     with atomic(job.output) as scratch:
         if isinstance(result, Iterator):
-            return writers.write(scratch, job.output.suffix, writers.listing(data, result))
+            return sum(teams.gather(writers.write(scratch, job.output.suffix, writers.listing(data, result))))
         with phase("write"):
             writers.write(scratch, job.output.suffix, [writers.table(job, data, result)])
     return result

@@ -18,6 +18,7 @@ import triton
 
 import gpm
 from gpm.errors import GpmError
+from gpm.experiments import teams
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status, digest
 from gpm.graph.load import locate
@@ -31,14 +32,15 @@ def identify(job: Job) -> Record:
     """The record of a job that has not run yet. Finds the data, and so downloads it if need be."""
     if job.config_dir and str(job.config_dir) not in sys.path:
         sys.path.append(str(job.config_dir))
-    record = Record(job.settings, device(), _versions(job), digest([_package_code(), *map(_hash, _user_code(job))]))
+    settings = job.settings | ({"workers": teams.SIZE} if teams.SIZE > 1 else {})
+    record = Record(settings, device(), _versions(job), digest([_package_code(), *map(_hash, _user_code(job))]))
     record.elsewhere = job.solver.special.get("runs_on", "")
     try:
         path = None if TABLE.fullmatch(job.data) and not Path(job.data).is_file() else locate(job.data)
         record.checksum = _hash(path) if path else None
     except (GpmError, OSError) as error:
         record.status, record.message = Status.NO_DATA, str(error)
-    record.job = digest([job.settings, job.data, record.device, *map(str, job.files.values())])
+    record.job = digest([settings, job.data, record.device, *map(str, job.files.values())])
     measured = [
         asdict(job.timing),
         job.expect,

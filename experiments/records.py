@@ -1,5 +1,6 @@
 """The record of a job, and how records are stored: one JSON file each, or packed one to a line."""
 
+import glob
 import hashlib
 import json
 import os
@@ -52,6 +53,8 @@ class Record:
     message: str = ""
     answer: Any = None
     verified: bool = False
+    resumed: bool = False
+    """The job went on from a checkpoint, so it is unfit for timing and has no times."""
     graph: dict[str, int] = field(default_factory=dict)
     plan: dict[str, Any] = field(default_factory=dict)
     phases: dict[str, float] = field(default_factory=dict)
@@ -69,6 +72,11 @@ class Record:
     def failed(self) -> bool:
         """A baseline that is absent is a gap in a table, and not a failure."""
         return self.status not in (Status.OK, Status.UNAVAILABLE)
+
+    @property
+    def timed(self) -> bool:
+        """Whether its figures may enter a comparison."""
+        return self.status == Status.OK and not self.resumed
 
     @property
     def question(self) -> str:
@@ -144,6 +152,12 @@ def atomic(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     finally:
+        scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(path: Path) -> None:
+    """Remove what `atomic` left of a file when a process was killed."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.part"):
         scratch.unlink(missing_ok=True)
 
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from gpm.experiments import console, launchers, records, runner, tracking
+from gpm.experiments import console, launchers, records, runner, teams, tracking
 from gpm.experiments.config import Invocation
 from gpm.experiments.job import Job, Sweep
 from gpm.experiments.records import Record, Status
@@ -14,6 +14,10 @@ from gpm.experiments.worker import Worker
 def run(invocation: Invocation, worker: Worker) -> bool:
     """Returns whether every job succeeded."""
     jobs, sweep = invocation.jobs, invocation.sweep
+    if teams.RANK:  # The first process prints, records and logs, and its exit status is the command's.
+        for job in [] if sweep.fetch else jobs:
+            runner.run(job, sweep, worker)
+        return True
     if sweep.fetch:
         return _fetch(jobs, worker)
     if sweep.multirun:

@@ -40,6 +40,7 @@ def log_job(sweep: Sweep, record: Record, name: str) -> None:
     config = record.settings | {f"plan.{name}": value for name, value in record.plan.items()}
     config |= {"device": record.device, "code": record.code, "versions": record.versions}
     summary: dict[str, Any] = {"status": str(record.status), "message": record.message, "compile": record.compile}
+    summary["resumed"] = record.resumed
     if record.answer is not None:
         summary["answer_exact"] = json.dumps(record.answer)  # W&B rounds large integers
         if isinstance(record.answer, int | float) and abs(record.answer) < 2**63:

@@ -1,4 +1,5 @@
 # Count the induced subgraphs of each shape of 3, 4 or 5 vertices
 _target_: gpm.count_motifs
+_shards_: count
 _unit_: (induced subgraphs)
 size: 4

@@ -14,10 +14,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from gpm.errors import InputError
 from gpm.experiments.console import figure, spell
-from gpm.experiments.records import Status
 from gpm.experiments.report.grid import Grid, Key, describe
 from gpm.experiments.report.layout import METRICS
-from gpm.experiments.report.tables import speedups, times
+from gpm.experiments.report.tables import cell, speedups, times
 
 SEARCH = METRICS["search"]
 # Names are never formulas, and a PDF embeds TrueType fonts, as publishers ask.
@@ -69,7 +68,7 @@ def _bars(grid: Grid, baseline: Key | None) -> Figure:
                 gain = f" ({times(ratios[row, column])})" if (row, column) in ratios and column != baseline else ""
                 axes.text(max(samples), place, f" {figure(value)}{gain}", va="center", size=8)
             elif record := grid.cells.get((row, column)):
-                axes.text(axes.get_xlim()[0], place, f" {record.status}", va="center", style="italic", size=8)
+                axes.text(axes.get_xlim()[0], place, f" {cell(record, SEARCH)}", va="center", style="italic", size=8)
         names = [grid.column_name(column) if number % PANELS_ACROSS == 0 else "" for column in grid.columns]
         axes.set_yticks(range(len(names)), names)
         axes.set_ylim(len(names) - 0.4, -0.6)
@@ -95,7 +94,7 @@ def _heatmap(grid: Grid) -> Figure:
         image = axes.imshow(slowdown, norm=scale, cmap="YlOrBr", aspect="auto")
         for (y, x), time in np.ndenumerate(value):
             if record := grid.cells.get((row, (down[y], across[x]))):
-                text = figure(time) if record.status == Status.OK else record.status.replace(" ", "\n")
+                text = figure(time) if record.timed else cell(record, SEARCH).replace(" ", "\n")
                 colour = "white" if slowdown[y, x] > scale.inverse(0.65) else "black"
                 weight = "bold" if slowdown[y, x] == 1 else "normal"
                 axes.text(x, y, text, ha="center", va="center", color=colour, weight=weight, size=8)

@@ -25,7 +25,7 @@ class Grid:
         varying = [name for name in _names(self.records) if len({_value(r, name) for r in self.records}) > 1]
         columns = layout.columns
         if columns is None:
-            ways = [name for name in varying if name.startswith(("plan.", "solver", "case"))]
+            ways = [name for name in varying if name.startswith(("plan.", "solver", "case", "workers"))]
             implied = (("plan.",) if "case" in ways else ()) + (("solver.",) if "solver" in ways else ())
             columns = [name for name in ways if not name.startswith(implied) and name not in (layout.rows or ())]
         rows = layout.rows
@@ -46,7 +46,7 @@ class Grid:
     def good(self, row: Key, column: Key) -> Record | None:
         """The record in a cell, if its figures may be used."""
         record = self.cells.get((row, column))
-        return record if record and record.status == Status.OK else None
+        return record if record and record.timed else None
 
     def row_name(self, row: Key) -> str:
         return describe(self.row_fields, row)
@@ -61,9 +61,11 @@ class Grid:
     def warnings(self) -> Iterator[str]:
         """Failed jobs, and every way in which the cells of a row differ besides the one that is swept."""
         for (row, column), record in self.cells.items():
+            where = ", ".join(filter(None, (self.row_name(row), self.column_name(column))))
             if record.status != Status.OK:
-                where = ", ".join(filter(None, (self.row_name(row), self.column_name(column))))
                 yield f"{where}: {record.status} ({record.message})."
+            elif record.resumed:
+                yield f"{where}: resumed from a checkpoint, and so unfit for timing; retry=true runs it afresh."
         for row in self.rows:
             if extra := self.confounds(row):
                 yield f"† {self.row_name(row)}: the cells also differ in {', '.join(extra)}."
@@ -98,7 +100,8 @@ def _names(records: Iterable[Record]) -> list[str]:
 
 
 def _value(record: Record, name: str) -> Any:
-    value = getattr(record, name) if name in ("device", *LAST_RESORTS) else record.settings.get(name)
+    settings = {"workers": 1} | record.settings
+    value = getattr(record, name) if name in ("device", *LAST_RESORTS) else settings.get(name)
     return str(value) if isinstance(value, list | dict) else value
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gpm.errors import InputError
 from gpm.experiments import rivals
 from gpm.experiments.console import figure, label
-from gpm.experiments.records import Record, Status, digest
+from gpm.experiments.records import Record, digest
 from gpm.experiments.report.formats import Best, Table
 from gpm.experiments.report.layout import METRICS
 from gpm.experiments.report.tables import NOTHING, cell, mean, times
@@ -27,7 +27,7 @@ def suite_tables(records: Sequence[Record], title: str) -> list[Table]:
         ran = [(case, record) for case in wanted for match, record in found if match == case]
         for case, record in ran:
             rival, milliseconds = min(case.rivals.items(), key=lambda item: item[1], default=("none finished", 0.0))
-            ratio = milliseconds / SEARCH.value(record) if record.status == Status.OK and milliseconds else None
+            ratio = milliseconds / SEARCH.value(record) if record.timed and milliseconds else None
             ratios += [ratio] if ratio else []
             names = [
                 job,
@@ -74,7 +74,7 @@ def comparison(before: Sequence[Record], after: Sequence[Record]) -> Table:
     rows, ratios = [], []
     for old, new in pairs:
         name = label({key: value for key, value in new.settings.items() if key not in shared or key == "data"})
-        ratio = SEARCH.value(old) / SEARCH.value(new) if old.status == new.status == Status.OK else None
+        ratio = SEARCH.value(old) / SEARCH.value(new) if old.timed and new.timed else None
         ratios += [ratio] if ratio else []
         rows.append([name, cell(old, SEARCH), cell(new, SEARCH), times(ratio), _verdict(old, new, ratio)])
     rows.append(["geometric mean", "", "", mean(ratios, len(pairs)), ""])

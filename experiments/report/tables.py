@@ -70,7 +70,7 @@ def cell(record: Record | None, metric: Metric) -> str:
     if record and record.status != Status.OK:
         return record.status
     if not record or not (samples := metric.samples(record)):
-        return NOTHING
+        return "resumed" if record and record.resumed else NOTHING
     text = _number(metric.value(record))
     if len(samples) == 1:
         return text

@@ -58,6 +58,20 @@ def test_a_row_that_differs_in_more_than_the_swept_field_is_flagged():
     assert "† a: the cells also differ in plan.order." in report.notes()
 
 
+@pytest.mark.parametrize("figure", ["bars", "heatmap"])
+def test_a_resumed_job_has_an_answer_and_no_time(figure):
+    made = [
+        record("a", None, times, settings={"plan.warps": 1, "workers": workers}, resumed=not times)
+        for workers, times in ((2, [4]), (3, []))
+    ]
+    layout = Layout(columns=["plan.warps", "workers"], baseline="1,2", metrics=["search", "answer"], figure=figure)
+    report = Report(made, layout, "test")
+    assert [table.rows[0][1:] for table in report.tables] == [["4.00", "resumed"], ["1.00×", "–"], ["7", "7"]]
+    assert "unfit for timing" in report.text()
+    assert report.write(Path("out"))
+    assert comparison(made, made).rows[1][1:] == ["resumed", "resumed", "–", "–"]
+
+
 def test_devices_share_no_ratio_in_silence():
     made = [record("a", "vertex", [2]), record("a", "edge", [1], device="A100")]
     apart = table(Report(made, Layout(baseline="vertex"), "test"), "speedup")

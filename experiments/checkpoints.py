@@ -1,0 +1,50 @@
+"""Which jobs keep a checkpoint, and where. Importing this does not import torch."""
+
+import shutil
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gpm
+from gpm.errors import InputError
+from gpm.experiments import teams
+from gpm.experiments.job import Job
+from gpm.experiments.records import Record, digest
+
+if TYPE_CHECKING:
+    from gpm.runtime.checkpoint import Checkpoint
+
+# A job on a smaller graph is seldom long, and its shards would cost more than its search.
+SMALLEST_EDGES = 5_000
+
+
+def folder_of(job: Job, record: Record, results: Path) -> Path:
+    """The user's folder, or else one that changes with the job, the code and the data, but not with the workers."""
+    if isinstance(job.checkpoint, Path):
+        return job.checkpoint
+    inputs = [record.code, record.checksum, *(path.stat().st_mtime_ns for path in job.files.values())]
+    return results / "checkpoints" / f"{job.key}-{digest(inputs)}"
+
+
+def keeping(job: Job, data: Any, folder: Path) -> AbstractContextManager["Checkpoint | None"]:
+    """The checkpoint of a job's first call, if it has one. Runs in the worker."""
+    named = isinstance(job.checkpoint, Path)
+    if not job.shards or "limit" in job.task.arguments:
+        if named:
+            raise InputError(f"{job.doer} cannot keep a checkpoint{' with a limit' * bool(job.shards)}")
+        return nullcontext()
+    listing = job.shards == "listing"
+    gathered = listing and job.output and teams.SIZE > 1
+    if gathered and not job.checkpoint:
+        raise InputError("the workers' results reach the output through the checkpoint; leave it on")
+    worthwhile = data.num_edges >= SMALLEST_EDGES and (job.output or not listing)
+    if named or gathered or (job.checkpoint and worthwhile):
+        return gpm.checkpoint(folder, job.checkpoint_seconds)
+    return nullcontext()
+
+
+def discard(job: Job, folder: Path) -> None:
+    """Remove the folders that gpm made for a finished job, those of older code or data too. The user's own stays."""
+    if not isinstance(job.checkpoint, Path):
+        for made in folder.parent.glob(f"{job.key}-*"):
+            shutil.rmtree(made, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""The Python examples of the README, the manual and the docstrings, run as they stand."""
+"""The docstrings' examples and the manual's links. tests/experiments/test_examples.py runs the manual's examples."""
 
 import doctest
 import importlib
@@ -9,14 +9,6 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCES = [path for path in ROOT.glob("gpm/**/*.py") if ">>>" in path.read_text()]
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/ppr.md"])
-def test_page(page, capsys):
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-        exec(block, names)
-    assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("path", sorted(SOURCES), ids=lambda path: path.stem)

@@ -7,8 +7,8 @@ the place of its first slot, the seed of its hash (8 bits), and the shift that c
 import torch
 from torch import Tensor
 
-from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.lists import Lists, spans, starts_of
+from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, row_max, sync_warp, tile, tl
+from gpm.kernels.lists import Lists, starts_of
 
 SLOTS_PER_KEY = 3  # Insertion fails at two; at three, about one table in fifty needs a second seed.
 EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.
@@ -16,8 +16,11 @@ EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.
 
 @jit
 def hash_open(index, vertex, live):
-    headers, slots = index
-    header = tl.load(headers + vertex, live, 0)
+    return _cursor(index[1], tl.load(index[0] + vertex, live, 0))
+
+
+@jit
+def _cursor(slots, header):
     factor = (((header >> 4) & 0x1FE) + 1).to(tl.int32) * 0x61C88647
     return slots + (header >> 13), factor, (header & 31).to(tl.uint32)
 
@@ -35,15 +38,9 @@ def hash_contains(cursor, keys, live):
     return (tl.load(cursor[0] + first, live) == keys) | (tl.load(cursor[0] + second, live) == keys), cursor
 
 
-@jit(do_not_specialize=["count"])
-def _insert(index, items, owner, failed, count, GROUPS: tl.constexpr):
-    """Each lane swaps its key into a slot, and goes on with the key that it found there."""
-    group, _ = tile(GROUPS, 1, 1)
-    place = tl.program_id(0) * GROUPS + group
-    live = place < count
-    vertex = tl.load(owner + place, live, 0)
-    key = tl.load(items + place, live, 0)
-    cursor = hash_open(index, vertex, live)
+@jit
+def _place(cursor, key, live):
+    """Each lane swaps its key into a slot, and goes on with the key that it found there. Returns those that fail."""
     slot = _homes(cursor, key)[0]
     evictions = 0
     while any_of(live) & (evictions < EVICTIONS):
@@ -54,31 +51,57 @@ def _insert(index, items, owner, failed, count, GROUPS: tl.constexpr):
         first, second = _homes(cursor, key)
         slot = tl.where(slot == first, second, first)
         evictions += 1
-    tl.store(failed + vertex, 1, live)
+    return live
+
+
+@jit(do_not_specialize=["count"])
+def _insert(index, items, owner, failed, count, GROUPS: tl.constexpr):
+    place = tl.program_id(0) * GROUPS + tile(GROUPS, 1, 1)[0]
+    live = place < count
+    vertex = tl.load(owner + place, live, 0)
+    tl.store(failed + vertex, 1, _place(hash_open(index, vertex, live), tl.load(items + place, live, 0), live))
+
+
+@jit(do_not_specialize=["count"])
+def _reseed(index, ptr, items, chosen, count, GROUPS: tl.constexpr):
+    """A lane group empties one table and fills it with the next seed, until it succeeds. Then it marks it -1."""
+    group, lane = tile(GROUPS, 32, 32)
+    number = tl.program_id(0) * GROUPS + group
+    again = number < count
+    vertex = tl.load(chosen + number, again, 0)
+    header = tl.load(index[0] + vertex, again, 0)
+    begin, end = tl.load(ptr + vertex, again, 0), tl.load(ptr + vertex + 1, again, 0)
+    seed = 1
+    while any_of(again) & (seed < 256):
+        header += tl.where(again, 32, 0)
+        cursor, size = _cursor(index[1], header), tl.where(again, (header * 0 + 1) << (32 - (header & 31)), 0)
+        at = lane + size * 0
+        while any_of(at < size):
+            tl.store(cursor[0] + at, -1, at < size)
+            at += 32
+        sync_warp()
+        place, failed = begin + lane, (again & ~again) & (lane < 0)
+        while any_of(again & (place < end)):
+            live = again & (place < end)
+            failed |= _place(cursor, tl.load(items + place, live, 0), live)
+            place += 32
+        sync_warp()
+        again = row_max(failed.to(tl.int32)) != 0
+        seed += 1
+    tl.store(index[0] + vertex, header, number < count)
+    tl.store(chosen + number, -1, (number < count) & ~again)
 
 
 def build_tables(lists: Lists) -> tuple[Tensor, ...]:
-    """The headers and the slots. Tables that fail are emptied and filled again with the next seed."""
+    """The headers and the slots."""
     bits = torch.frexp((lists.ptr.diff().double() * SLOTS_PER_KEY - 1).clamp(min=1)).exponent.long()
-    starts = starts_of(1 << bits, torch.int64)
-    headers = (starts[:-1] << 13) | (32 - bits)
-    slots = lists.ptr.new_full((int(starts[-1]),), -1)
-    items, owner = lists.items, lists.owner
-    for _ in range(256):
-        if not len(items):
-            return headers, slots
-        failed = torch.zeros_like(headers, dtype=torch.int8)
-        groups = groups_per_program(256, 1, len(items))
-        _insert[(ceil_div(len(items), groups),)]((headers, slots), items, owner, failed, len(items), groups)
-        again = failed.nonzero()[:, 0]
-        headers[again] += 32
-        slots[_ranges(starts, again)] = -1
-        places = _ranges(lists.ptr, again)
-        items, owner = lists.items[places], lists.owner[places]
-    raise RuntimeError("no seed gave a cuckoo table; use plan.intersect=binary")
-
-
-def _ranges(starts: Tensor, chosen: Tensor) -> Tensor:
-    """Every place from starts[i] up to starts[i + 1], for each chosen i."""
-    ptr = starts_of(starts[chosen + 1] - starts[chosen], starts.dtype)
-    return spans(starts[chosen], ptr, int(ptr[-1]))
+    starts, count = starts_of(1 << bits, torch.int64), len(lists.items)
+    index = (starts[:-1] << 13) | (32 - bits), lists.ptr.new_full((int(starts[-1]),), -1)
+    failed, groups = torch.zeros_like(bits, dtype=torch.int8), groups_per_program(256, 1, count)
+    _insert[(ceil_div(count, groups) or 1,)](index, lists.items, lists.owner, failed, count, groups)
+    chosen = failed.nonzero()[:, 0]
+    groups = groups_per_program(1, 32, len(chosen))
+    _reseed[(ceil_div(len(chosen), groups) or 1,)](index, *lists[:2], chosen, len(chosen), groups, num_warps=1)
+    if len(chosen) and chosen.max() >= 0:
+        raise RuntimeError("no seed gave a cuckoo table; use plan.intersect=binary")
+    return index

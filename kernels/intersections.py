@@ -39,6 +39,10 @@ class Intersection:
     may depend on them, and their `found` is ignored.
     """
 
+    def __hash__(self) -> int:
+        """Hashing a `jit` function takes longer than a launch."""
+        return hash(self.name)
+
 
 def plain_lists(lists: Lists) -> tuple[Tensor, ...]:
     """The index of a method that needs none."""

@@ -26,9 +26,9 @@ class Lookup(NamedTuple):
 
 
 class Adjacency(NamedTuple):
-    """Who is adjacent to whom. Either part is None if no vertex needs it."""
+    """Who is adjacent to whom."""
 
-    lookup: Lookup | None
+    lookup: Lookup
     """For the vertices before `first_hub`."""
     hubs: Tensor | None
     """[hubs, words]: a row of bits for each later vertex, from the column `first_column`, a multiple of 32."""
@@ -67,8 +67,14 @@ class Window(NamedTuple):
     split: Tensor
 
 
-Span = Literal["before", "after", "whole"] | Window
-"""What a row reads of its list. In a window, it reads the items after itself."""
+class Until(NamedTuple):
+    """By list: a row reads nothing from here on."""
+
+    ends: Tensor
+
+
+Span = Literal["before", "after", "whole"] | Window | Until
+"""What a row reads of its list. With a window or ends, it reads the items after itself."""
 
 
 class Row(NamedTuple):
@@ -170,26 +176,19 @@ def scan_heads(lookup, hubs, hub_shape, keep, rule, sink, items, row, begin, end
         index = (hubs, hub_shape[0], hub_shape[1], hub_shape[2])
         chosen = live & (row.head >= hub_shape[0])
         scan(_hub_open, _hub_contains, index, keep, rule, sink, items, row, begin, end, chosen, column, work)
-    if lookup is not None:
-        chosen = live & (row.head < hub_shape[0])
-        scan(lookup.open, lookup.contains, lookup.data, keep, rule, sink, items, row, begin, end, chosen, column, work)
+    chosen = live & (row.head < hub_shape[0])
+    scan(lookup.open, lookup.contains, lookup.data, keep, rule, sink, items, row, begin, end, chosen, column, work)
 
 
 @jit
 def adjacent(lookup, hubs, hub_shape, vertex, keys, live):
     """Whether each key is adjacent to a vertex of its own, for a `lookup` that keeps no place in its list."""
-    found = live & ~live
+    chosen = live & (vertex < hub_shape[0])
+    found = chosen & lookup.contains(lookup.open(lookup.data, vertex, chosen), keys, chosen)[0]
     if hubs is not None:
         chosen = live & (vertex >= hub_shape[0])
-        found |= (
-            chosen
-            & _hub_contains(_hub_open((hubs, hub_shape[0], hub_shape[1], hub_shape[2]), vertex, chosen), keys, chosen)[
-                0
-            ]
-        )
-    if lookup is not None:
-        chosen = live & (vertex < hub_shape[0])
-        found |= chosen & lookup.contains(lookup.open(lookup.data, vertex, chosen), keys, chosen)[0]
+        row = _hub_open((hubs, hub_shape[0], hub_shape[1], hub_shape[2]), vertex, chosen)
+        found |= chosen & _hub_contains(row, keys, chosen)[0]
     return found
 
 
@@ -200,8 +199,9 @@ def _keep_all(rule, keys, hit):
 
 @jit(do_not_specialize=["first", "count", "first_hub", "first_word", "hub_words", "tiles"])
 def _probe(
-    ptr, items, rows, visit, first, count, window, sink, lookup, hubs, first_hub, first_word, hub_words, tiles, work,
-    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr, SPAN: tl.constexpr,
+    ptr, items, rows, visit, first, count, window, ends, sink, lookup, hubs, first_hub, first_word, hub_words,
+    tiles, work, GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr,
+    SPAN: tl.constexpr,
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     if TEAM:
@@ -219,11 +219,13 @@ def _probe(
         owner = tl.load(rows.owner + task, live, 0)
         head = tl.load((rows.head if visit is None else visit[1]) + at, live, 0)
         place = task if rows.place is None else tl.load(rows.place + task, live, 0)
-        end = place if SPAN == "before" else tl.load(ptr + owner + 1, live, 0)
+        end = place if SPAN == "before" else tl.load((ptr + 1 if ends is None else ends) + owner, live, 0)
         origin = tl.load((ptr if window is None else window.origin) + owner, live, 0)
         begin = place + 1 if SPAN == "after" else origin
         if window is not None:
             begin = tl.maximum(begin, tl.load(window.split + owner, live, 0))
+        if ends is not None:
+            end = tl.maximum(end, begin)
         row = Row(task, owner, head, place, origin)
         hub_shape = (first_hub, first_word, hub_words)
         scan_heads(lookup, hubs, hub_shape, _keep_all, head, sink, items, row, begin, end, live, column, work)
@@ -251,7 +253,8 @@ def probe(
     if len(rows.head):
         _probe[(programs,)](
             lists.ptr, lists.items, rows, visit and visit[:2], visit.places.start if visit else 0, count,
-            span if isinstance(span, Window) else None, sink, *adjacency.arguments, tiles, work,
-            groups, lanes.subwarp, step, team, "after" if isinstance(span, Window) else span, num_warps=lanes.warps,
+            span if isinstance(span, Window) else None, span.ends if isinstance(span, Until) else None, sink,
+            *adjacency.arguments, tiles, work,
+            groups, lanes.subwarp, step, team, span if isinstance(span, str) else "after", num_warps=lanes.warps,
         )  # fmt: skip
     return work

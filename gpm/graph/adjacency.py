@@ -1,13 +1,17 @@
 """The index that answers whether two ranks are adjacent: a bit matrix for the hubs, an intersection for the rest."""
 
+from functools import cache
+
+import torch
 from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.kernels.edges import hub_bits
 from gpm.kernels.intersections import Intersection
-from gpm.kernels.lists import Lists
+from gpm.kernels.lists import Lists, new_items
 from gpm.kernels.probe import Adjacency, Lookup
+from gpm.runtime.device import to_device
 from gpm.runtime.trace import phase
 
 # The hub matrix takes up to 512 MB, which is 65,536 hubs of an oriented graph: most look-ups of a skewed one.
@@ -22,13 +26,24 @@ def adjacency(graph: Graph, order: str, oriented: bool, intersection: Intersecti
         hubs, first_hub, first_column = None, lists.num_lists, 0
         if hub_matrix and lists.num_lists:
             hubs, first_hub, first_column = graph.index(("hubs", order, oriented), lambda: _hubs(lists, oriented))
-        if not first_hub:
-            return Adjacency(None, hubs, first_hub, first_column)
-        index = tuple(intersection.build(lists.part(0, first_hub)))
-        return Adjacency(Lookup(intersection.open, intersection.contains, index), hubs, first_hub, first_column)
+        lookup = (
+            lookup_of(intersection, lists.part(0, first_hub)) if first_hub else idle_lookup(intersection, graph.device)
+        )
+        return Adjacency(lookup, hubs, first_hub, first_column)
 
     with phase("index"):
         return graph.index(("adjacency", order, oriented, intersection, hub_matrix), build)
+
+
+def lookup_of(intersection: Intersection, lists: Lists) -> Lookup:
+    return Lookup(intersection.open, intersection.contains, tuple(intersection.build(lists)))
+
+
+@cache
+def idle_lookup(intersection: Intersection, device: torch.device) -> Lookup:
+    """An index that no row reads. With it, a graph of only hubs compiles the same kernels as a larger one."""
+    ptr, owner = (to_device(values, torch.int32, device) for values in ([0, 1], [0]))
+    return lookup_of(intersection, Lists(ptr, new_items(1, device).fill_(1), owner))
 
 
 def _hubs(lists: Lists, oriented: bool) -> tuple[Tensor, int, int]:

@@ -5,20 +5,23 @@ The key of a pair holds its two places, and in an undirected graph ends in a bit
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.kernels.edges import degrees_if_clean
 from gpm.runtime import host
+from gpm.runtime.device import launching_on, working_device
 from gpm.runtime.host import HOST
 
 # Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
 MAX_SIZE = 2**31 - 2**16
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
 CHUNK = {"cuda": 2**24, "cpu": 2**18}
-SAMPLE = 1 << 10  # So many pairs mostly show that a source is not sorted.
+SAMPLE = 1 << 12
 PAIR_BYTES = 48  # On the device, at the peak of cleaning all pairs at once.
 
 Place = Callable[[Tensor], Tensor]
@@ -49,26 +52,59 @@ def count_ends(chunks: Iterable[Tensor], num_vertices: int, device: torch.device
     return counts
 
 
-def number(pairs: Tensor) -> tuple[Tensor, Place, Tensor | None]:
-    """The distinct ids, their places, and if that came for free, how often each stands."""
-    if len(pairs):
-        low, high = torch.stack(torch.aminmax(pairs)).tolist()
-        if low >= 0 and high < min(4 * len(pairs), MAX_SIZE):  # a table of all ids is smaller than a sort's scratch
-            counts = count_ends(pairs.split(CHUNK[pairs.device.type]), high + 1, pairs.device)
-            names, places = counts.nonzero()[:, 0], (counts != 0).cumsum(0, dtype=torch.int32) - 1
-            return names, lambda ids: places.index_select(0, ids), counts[names]
-    ends = torch.cat(pairs.unbind(1))
-    names = torch.unique_consecutive(_sort(ends)).to(torch.int64, copy=True)  # the copy frees the sort's buffer
-    return names, _among(names), None
+class Cleaned(NamedTuple):
+    edges: Tensor
+    names: Tensor
+    """The distinct ids, unless the pairs were places already."""
+    dropped: Dropped
+    degrees: Tensor | None = None
+    """If they came for free."""
 
 
-def simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped]:
-    """The edges of pairs that fit their device."""
+def clean(pairs: Tensor, size: int | None, directed: bool) -> Cleaned:
+    """Pairs that fit their device. With a `size`, they are places among so many vertices."""
+    numbered, size = size is not None, _table_size(pairs) if size is None else size
+    degrees = _degrees_if_clean(pairs, size, directed) if size else None
+    names = pairs.new_empty(0)
+    place: Place = _as_they_are
+    if not numbered and size:
+        counts = count_ends(pairs.split(CHUNK[pairs.device.type]), size, pairs.device) if degrees is None else degrees
+        names, place = (
+            counts.nonzero()[:, 0],
+            partial(torch.index_select, (counts != 0).cumsum(0, dtype=torch.int32) - 1, 0),
+        )
+    elif not numbered:
+        names = torch.unique_consecutive(_sort(torch.cat(pairs.unbind(1)))).to(
+            torch.int64, copy=True
+        )  # the copy frees the sort's buffer
+        place = _among(names)
+    if degrees is None:
+        edges, dropped = _simplify(pairs, place, directed)
+        return Cleaned(edges, names, dropped)
+    edges = place(pairs.reshape(-1)).to(torch.int32, copy=numbered).view(-1, 2)
+    return Cleaned(edges, names, Dropped(), degrees if numbered else degrees[names])
+
+
+def _table_size(pairs: Tensor) -> int:
+    """Of a table of all ids, if that is smaller than the scratch of sorting them, and else 0."""
+    low, high = torch.stack(torch.aminmax(pairs)).tolist() if len(pairs) else (-1, -1)
+    return high + 1 if low >= 0 and high < min(4 * len(pairs), MAX_SIZE) else 0
+
+
+def _degrees_if_clean(pairs: Tensor, size: int, directed: bool) -> Tensor | None:
+    """Many published graphs are sorted and simple already. A sample mostly shows that one is not."""
+    if len(pairs) < SAMPLE or pairs.device != working_device(pairs.device):
+        return None
+    with launching_on(pairs.device):
+        return (
+            None
+            if degrees_if_clean(pairs[:SAMPLE], size, directed) is None
+            else degrees_if_clean(pairs, size, directed)
+        )
+
+
+def _simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped]:
     chunk = CHUNK[pairs.device.type]
-    if _is_clean(pairs[:SAMPLE], directed) and all(
-        _is_clean(pairs[at : at + chunk + 1], directed) for at in range(0, len(pairs), chunk)
-    ):
-        return torch.cat([place(part.reshape(-1)).int() for part in pairs.split(chunk)]).view(-1, 2), Dropped()
     keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
     for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
         _add_keys(out, part, place, directed)
@@ -85,16 +121,16 @@ def simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropp
     return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped
 
 
-def simplify_on_host(
+def clean_on_host(
     chunks: Iterable[Tensor], numbered: bool, directed: bool, budget: int, device: torch.device
-) -> tuple[Tensor, Tensor, Dropped]:
-    """The edges of any number of pairs, within a budget on the device; and unless they are `numbered`, their ids."""
+) -> Cleaned:
+    """Any number of pairs, within a budget on the device. If `numbered`, they are places already."""
     size, names = host.keys_at_once(budget), torch.empty(0)
     pieces: Iterable[Tensor] = (piece for chunk in chunks for piece in chunk.split(size // 2))
     if not numbered:
         pieces, names = _hold_and_number(pieces, size, device)
     near = device if names.nbytes <= budget // 8 else HOST  # Where the ids have room.
-    place = (lambda places: places) if numbered else _among(names.to(near))
+    place = _as_they_are if numbered else _among(names.to(near))
     pairs = proper = distinct = edges = 0
 
     def keys() -> Iterator[Tensor]:
@@ -113,14 +149,7 @@ def simplify_on_host(
         host.copy_to_host(room[edges : edges + len(kept)], kept)
         distinct, edges = distinct + len(block), edges + len(kept)
     room = torch.empty((0, 2), dtype=torch.int32) if room is None else room
-    return room[:edges], names, Dropped(pairs - proper, proper - distinct, distinct - edges)
-
-
-def _is_clean(pairs: Tensor, directed: bool) -> bool:
-    """Whether they are sorted and simple already, as many published graphs are."""
-    u, v = pairs.unbind(1)
-    rising = torch.where(u[1:] == u[:-1], v[1:] > v[:-1], u[1:] > u[:-1])
-    return bool(rising.all() & (u != v if directed else u < v).all())
+    return Cleaned(room[:edges], names, Dropped(pairs - proper, proper - distinct, distinct - edges))
 
 
 def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) -> tuple[Iterator[Tensor], Tensor]:
@@ -156,6 +185,10 @@ def _joined(pieces: Iterable[Tensor], size: int) -> Iterator[Tensor]:
 
 def _moved(piece: Tensor, device: torch.device) -> Tensor:
     return host.upload([piece], device) if piece.device == HOST != device else piece.to(device)
+
+
+def _as_they_are(places: Tensor) -> Tensor:
+    return places
 
 
 def _among(names: Tensor) -> Place:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import CHUNK, Dropped, check_size, count_ends, number, simplify, simplify_on_host
+from gpm.graph.cleaning import CHUNK, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels
 from gpm.runtime.device import pick_device, working_device
@@ -34,7 +34,7 @@ class Vertices:
 
     @property
     def num_vertices(self) -> int:
-        return len(self.names)
+        return self.names.shape[0]
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -82,13 +82,7 @@ class Graph(Vertices):
         """
         check_size("edges", len(pairs))
         with phase("clean"):
-            names, place, counts = number(pairs) if names is None else (names, lambda places: places, None)
-            check_size("vertices", len(names))
-            edges, dropped = simplify(pairs, place, directed)
-        graph = cls(edges, names, directed, dropped)
-        if counts is not None and not any(dropped):
-            graph.degrees = counts
-        return graph
+            return cls._of(clean(pairs, None if names is None else len(names), directed), names, directed)
 
     @classmethod
     def from_chunks(
@@ -96,12 +90,19 @@ class Graph(Vertices):
     ) -> "Graph":
         """The same for any number of pairs, with `budget` bytes of the device. The graph is on the host."""
         with phase("clean"):
-            edges, found, dropped = simplify_on_host(chunks, names is not None, directed, budget, pick_device())
-        return cls(edges, found if names is None else names, directed, dropped)
+            return cls._of(clean_on_host(chunks, names is not None, directed, budget, pick_device()), names, directed)
+
+    @classmethod
+    def _of(cls, cleaned: Cleaned, names: Tensor | np.ndarray | None, directed: bool) -> "Graph":
+        graph = cls(cleaned.edges, cleaned.names if names is None else names, directed, cleaned.dropped)
+        check_size("vertices", graph.num_vertices)
+        if cleaned.degrees is not None:
+            graph.degrees = cleaned.degrees
+        return graph
 
     @property
     def num_edges(self) -> int:
-        return len(self.edges)
+        return self.edges.shape[0]
 
     @property
     def device(self) -> torch.device:

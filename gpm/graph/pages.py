@@ -7,12 +7,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from gpm.graph.adjacency import lookup_of
 from gpm.graph.cleaning import count_ends
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
 from gpm.kernels.intersections import Intersection, plain_lists
 from gpm.kernels.lists import Lists, new_items, owners, spans, starts_of
-from gpm.kernels.probe import Adjacency, Lookup, Visit
+from gpm.kernels.probe import Adjacency, Visit
 from gpm.runtime import host
 from gpm.runtime.device import pick_device
 from gpm.runtime.memory import cut, require
@@ -166,6 +167,5 @@ class Heads:
         return self.last[1]
 
     def _index(self, ptr: Tensor, items: Tensor) -> Adjacency:
-        method = self.intersection
-        index = method.build(Lists(ptr, items, items if method.build is plain_lists else owners(ptr, len(items))))
-        return Adjacency(Lookup(method.open, method.contains, tuple(index)), None, len(ptr) - 1, 0)
+        owner = items if self.intersection.build is plain_lists else owners(ptr, len(items))
+        return Adjacency(lookup_of(self.intersection, Lists(ptr, items, owner)), None, len(ptr) - 1, 0)

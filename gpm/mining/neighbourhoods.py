@@ -15,10 +15,12 @@ from gpm.graph.adjacency import adjacency
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.graph.pages import PAGE_SHARE, Heads, Page, Shelf, host_lists, pages
-from gpm.kernels import sinks
+from gpm.kernels import sinks, tips
+from gpm.kernels.edges import rows_by_head
 from gpm.kernels.lanes import processors
 from gpm.kernels.lists import Lists, new_items, spans, starts_of
-from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, probe
+from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, Until, probe
+from gpm.kernels.tips import Tips
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard
@@ -28,9 +30,6 @@ ROW_BYTES = 64  # An item and its owner, and at the peak its count and the scrat
 TOP_BYTES = 16  # What an item of a page of roots holds while its levels or matrices are worked on.
 MAX_ROWS = 1 << 28  # In one batch: places stay int32, and a launch stays under a second or so.
 
-# The graph's own rows that look in the last HOT_HEADS lists take BLOCK_ITEMS of the graph at a time. The spans
-# that they read over and over then stay in the L2 cache, at the price of reading those lists once a block.
-HOT_HEADS, BLOCK_ITEMS = 1 << 16, 1 << 22
 LONG_LIST = 96  # From this typical length on, four lanes a row beat two on an H100. Whole lists get eight.
 
 
@@ -44,6 +43,8 @@ class Neighbourhoods:
     """The [lists, level] vertices of each root. Only listing and per-vertex counts ask."""
     split: Tensor | None = None
     """Where each list's candidates start, if lower-ranked, excluded vertices come before them."""
+    is_graph: bool = False
+    """Whether list i is the later neighbours of rank i, for all ranks."""
 
     @classmethod
     def of_page(cls, page: Page, oriented: bool) -> "Neighbourhoods":
@@ -60,14 +61,16 @@ class Neighbourhoods:
         """Every row. The graph's own are ordered by head, so that neighbouring lanes look in the same table."""
         if self.level > 1:
             return Rows(self.lists.owner, self.lists.items)
-        return self._by_head(None)
+        return self._by_head(self.lists.owner, self.lists.items)
 
     @cached_property
     def candidate_rows(self) -> Rows:
         """The rows of the graph's own lists that point at a higher rank."""
         assert self.split is not None
         ptr = starts_of(self.lists.ptr[1:] - self.split)
-        return self._by_head(spans(self.split, ptr, int(ptr[-1])))
+        places = spans(self.split, ptr, int(ptr[-1]))
+        rows = self._by_head(self.lists.owner.index_select(0, places), self.lists.items.index_select(0, places))
+        return rows._replace(place=places[rows.place])
 
     @cached_property
     def typical_length(self) -> float:
@@ -76,28 +79,23 @@ class Neighbourhoods:
             return self.num_rows / self.lists.num_lists
         return float(self.lists.ptr.diff().double().square().sum()) / max(self.num_rows, 1)
 
-    def _by_head(self, places: Tensor | None) -> Rows:
+    @cached_property
+    def tips(self) -> Tips | None:
         with phase("index"):
-            keys = heads = self.lists.items if places is None else self.lists.items.index_select(0, places)
-            cold = (
-                int(heads.max()) - HOT_HEADS if len(heads) > BLOCK_ITEMS and self.typical_length >= LONG_LIST else None
-            )
-            if cold is not None:
-                keys = torch.empty_like(heads)
-                for block, (own, out) in enumerate(zip(heads.split(BLOCK_ITEMS), keys.split(BLOCK_ITEMS), strict=True)):
-                    torch.add(own, own > cold, alpha=block * HOT_HEADS, out=out)
-            keys, order = keys.sort(stable=True)
-            if cold is not None:
-                keys = keys.minimum((keys - (cold + 1)).bitwise_and_(HOT_HEADS - 1).add_(cold + 1))
-            places = order.int() if places is None else places.index_select(0, order)
-            return Rows(self.lists.owner.index_select(0, places), keys, places)
+            return tips.tips_of(self.lists) if self.is_graph else None
+
+    def _by_head(self, owner: Tensor, heads: Tensor) -> Rows:
+        with phase("index"):
+            return rows_by_head(owner, heads, in_blocks=self.typical_length >= LONG_LIST)
 
     def part(self, first: int, end: int) -> "Neighbourhoods":
         """Roots first to end - 1."""
         if end - first == self.lists.num_lists:
             return self
         split = None if self.split is None else self.split[first:end] - self.lists.ptr[first]
-        return replace(self, lists=self.lists.part(first, end), roots=lambda: self.roots()[first:end], split=split)
+        return replace(
+            self, lists=self.lists.part(first, end), roots=lambda: self.roots()[first:end], split=split, is_graph=False
+        )
 
     def parts(self, budget: int, costs: Callable[[], Tensor], bound: int) -> Iterator["Neighbourhoods"]:
         """Cut the roots into runs that fit the budget, given the cost of each and a bound on their sum."""
@@ -116,7 +114,9 @@ def of_graph(graph: Graph, order: str, oriented: bool = True) -> Neighbourhoods:
         lists = ranked_lists(graph, order, oriented)
         split = None if oriented else _split(lists, lists.owner)
         size, device = graph.num_vertices, graph.device
-        return Neighbourhoods(lists, 1, lambda: torch.arange(size, dtype=torch.int32, device=device)[:, None], split)
+        return Neighbourhoods(
+            lists, 1, lambda: torch.arange(size, dtype=torch.int32, device=device)[:, None], split, oriented
+        )
 
     return graph.index(("neighbourhoods", order, oriented), build)
 
@@ -185,10 +185,13 @@ class Prober(NamedTuple):
 
     def count_edges(self, batch: Batch) -> int:
         """The edges inside all the neighbourhoods."""
-        rows = self.rows(batch.hoods)
+        hoods = batch.hoods
+        rows, bitmaps = self.rows(hoods), hoods.tips if self.plan.hub_matrix else None
         with phase("intersect"):
             sums = rows.head.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
-            self.run(batch.hoods, rows, sinks.total_sink(sums))
+            self.run(hoods, rows, sinks.total_sink(sums), Until(bitmaps.ends) if bitmaps else "after")
+            if bitmaps:
+                tips.add_triangles(hoods.lists, bitmaps, sums)
             edges = sum(sums.tolist())
         advance(batch.share)
         return edges

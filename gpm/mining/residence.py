@@ -41,9 +41,12 @@ def settle(graph: Graph, asked: Plan, oriented: bool, **whole_only: Any) -> tupl
         raise PlanError(f"plan.{pinned[0]}={value} needs the whole graph on the device, unlike plan.blocks=true")
     if pinned or asked.blocks is False:
         return graph.on_device(), asked
-    if not asked.blocks and fits(graph, oriented, asked.memory):
-        scratch = asked.memory and asked.memory - footprint(graph, oriented)
-        return graph.on_device(), replace(asked, memory=scratch) if scratch else asked
+    for hubs in () if asked.blocks else (asked.hub_matrix is None, False):
+        if fits(graph, oriented, asked.memory, hubs):
+            scratch = asked.memory and asked.memory - footprint(graph, oriented, hubs)
+            return graph.on_device(), asked if hubs and not scratch else replace(
+                asked, memory=scratch, hub_matrix=hubs, blocks=False
+            )
     return graph.on_host(), replace(asked, blocks=True, memory=budget_of(asked.memory))
 
 

@@ -43,7 +43,7 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
     """
     share = shape.selectivity or (1.0,) * pattern.size
     width = 64 if shape.selectivity is None else 3  # Labelled queries come by the hundred, and are quick to run.
-    starts = starts or [(vertex,) for vertex in range(pattern.size)]
+    anywhere, starts = not starts, starts or [(vertex,) for vertex in range(pattern.size)]
     beam = [_Prefix(ROW_COST * share[start[0]], share[start[0]], start) for start in starts]
     finished: list[tuple[float, Order]] = []
     while beam := sorted(beam)[:width]:
@@ -56,7 +56,9 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
                 sets = {*links.values(), *(a | b for a, b in combinations(links.values(), 2))}
                 finished.append((cost + matches * sum(_scan(shape, len(back)) for back in sets), Order(vertices, rest)))
             for vertex, back in links.items():
-                grown = matches * max(_reach(shape, len(back)) * share[vertex], 1.0) * _closure(pattern, back)
+                # The first vertex is any vertex. Later ones are reached along edges, and so are often hubs.
+                reach = _reach(shape, len(back) + (anywhere and back == {vertices[0]}))
+                grown = matches * max(reach * share[vertex], 1.0) * _closure(pattern, back)
                 longer_cost = cost + matches * max(_scan(shape, len(back)), 1.0) + ROW_COST * grown
                 prefix = _Prefix(longer_cost, grown, (*vertices, vertex))
                 longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))

@@ -1,5 +1,7 @@
 """The memory budget, and cutting work to fit it."""
 
+import math
+import time
 from collections.abc import Iterator
 from functools import cache
 
@@ -12,6 +14,10 @@ from gpm.runtime.host import RAM
 
 HEADROOM = 0.8  # Of what is free, since the allocator fragments and sorts take scratch of their own.
 SURELY_FREE = 1 << 28  # Asking the device what is free takes as long as a small graph's whole job.
+FRESH_SECONDS = 1.0  # So an answer about the other processes serves this long.
+
+_ours: dict[torch.device, tuple[float, int]] = {}
+"""When the device was last asked, and the bytes that no other process held."""
 
 
 @cache
@@ -25,8 +31,11 @@ def free_memory(device: torch.device) -> int:
     if INTERPRETED:
         return total_memory(device)
     stats = torch.cuda.memory_stats_as_nested_dict(device)
-    cached = stats["reserved_bytes"]["all"]["current"] - stats["active_bytes"]["all"]["current"]
-    return int(HEADROOM * (torch.cuda.mem_get_info(device)[0] + cached))
+    asked, ours = _ours.get(device, (-math.inf, 0))
+    if time.monotonic() > asked + FRESH_SECONDS:
+        ours = torch.cuda.mem_get_info(device)[0] + stats["reserved_bytes"]["all"]["current"]
+        _ours[device] = time.monotonic(), ours
+    return int(HEADROOM * (ours - stats["active_bytes"]["all"]["current"]))
 
 
 def budget_of(memory: int | None) -> int:

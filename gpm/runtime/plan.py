@@ -39,7 +39,7 @@ class BasePlan:
         if isinstance(plan, cls):
             return plan
         if plan is None:
-            return cls()
+            return cls._unset()
         if not isinstance(plan, Mapping):
             raise PlanError(f"plan must be a gpm.{cls.__name__} or a mapping of its fields, not {plan!r}")
         if unknown := [name for name in plan if name not in cls._allowed()]:
@@ -54,7 +54,14 @@ class BasePlan:
                     raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
                 defaults[name] = value
         note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
-        return type(self)(**defaults)
+        completed = object.__new__(type(self))  # Checking the fields again takes a tenth of a small job's time.
+        vars(completed).update(vars(self) | defaults)
+        return completed
+
+    @classmethod
+    @cache
+    def _unset(cls) -> Self:
+        return cls()
 
     @classmethod
     @cache

@@ -44,6 +44,12 @@ class Search(NamedTuple):
     teams: tuple[Tensor, range] | None = None
     """If a program's groups are to share a root: where each root's tasks start, and which roots these are."""
 
+    @property
+    def record(self) -> int:
+        """The words of a stored frame, which starts where a lane's loads can."""
+        words = self.bits.shape[1]
+        return ceil_div((self.step.sets.value + 1) * words + self.step.tags.value, min(words, 4)) * min(words, 4)
+
 
 class Leaves(NamedTuple):
     """The nodes at which a round found results. They are overwritten when the search goes on."""
@@ -55,15 +61,26 @@ class Leaves(NamedTuple):
 
 def count(jobs: Sequence[Search], rebalance: bool, budget: int) -> int:
     """Run searches to their end, and return how many results they found."""
-    runs = _start(jobs, rebalance, budget, room=0)
-    with phase("search"):
-        deque(_rounds(runs), maxlen=0)
-    return sum(run.found for run in runs)
+    found = 0
+    for together in _side_by_side(jobs, budget, room=0):
+        runs = _start(together, rebalance, budget, room=0)
+        with phase("search"):
+            deque(_rounds(runs), maxlen=0)
+        found += sum(run.found for run in runs)
+        runs.clear()
+    return found
 
 
 def leaves(jobs: Sequence[Search], rebalance: bool, budget: int, room: int) -> Iterator[Leaves]:
     """Run searches and yield their results. A search pauses when it has listed about `room` of them."""
-    return _rounds(_start(jobs, rebalance, budget, room))
+    for together in _side_by_side(jobs, budget, room):
+        yield from _rounds(_start(together, rebalance, budget, room))
+
+
+def _side_by_side(jobs: Sequence[Search], budget: int, room: int) -> list[Sequence[Search]]:
+    """All at once, unless one of them needs more than its share of the budget."""
+    fit = all(job.lanes.team * _group_bytes(job, room) * len(jobs) <= budget for job in jobs)
+    return [jobs] if fit else [[job] for job in jobs]
 
 
 def _start(jobs: Sequence[Search], rebalance: bool, budget: int, room: int) -> list["_Run"]:
@@ -96,9 +113,8 @@ class _Run:
     def __init__(self, job: Search, number: int, rebalance: bool, budget: int, room: int) -> None:
         self.job, self.patience, self.stream = job, PATIENCE * rebalance, side_stream(job.bits.device, number)
         words, lanes = job.bits.shape[1], job.lanes
-        self.sets, vector = job.step.sets.value, min(words, 4)
-        record = ceil_div((self.sets + 1) * words + job.step.tags.value, vector) * vector
-        self.programs, groups, self.capacity, self.room = _size(job, 4 * record, budget, room)
+        self.sets, record = job.step.sets.value, job.record
+        self.programs, groups, self.capacity, self.room = _size(job, budget, room)
         # Visits are unrolled, so that their loads overlap, as far as the code stays small.
         visits = max(min(4, 32 * lanes.subwarp // words), 1)
         self.constants = (groups, lanes.team, lanes.subwarp, words, record, visits, room > 0)
@@ -164,11 +180,15 @@ class _Run:
         return Leaves(records[:, : self.sets * words].unflatten(1, (-1, words)), records[:, (self.sets + 1) * words :])
 
 
-def _size(job: Search, record_bytes: int, budget: int, room: int) -> tuple[int, int, int, int]:
+def _group_bytes(job: Search, room: int) -> int:
+    return 4 * job.record * (job.depth + 2 + 3 * bool(room)) + 8
+
+
+def _size(job: Search, budget: int, room: int) -> tuple[int, int, int, int]:
     """The programs, groups a program, spilled tasks and listed results that fit the budget."""
     lanes = job.lanes
     wanted = processors(job.bits.device) * WARPS_PER_PROCESSOR * 32 // lanes.subwarp
-    group_bytes = record_bytes * (job.depth + 2 + 3 * bool(room)) + 8
+    record_bytes, group_bytes = 4 * job.record, _group_bytes(job, room)
     require(lanes.team * group_bytes, budget, "one program's search")
     fit = min(budget // 2, MAX_STACK_BYTES) // group_bytes
     limit = max(min(fit, room or fit), lanes.team)

@@ -18,6 +18,7 @@ from gpm.kernels.sampling.candidates import CandidateGraph
 
 # A position's row of the order: its role, and as bit sets the earlier positions that it is adjacent to, or might equal.
 ROLE, LINKED, ALIKE, FIELDS = map(tl.constexpr, range(4))
+MOST_KEYS = 1024  # That a sample reads of one list. Otherwise every sample near a hub would cost its whole degree.
 LONG_LIST = tl.constexpr(32)  # With this much left, a list is read by the whole warp.
 
 
@@ -91,8 +92,16 @@ def _race(lookup, hubs, hub_shape, step, match, noise, at, live, GUIDED: tl.cons
 
 
 @jit
-def _refine(lookup, hubs, hub_shape, step, match, lane, noise, at, left, GUIDED: tl.constexpr, STREAM: tl.constexpr):
-    """A draw among the valid keys of each lane's list, and the inverse of its chance."""
+def _refine(
+    lookup, hubs, hub_shape, step, match, lane, noise, at, left, most, GUIDED: tl.constexpr, STREAM: tl.constexpr
+):
+    """A draw among the valid keys of each lane's list, and the inverse of its chance.
+
+    Of a list of more than `most`, keys are read a stride apart, from a random start.
+    """
+    stride = tl.maximum((left + most - 1) // most, 1)
+    skipped = _below(_mix(noise + 1), stride).to(tl.int32)
+    at, left = at + skipped, (left - skipped + stride - 1) // stride
     chosen = at * 0
     total = chosen.to(tl.float64)
     best = total
@@ -103,7 +112,11 @@ def _refine(lookup, hubs, hub_shape, step, match, lane, noise, at, left, GUIDED:
             mine = lane == owner
             source = tl.maximum(owner, 0)
             live = (owner >= 0) & (lane < tl.gather(left, source, 1))
-            theirs = match - lane + source, tl.gather(noise, source, 1), tl.gather(at, source, 1) + lane
+            theirs = (
+                match - lane + source,
+                tl.gather(noise, source, 1),
+                tl.gather(at, source, 1) + lane * tl.gather(stride, source, 1),
+            )
             keys, weight, speed = _race(lookup, hubs, hub_shape, step, theirs[0], theirs[1], theirs[2], live, GUIDED)
             fastest = row_max(speed)
             winner = row_max(tl.where(speed == fastest, lane, 0)) + lane * 0
@@ -112,7 +125,7 @@ def _refine(lookup, hubs, hub_shape, step, match, lane, noise, at, left, GUIDED:
             share = tl.where(better, tl.gather(weight, winner, 1), share)
             best = tl.where(better, fastest, best)
             total += tl.where(mine, row_sum(weight), 0.0)
-            at += tl.where(mine, 32, 0)
+            at += tl.where(mine, 32 * stride, 0)
             left -= tl.where(mine, 32, 0)
     while any_of(left > 0):
         keys, weight, speed = _race(lookup, hubs, hub_shape, step, match, noise, at, left > 0, GUIDED)
@@ -120,9 +133,9 @@ def _refine(lookup, hubs, hub_shape, step, match, lane, noise, at, left, GUIDED:
         share = tl.where(speed > best, weight, share)
         best = tl.maximum(speed, best)
         total += weight
-        at += 1
+        at += stride
         left -= 1
-    return chosen, total / share
+    return chosen, total / share * stride
 
 
 @jit
@@ -154,10 +167,10 @@ def _inherit(match, lane, weight, depth):
     return weight
 
 
-@jit(do_not_specialize=[*range(4, 10), *range(12, 15)])  # Every integer.
+@jit(do_not_specialize=[*range(4, 10), *range(12, 16)])  # Every integer.
 def _draw(
     graph, roots, order, draws, count, num_roots, depth, seed, first, warps, lookup, hubs, first_hub, first_word, words,
-    ROWS: tl.constexpr, REFINE: tl.constexpr, GUIDED: tl.constexpr, INHERIT: tl.constexpr, STREAM: tl.constexpr,
+    most, ROWS: tl.constexpr, REFINE: tl.constexpr, GUIDED: tl.constexpr, INHERIT: tl.constexpr, STREAM: tl.constexpr,
 ):  # fmt: skip
     row, lane = tile(ROWS, 32, 32)
     lane += row * 0
@@ -192,7 +205,9 @@ def _draw(
             linked = tl.where(linked & (linked - 1) == 0, 0, linked)  # A single list has nothing to be held against.
             if GUIDED or (REFINE and linked != 0):
                 step = (graph.items, graph.weights + role, linked, alike)
-                vertex, ways = _refine(lookup, hubs, hub_shape, step, match, lane, noise, at, size, GUIDED, STREAM)
+                vertex, ways = _refine(
+                    lookup, hubs, hub_shape, step, match, lane, noise, at, size, most, GUIDED, STREAM
+                )
             else:
                 vertex = tl.load(graph.items + at + _below(noise, size), size > 0, 0)
                 valid = _valid(lookup, hubs, hub_shape, match, linked, alike, vertex, size > 0)
@@ -231,5 +246,5 @@ def draw(
     slots, depth, _ = draws.matches.shape
     _draw[(slots // rows,)](
         graph, roots, order, draws, graph.spans.shape[1], len(roots.vertices), depth, seed, first,
-        draws.totals.shape[1], *adjacency.arguments, rows, *switches, num_warps=1,
+        draws.totals.shape[1], *adjacency.arguments, MOST_KEYS, rows, *switches, num_warps=1,
     )  # fmt: skip

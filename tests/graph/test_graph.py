@@ -1,10 +1,12 @@
+from unittest.mock import patch
+
 import igraph
 import numpy as np
 import pytest
 import torch
 
 import gpm
-from gpm.graph import graph as cleaning
+from gpm.graph import cleaning
 from gpm.graph.generators import generate, random32
 from gpm.runtime.device import pick_device
 
@@ -62,3 +64,18 @@ def test_a_seed_gives_another_graph(edges_of):
 def test_a_generator_past_the_limit_is_refused(name):
     with pytest.raises(gpm.InputError, match="limit"):
         gpm.load(name)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("flaw", [None, "repeat", "loop", "order", "reversed"])
+@pytest.mark.parametrize("declared", [None, 70])
+def test_sorted_pairs_need_no_sort(directed, flaw, declared, monkeypatch):
+    monkeypatch.setattr(cleaning, "SAMPLE", 4)
+    pairs = [(2 * u, 2 * v) for u in range(30) for v in range(u + 1, 32) if u * v % 5 < 2]
+    pairs += {None: [], "repeat": pairs[-1:], "loop": [(64, 64)], "order": [(1, 3)], "reversed": [(64, 2)]}[flaw]
+    expected = {pair if directed else tuple(sorted(pair)) for pair in pairs if pair[0] != pair[1]}
+    with patch.object(cleaning, "_simplify", wraps=cleaning._simplify) as sort:
+        graph = gpm.load(torch.tensor(pairs).T.contiguous(), directed, declared)
+    assert sort.called == (flaw is not None and (flaw, directed) != ("reversed", True))
+    assert list(map(tuple, graph.ids[graph.edges.cpu()].tolist())) == sorted(expected)
+    assert graph.degrees.tolist() == [sum(vertex in pair for pair in expected) for vertex in graph.ids]

@@ -48,6 +48,12 @@ def test_every_plan_is_unbiased(plan, monkeypatch):
     assert standard_errors(plan) < 4
 
 
+@pytest.mark.parametrize(("most", "estimator"), [(3, "alley"), (3, "guided"), (33, "guided")])
+def test_reading_part_of_a_list_is_unbiased(most, estimator, monkeypatch):
+    monkeypatch.setattr(walks, "MOST_KEYS", most)
+    assert standard_errors({"estimator": estimator}) < 4
+
+
 @jit
 def _undivided(weight, family):
     return weight

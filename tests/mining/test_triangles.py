@@ -5,6 +5,7 @@ from reference import INTERSECTIONS, SUBWARPS, every_plan, load, over, pairwise_
 
 import gpm
 from gpm.graph import adjacency
+from gpm.kernels import cuckoo, edges, tips
 from gpm.mining import neighbourhoods
 
 CHOICES = {"parallel": ("vertex", "edge"), "intersect": INTERSECTIONS, "hub_matrix": (True, False)}
@@ -44,9 +45,29 @@ def test_degenerate_graphs(graph, intersect):
 
 
 def test_rows_in_blocks(monkeypatch):
-    for name, value in {"LONG_LIST": 1, "HOT_HEADS": 64, "BLOCK_ITEMS": 500}.items():
-        monkeypatch.setattr(neighbourhoods, name, value)
+    monkeypatch.setattr(neighbourhoods, "LONG_LIST", 1)
+    for name, value in {"HOT_HEADS": 64, "BLOCK_ITEMS": 500}.items():
+        monkeypatch.setattr(edges, name, value)
     check(reference.zoo(2))
+
+
+@pytest.mark.parametrize("words", [4, 64])
+def test_tips(words, monkeypatch):
+    """Four words are the last 128 ranks or fewer, so lists have keys on both sides; 64 are more than the graph."""
+    for name, value in {"WORDS": words, "EDGE_COST": 12, "WORTHWHILE": 1, "MAX_LISTS": 400}.items():
+        monkeypatch.setattr(tips, name, value)
+    graph = reference.shuffled([reference.zoo(2), reference.random_graph(170, 0.3, 0)], 0)
+    loaded = load(graph)
+    assert gpm.count_triangles(loaded) == len(graph.list_triangles())
+    assert 0 < neighbourhoods.of_graph(loaded, "degree").tips.first < graph.vcount()
+
+
+def test_failed_hash_tables_get_new_seeds(monkeypatch):
+    monkeypatch.setattr(cuckoo, "SLOTS_PER_KEY", 2)
+    graph = reference.random_graph(200, 0.1, 0)
+    loaded = load(graph)
+    assert gpm.count_triangles(loaded, plan={"hub_matrix": False}) == len(graph.list_triangles())
+    assert (cuckoo.build_tables(neighbourhoods.of_graph(loaded, "degree").lists)[0] & 0x1FE0).any()
 
 
 def test_results_line_up_with_the_users_ids():

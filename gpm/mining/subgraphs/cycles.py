@@ -10,12 +10,13 @@ from torch import Tensor
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.kernels import sinks, walks
-from gpm.kernels.lists import Lists, spans, starts_of
+from gpm.kernels.lists import Lists, starts_of
 from gpm.kernels.probe import Rows, no_adjacency
 from gpm.kernels.walks import Tables
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.view import ORDER, most_degree
 from gpm.runtime import shards
+from gpm.runtime.device import to_device
 from gpm.runtime.exact import Ring, Values, exactly
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
@@ -34,8 +35,10 @@ class _Arcs(NamedTuple):
     by_top: tuple[Tensor, ...]
     """The fields of `Rows`."""
     top_starts: Tensor
-    slots: Tensor
-    """The size of each top's table."""
+    slot_starts: Tensor
+    """Where each top's table starts."""
+    units: Tensor
+    """The unit of shards that each top is in."""
 
 
 class _Filled(NamedTuple):
@@ -110,25 +113,18 @@ class Wedges:
             return exactly(compute, len(held) * most**3)
 
     def _batches(self, shard: Shard) -> Iterator[_Filled]:
-        """The tables of a shard's tops."""
-        rows, top_starts, slots = self.arcs[2:]
-        with phase("wedges"):
-            if not shard.whole:
-                own = torch.zeros_like(slots, dtype=torch.bool)
-                own[shard.roots(range(len(own)), own.device)] = True
-                ptr = starts_of(top_starts.diff() * own)
-                places = spans(top_starts[:-1], ptr, int(ptr[-1]))
-                rows, top_starts, slots = tuple(column.index_select(0, places) for column in rows), ptr, slots * own
-            starts = starts_of(slots, torch.int64)
-            total = int(starts[-1])
-        for first, end, size in cut(starts, min(self.budget // SLOT_BYTES, MAX_SLOTS), total):
+        """The tables of a shard's tops. They are a run with its share of the wedges, which reads the same lists."""
+        arcs = self.arcs
+        low, high = torch.searchsorted(arcs.units, to_device(list(shard), torch.int64, arcs.units.device)).tolist()
+        starts = arcs.slot_starts[low : high + 1] - arcs.slot_starts[low]
+        for first, end, size in cut(starts, min(self.budget // SLOT_BYTES, MAX_SLOTS), int(starts[-1])):
             require(size * SLOT_BYTES, self.budget, "the wedges of one vertex")
             with phase("wedges"):
-                part = Rows(*rows)
-                if size < total:
-                    start, stop = top_starts[[first, end]].tolist()
-                    part = Rows(*(column[start:stop].clone() for column in rows))
-                tables = Tables(starts.new_zeros(size), starts, starts[first : first + 1].clone())
+                part, first, end = Rows(*arcs.by_top), low + first, low + end
+                if end - first < len(arcs.units):
+                    start, stop = arcs.top_starts[first : end + 1 : end - first].tolist()
+                    part = Rows(*(column[start:stop].clone() for column in arcs.by_top))
+                tables = Tables(starts.new_zeros(size), arcs.slot_starts, arcs.slot_starts[first : first + 1].clone())
                 sums = starts.new_zeros(sinks.PARTIAL_SUMS)
                 self.prober.run(self.whole, part, walks.filling_sink(tables, sums), "before")
                 squares = sum(sums.tolist())
@@ -142,6 +138,7 @@ def _arcs(oriented: Lists, whole: Lists) -> _Arcs:
     downward = torch.empty_like(upward)
     downward[order] = (whole.items < whole.owner).nonzero()[:, 0].int()
     middles, places, top_starts = oriented.owner[order], upward[order], whole.ptr - oriented.ptr
-    wedges = starts_of(places - whole.ptr[middles], torch.int64)[top_starts].diff()
+    before = starts_of(places - whole.ptr[middles], torch.int64)[top_starts]
+    wedges, units = before.diff(), before[:-1] // (before[-1] // shards.UNITS + 1)
     slots = (wedges + wedges // 2 + 1).minimum(torch.arange(len(wedges), device=wedges.device))
-    return _Arcs(upward, downward, (middles, tops, places), top_starts, slots)
+    return _Arcs(upward, downward, (middles, tops, places), top_starts, starts_of(slots, torch.int64), units)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError
-from gpm.graph.adjacency import adjacency
+from gpm.graph.adjacency import adjacency, idle_lookup
 from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import ranked_lists
 from gpm.graph.pages import host_lists
@@ -91,7 +91,8 @@ class Enumerator:
             shelf = host_lists(base, False, budget_of(plan.memory))._replace(kinds=kinds)
             self.pager = Pager(shelf, plan.intersection, self.budget)
             self.budget -= self.pager.nbytes
-            self.query = Query(data, Adjacency(None, None, 0, 0), rules, lanes, counting())
+            index = Adjacency(idle_lookup(plan.intersection, self.device), None, 0, 0)
+            self.query = Query(data, index, rules, lanes, counting())
             return
         lists = ranked_lists(base, view.ORDER, oriented=False)
         edges = ranked_lists(base, view.ORDER, oriented=True) if self.program.shares else lists

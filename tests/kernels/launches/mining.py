@@ -4,10 +4,10 @@ from unittest.mock import patch
 
 import torch
 
-from gpm.kernels import cuckoo, edges, match, matrices, peel, products, roles, sinks, walks
+from gpm.kernels import cuckoo, edges, match, matrices, peel, products, roles, sinks, tips, walks
 from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lists import Lists
-from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Visit, Window, no_adjacency, probe
+from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Until, Visit, Window, no_adjacency, probe
 from gpm.kernels.steps import maximal, orient, pattern, pivot
 from gpm.runtime import rounds, trace
 
@@ -30,6 +30,7 @@ def compile_probes():
     for sink, span in [
         (sinks.count_sink(lists.owner), "whole"),
         (sinks.list_sink(lists), "after"),
+        (sinks.total_sink(sums), Until(lists.ptr)),
         (sinks.bits_sink(storage), window),
         (sinks.corner_sink(lists.owner), "after"),
         (sinks.edge_sink(lists.owner, lists), "after"),
@@ -53,6 +54,11 @@ def compile_probes():
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     edges.lists_of(ints(0, 1)[None], ints(0, 1), oriented=True)
     edges.hub_bits(lists, 0, 0)
+    edges.degrees_if_clean(ints(0, 1)[None], 2, directed=False)
+    edges.rows_by_head(lists.owner, lists.items, in_blocks=True)
+    with patch.object(tips, "WORTHWHILE", -(10**9)):
+        bitmaps = tips.tips_of(lists)
+    tips.add_triangles(lists, bitmaps._replace(first_item=0), sums)
     assert cuckoo.build_tables(lists)
     with patch("torch.Tensor.tolist", return_value=[3, 0]):
         peel.peel(lists)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph
 from gpm.graph.order import both_ways
 from gpm.kernels.labels.chunks import CHUNK, CODE_BITS, PAGE, SIZE_BITS, WIDTH_BITS
@@ -44,14 +45,23 @@ class Stored(NamedTuple):
         return self._replace(words=words, marks=self.marks.cpu())
 
 
+def _neighbours(graph: Graph) -> tuple[Tensor, Tensor]:
+    """All the lists end to end, and their sizes."""
+    if not graph.directed:
+        lists = both_ways(graph.edges, graph.num_vertices)
+        return lists.items, lists.ptr.diff()
+    check_size("edge ends", graph.edges.numel())
+    keys = torch.cat((graph.edges, graph.edges.flip(1))).view(torch.int64)  # `both_ways` would merge a reciprocal pair
+    return keys.view(-1).sort().values.int(), graph.degrees
+
+
 def plain_lists(graph: Graph) -> Stored:
-    lists = both_ways(graph.edges, graph.num_vertices)
-    degrees = lists.ptr.diff()
+    items, degrees = _neighbours(graph)
     chunks = ((degrees + CHUNK - 1) // CHUNK).clamp(min=1)
     ends = chunks.cumsum(0)
     marks = torch.full((int(chunks.sum()),), CONTINUED, dtype=torch.int16, device=graph.device)
     marks[ends - 1] = (degrees - (chunks - 1) * CHUNK).short()
-    return Stored(lists.items, starts_of(marks.clamp(max=CHUNK)), marks)
+    return Stored(items, starts_of(marks.clamp(max=CHUNK)), marks)
 
 
 def owners(marks: Tensor) -> Tensor:

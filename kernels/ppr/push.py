@@ -13,7 +13,19 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.lanes import INTERPRETED, add, ceil_div, groups_per_program, jit, largest, processors, tile, tl, total
+from gpm.kernels.lanes import (
+    INTERPRETED,
+    add,
+    any_of,
+    ceil_div,
+    groups_per_program,
+    jit,
+    largest,
+    processors,
+    tile,
+    tl,
+    total,
+)
 from gpm.kernels.ppr.state import MARKS, PIECES, SCAN, SIZE, State, claim, frontier_of
 from gpm.kernels.ppr.tables import BLOCK, EMPTY, Tables
 
@@ -31,12 +43,13 @@ class Shape(NamedTuple):
     """A lane spreads a list of up to `short` slots, `step` at a time."""
     piece: int
     long: int
-    """A warp spreads a list of up to `long` slots, a piece at a time."""
+    """A warp spreads a list of up to `long` slots, `piece` at a time."""
 
 
 # A warp takes its lists in turn, which the interpreter cannot afford. On a GPU, cutting shorter lists into pieces
 # is slower, since they all queue at one counter.
 SHAPE = Shape(32, 16, 16, 64, 16) if INTERPRETED else Shape(32, 8, 16, 128, 512)
+MOST_PIECES = tl.constexpr(2 if INTERPRETED else 1024)  # Of one list. One lane cuts them, so past that they grow.
 PROGRAMS = 32, 8  # On each processor, for cells and for pieces. The first is as many as fit.
 
 
@@ -112,11 +125,17 @@ def _take(state, round, cell, vertex, live, work, FORWARD: tl.constexpr):
 
 
 @jit
-def _spread(tables, state, round, at, end, base, share, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr):
-    """Add a share to the residuals of the items in the slots `at`."""
+def _listed(tables, at, end, work):
+    """The items in the slots `at`. Those that hold none are negative."""
     vertex = tl.load(tables.slots + at, at < end, EMPTY)
+    _count(work, ADDITIONS, vertex >= 0)
+    return vertex
+
+
+@jit
+def _spread(state, round, vertex, base, share, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr):
+    """Add a share to the residuals of some items."""
     live = vertex >= 0
-    _count(work, ADDITIONS, live)
     if round.queueing:
         limit = round.eps if FORWARD else round.eps * _weight(state, vertex, live)
         before = add(state.residual + base + vertex, share, live)
@@ -131,7 +150,8 @@ def _spread(tables, state, round, at, end, base, share, work, FORWARD: tl.conste
 
 @jit
 def _cut(pieces, counter, cell, begin, end, live, column, PIECE: tl.constexpr):
-    count = tl.where(live, (end - begin + PIECE - 1) // PIECE, 0)
+    length = ((end - begin) // (PIECE * MOST_PIECES) + 1) * PIECE
+    count = tl.where(live, (end - begin - 1) // length + 1, 0)
     most = largest(count)
     if most > 0:
         first = add(counter, count, live)
@@ -140,17 +160,32 @@ def _cut(pieces, counter, cell, begin, end, live, column, PIECE: tl.constexpr):
             piece = most + column
             wanted = (piece >= 0) & (piece < count)
             tl.store(pieces.cell + first + piece, cell + 0 * piece, wanted)
-            tl.store(pieces.begin + first + piece, (begin + piece * PIECE) // BLOCK, wanted)
-            tl.store(pieces.end + first + piece, end // BLOCK + 0 * piece, wanted)
+            start = begin + piece * length
+            tl.store(pieces.begin + first + piece, start // BLOCK, wanted)
+            tl.store(pieces.end + first + piece, (start + tl.minimum(length, end - start)) // BLOCK, wanted)
+
+
+@jit
+def _pool(state, round, vertex, base, share, first, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr):
+    """Give the hub all its shares for one root at once, since atomics on a cell take turns. Returns the other items."""
+    hub, its_base = tl.load(state.hub), largest(base)
+    pooled = (vertex == hub) & (base == its_base)
+    if any_of(pooled):
+        together = total(tl.where(pooled, share, 0))
+        _spread(state, round, tl.where(first, hub, EMPTY), its_base, together, work, FORWARD, CROSSING)
+    return tl.where(pooled, EMPTY, vertex)
 
 
 @jit
 def _spread_short(
-    tables, state, round, at, end, base, share, column, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr
+    tables, state, round, at, end, base, share, group, column, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr
 ):
     left = largest(end - at)
     while left > 0:
-        _spread(tables, state, round, at + column, end, base, share, work, FORWARD, CROSSING)
+        vertex = _listed(tables, at + column, end, work)
+        if state.hub is not None:
+            vertex = _pool(state, round, vertex, base, share, group + column == 0, work, FORWARD, CROSSING)
+        _spread(state, round, vertex, base, share, work, FORWARD, CROSSING)
         at += column.shape[1]
         left -= column.shape[1]
 
@@ -167,7 +202,9 @@ def _spread_by_warp(
         at, stop = largest(tl.where(mine, begin, 0)) // BLOCK * BLOCK, largest(tl.where(mine, end, 0)) // BLOCK * BLOCK
         its_base, its_share = largest(tl.where(mine, base, 0)), total(tl.where(mine, share, 0))
         while at < stop:
-            _spread(tables, state, round, at + column, stop, its_base, its_share, work, FORWARD, CROSSING)
+            _spread(
+                state, round, _listed(tables, at + column, stop, work), its_base, its_share, work, FORWARD, CROSSING
+            )
             at += PIECE
         turn = largest(tl.where(live & (group < turn), group, -1))
 
@@ -206,7 +243,7 @@ def _push_cells(
             end, base, live = begin + slots, cell - vertex, slots > LONG
             _cut(pieces, after + PIECES, cell, begin, end, live, column, PIECE)
             stop = tl.where(slots <= SHORT, end, begin)
-            _spread_short(tables, state, round, begin, stop, base, share, column, work, FORWARD, CROSSING)
+            _spread_short(tables, state, round, begin, stop, base, share, group, column, work, FORWARD, CROSSING)
             middle = (slots > SHORT) & ~live
             _spread_by_warp(
                 tables, state, round, begin, end, base, share, group, middle, work, PIECE, FORWARD, CROSSING
@@ -232,9 +269,12 @@ def _push_pieces(
         piece = first + group
         live = piece < count
         cell = tl.load(pieces.cell + piece, live, 0)
-        begin, end = BLOCK * tl.load(pieces.begin + piece, live, 0), BLOCK * tl.load(pieces.end + piece, live, 0)
+        begin, end = tl.load(pieces.begin + piece, live, 0) * BLOCK, tl.load(pieces.end + piece, live, 0) * BLOCK
         share = tl.load(pieces.share + cell, live, 0)
-        _spread(tables, state, round, begin + column, end, cell - cell % vertices, share, work, FORWARD, CROSSING)
+        while any_of(begin < end):
+            vertex = _listed(tables, begin + column, end, work)
+            _spread(state, round, vertex, cell - cell % vertices, share, work, FORWARD, CROSSING)
+            begin += PIECE
         first += tl.num_programs(0) * GROUPS
 
 

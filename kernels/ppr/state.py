@@ -25,6 +25,8 @@ class State(NamedTuple):
     rule: Tensor
     """alpha and eps. As arguments, Triton would round them to float32."""
     roots: Tensor
+    hub: Tensor | None
+    """A vertex that so many lists held, when they were built, that its atomics would hold up a round."""
     degree: Tensor
     estimate: Tensor
     residual: Tensor

@@ -103,9 +103,24 @@ def test_every_plan_on_large_streams(switches):
     follow_a_stream(directed, forward, plan, vertices=1000, batches=4, roots=(0, 5, 700))
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("forward", [False, True])
+@pytest.mark.parametrize("scan", [False, True])
+def test_a_giant_hub(forward, scan):
+    """A star has a closed form. Its leaves pool what they give the hub, whose list is cut into long pieces."""
+    leaves, alpha = 200_000, 0.15
+    star = gpm.load(np.stack((np.zeros(leaves, int), np.arange(1, leaves + 1)), 1))
+    ppr = gpm.DynamicPPR(star, **{"source" if forward else "target": [0, 0]}, eps=1e-12, plan={"scan": scan})
+    exact = np.full(leaves + 1, (1 - alpha) / (2 - alpha) / (leaves if forward else 1))
+    exact[0] = 1 / (2 - alpha)
+    error = abs(ppr.scores.cpu().numpy() - exact)
+    assert (error.sum(1) if forward else error).max() <= ppr.bound + 1e-9
+
+
 def test_lanes_warps_and_pieces_all_spread_as_rounds_scan_and_queue(monkeypatch):
     if not GPU:
         monkeypatch.setattr(push, "SHAPE", push.Shape(32, 8, 32, 32, 64))
+    monkeypatch.setattr(solver, "HUB_LISTS", 0)
     monkeypatch.setattr(api, "sparse_limit", lambda cells, scan: cells // 8)
     follow_a_stream(False, False, None, vertices=1000 if GPU else 90, batches=1, roots=[40])
 

@@ -1,20 +1,25 @@
 """The graph and the scores on the device, by place: building them, applying a batch, and pushing to the end."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
+from gpm.analytics.replay import Replay
 from gpm.errors import InputError
 from gpm.graph.cleaning import MAX_SIZE, check_size
 from gpm.kernels.ppr import push, tables
 from gpm.kernels.ppr.repair import repair
 from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State
 from gpm.kernels.ppr.tables import BLOCK, Side
-from gpm.runtime.device import INTERPRETED, side_stream
+from gpm.runtime.device import INTERPRETED
 from gpm.runtime.trace import add_counts, advance, counting, phase
 
 ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. With more, a batch ends in many idle rounds.
 FREE_SCAN = 1 << 20  # Up to this many cells, a scan is short beside the chain of atomics that keeps a queue.
 SCANNED_PER_PUSH = 128  # Past that, a queue is kept for under one cell in this many: its counter serves one at a time.
+HUB_SHARE = 64  # Atomics on one cell run about this many times slower than scattered ones.
+HUB_LISTS = 1 << 12  # Fewer than this take less time than a launch.
 MAX_CELLS = MAX_SIZE - 2**20  # The programs of a launch step past the last cell together.
 
 
@@ -40,14 +45,16 @@ class Solver:
         queues, marks = used.new_empty((2, cells)), used.new_zeros((ROUNDS + 1, MARKS.value))
         residual, degree = -estimate / rule[0], torch.zeros_like(used)
         residual[torch.arange(len(roots), device=roots.device), roots] += 1
-        self.state = State(rule, roots, degree, estimate, residual, queues, torch.zeros_like(queues), marks)
+        held, hub = torch.bincount(arcs[:, 1], minlength=1).max(0)
+        pooled = hub.int() if held > max(len(arcs) // HUB_SHARE, HUB_LISTS) else None
+        self.state = State(rule, roots, pooled, degree, estimate, residual, queues, torch.zeros_like(queues), marks)
         most = len(roots) * push.most_pieces(self.tables)
         check_size("pieces of lists", most)
         self.pieces = push.new_pieces(self.state, most)
         self.options, self.arcs = options, len(arcs)
         self.sound = False
         """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
-        self._rounds: torch.cuda.CUDAGraph | None = None
+        self._replay = Replay(arcs.device)
         repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, self._new_tally())
         self._push_all()
 
@@ -102,20 +109,11 @@ class Solver:
             add_counts(**dict(zip(push.COUNTERS, work.tolist(), strict=True)))
 
     def _launch(self, work: Tensor | None) -> None:
-        """Launching a round takes the host longer than running it, so the first launches are recorded and replayed."""
-        if self._rounds is not None and work is None:
-            self._rounds.replay()
-            return
-        push.push(self.tables, self.state, self.pieces, self.options, work)
-        if work is None and (stream := side_stream(self.state.marks.device, 0)) is not None:
-            rounds = torch.cuda.CUDAGraph()
-            with stream:
-                rounds.capture_begin(capture_error_mode="relaxed")
-                try:
-                    push.push(self.tables, self.state, self.pieces, self.options, None)
-                finally:
-                    rounds.capture_end()
-            self._rounds = rounds
+        launch = partial(push.push, self.tables, self.state, self.pieces, self.options, work)
+        if work is None:
+            self._replay(launch)
+        else:
+            launch()
 
 
 def sparse_limit(cells: int, scan: bool) -> int:

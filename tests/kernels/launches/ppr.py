@@ -10,7 +10,7 @@ from gpm.kernels.ppr.state import MARKS, State
 def launch():
     ints, reals, longs = (torch.ones(4, dtype=kind) for kind in (torch.int32, torch.float64, torch.int64))
     lists, pairs = tables.new_tables(ints, ints, 8), ints.view(2, 2)
-    state = State(reals, longs, ints, reals, reals, ints, ints, ints.new_zeros((2, MARKS.value)))
+    state = State(reals, longs, ints, ints, reals, reals, ints, ints, ints.new_zeros((2, MARKS.value)))
     tables.make_room(lists, pairs, 0, None, ints)
     for forward in (False, True):
         repair(lists, state, pairs, range(2), 0 if forward else None, 1 if forward else -1, forward, ints)

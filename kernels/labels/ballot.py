@@ -1,20 +1,15 @@
-"""Counting the votes of one chunk in registers, under a rule's hooks.
+"""Votes under a rule's hooks: collecting them, comparing their scores, and settling a vertex.
 
-A vote is a *key*, TOP - label, so that the largest key is the smallest label and 0 is no vote. A lane group strikes
-out one key at a time and sums its weight. It starts with the vertex's own label, which usually wins, and stops once
-the votes that are left cannot reach the best score. Now and then a sieve drops keys that are too rare to win.
-A row costs two reductions for each key that it strikes out.
+A vote is a *key*, TOP - label, so that the largest key is the smallest label and 0 is no vote.
 """
 
 from typing import Any, NamedTuple
 
 from gpm.kernels.labels.sweep import now_of
-from gpm.kernels.lanes import any_of, jit, row_max, row_sum, tile, tl, total
+from gpm.kernels.lanes import jit, row_max, row_sum, tile, tl, total
 
 TOP = tl.constexpr(2**31 - 1)
 MIX = tl.constexpr(0x4F1BBCDD)  # 2**31 over the golden ratio
-SIEVE_EVERY = tl.constexpr(4)  # A sieve costs about as much as striking out three keys.
-SIEVE_FROM = tl.constexpr(32)  # Narrower rows hold too few keys to repay one.
 
 
 class Hooks(NamedTuple):
@@ -36,24 +31,36 @@ def scatter(key, salt, slots):
 
 @jit
 def weights_of(row, lists, votes):
-    """The weights of a row's edges. Without any they are int32 ones, which picks the narrow counters."""
     there = row.column < row.size
     if votes.weights is None:
-        return there.to(tl.int32)
+        return there.to(tl.int64)
     else:
         return tl.load(votes.weights + tl.load(lists.starts + row.chunk, row.size > 0, 0) + row.column, there, 0)
 
 
 @jit
-def collect(row, lists, votes, rule, state, now):
-    """The keys and weights of a row's votes. An edge without weight has no vote."""
-    there = row.column < row.size
-    weight = weights_of(row, lists, votes)
-    if rule.weigh is not None:
-        weight = tl.where(there, rule.weigh(state, row.vertex, tl.where(there, row.neighbour, 0), weight), 0)
-        weight = weight.to(tl.int64)
-    spoken = now.old if votes.announced is None else votes.announced
-    return TOP - tl.load(spoken + row.neighbour, weight > 0, TOP), tl.maximum(weight, 0)
+def key_of(votes, now, vertex):
+    """The key for which a vertex votes."""
+    return TOP - tl.load((now.old if votes.announced is None else votes.announced) + vertex)
+
+
+@jit
+def collect(row, own, lists, votes, rule, state, now):
+    """The keys and weights of a row's votes for other keys than its `own`, and the summed weight of those for it.
+
+    Columns without a vote hold zeros. Without weights they are int32 ones, which picks the narrow counters.
+    """
+    key = key_of(votes, now, row.neighbour)
+    if votes.weights is None and rule.weigh is None:
+        weight = (key != own).to(tl.int32)
+        return tl.where(key == own, 0, key), weight, row.size - row_sum(weight)
+    else:
+        weight = weights_of(row, lists, votes)
+        if rule.weigh is not None:
+            weight = tl.where(row.column < row.size, rule.weigh(state, row.vertex, row.neighbour, weight), 0)
+            weight = tl.maximum(weight.to(tl.int64), 0)
+        others = tl.where(key == own, 0, weight)
+        return tl.where(others > 0, key, 0), others, row_sum(weight - others)
 
 
 @jit
@@ -86,56 +93,18 @@ def better(winner, best, key, score):
 
 @jit
 def best_in_row(key, score):
-    best = row_max(tl.where(key > 0, score.to(tl.int64), -(2**62)))
+    best = row_max(tl.where(key > 0, score, -(2**62)))
     return row_max(tl.where(score == best, key, 0)), best
 
 
 @jit
-def strike(key, weight, pick):
-    """Take one key out of each row. Returns the other keys, and its weight."""
-    same = key == pick
-    if weight.dtype == tl.int32:
-        return tl.where(same, 0, key), tl.where(pick > 0, row_sum(same.to(tl.int32)), 0)
+def leader_of(rule, state, vertex, key, weight):
+    """Of the keys in each row that have some weight, the one with the best score, and that score."""
+    if rule.score is None:
+        best = row_max(weight)
+        return tl.where(best > 0, row_max(tl.where(weight == best, key, 0)), 0), best
     else:
-        return tl.where(same, 0, key), tl.where(pick > 0, row_sum(tl.where(same, weight, 0)), 0)
-
-
-@jit
-def _sieve(key, salt, rule, state, winner, best):
-    """The keys that may still win, their number, and a bound on any other's, from eight one-byte counters in one sum.
-
-    A counter overflows only if a whole chunk falls in it. Then nothing was struck out, and there is no winner yet.
-    """
-    shift = ((key * (MIX + salt * 0x1E3779B2)) >> 26) & 56
-    counters = row_sum((key > 0).to(tl.int64) << shift)
-    bound = (counters >> shift).to(tl.int32) & 255
-    keep = (winner == 0) | may_reach(rule, state, bound, winner, best)
-    key = tl.where(keep, key, 0)
-    return key, row_sum((key > 0).to(tl.int32)), row_max(tl.where(keep, 0, bound))
-
-
-@jit
-def count(key, weight, own, vertex, rule, state):
-    """The winning key of each row, or 0; and a number of votes by which it leads, if votes are its score."""
-    left = row_sum(weight)
-    key, votes = strike(key, weight, own)
-    winner, best = tl.where(votes > 0, own, 0), score_of(rule, state, vertex, own, votes)
-    left -= votes
-    rival, struck = best * 0, tl.program_id(0) * 0
-    going = any_of(may_reach(rule, state, left, winner, best))
-    while going:
-        if weight.dtype == tl.int32 and key.shape[1] >= SIEVE_FROM:  # noqa: SIM102 (only this one is a constant)
-            if struck % SIEVE_EVERY == 0:
-                key, left, dropped = _sieve(key, struck, rule, state, winner, best)
-                rival = tl.maximum(rival, dropped)
-        pick = row_max(key)
-        key, votes = strike(key, weight, pick)
-        rival = tl.maximum(rival, tl.minimum(votes, best))
-        winner, best = better(winner, best, pick, score_of(rule, state, vertex, pick, votes))
-        left -= votes
-        struck += 1
-        going = any_of(may_reach(rule, state, left, winner, best))
-    return winner, best - tl.maximum(rival, left)
+        return best_in_row(tl.where(weight > 0, key, 0), score_of(rule, state, vertex, key, weight))
 
 
 @jit

@@ -53,15 +53,16 @@ def _decode(lists, origin, chunk, vertex, live, column, SUBWARP: tl.constexpr):
     width = tl.where(column < size, (code >> selector * _WIDTH_BITS) & _WIDTH_MASK, 0)
     gap = _bits(page, first + size * selector_bits + row_scan(width, SUBWARP) - width, width)
     signed = (gap.to(tl.uint32) >> 1).to(tl.int32) ^ -(gap & 1)
-    return row_scan(tl.where(column == 0, vertex + signed, gap + least), SUBWARP), size
+    neighbour = row_scan(tl.where(column == 0, vertex + signed, gap + least), SUBWARP)
+    return tl.where(column < size, neighbour, vertex), size
 
 
 @jit
 def read(lists, origin, chunk, vertex, live, column, SUBWARP: tl.constexpr):
-    """Each row's neighbours, and how many there are. Columns past that are arbitrary."""
+    """Each row's neighbours, and how many there are. Columns past that hold the vertex, and so need no mask."""
     if lists.pages is None:
         start = tl.load(lists.starts + chunk, live, 0)
         size = tl.load(lists.starts + chunk + 1, live, 0) - start
-        return tl.load(lists.words + (start - origin) + column, column < size, 0), size
+        return tl.load(lists.words + (start - origin) + column, column < size, vertex), size
     else:
         return _decode(lists, origin, chunk, vertex, live, column, SUBWARP)

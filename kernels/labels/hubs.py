@@ -1,6 +1,6 @@
-"""Counting the votes of vertices that span several chunks, in hash tables in global memory.
+"""Counting the votes of vertices too large for one warp, in hash tables in global memory.
 
-Each piece of a hub folds its commonest keys in registers, adds its votes to the hub's table, and notes the best
+Each piece of a hub folds its repeated keys in shared memory, adds its votes to the hub's table, and notes the best
 running score that it saw. Scores never fall as weight grows, so the best of these notes is the winner, and no table is
 ever scanned. `elect` reads the notes and empties the table.
 
@@ -14,26 +14,16 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.labels.ballot import (
-    best_in_row,
-    better,
-    is_due,
-    may_reach,
-    past_of,
-    scatter,
-    score_of,
-    settle,
-    strike,
-)
-from gpm.kernels.labels.sweep import in_batch, note_changes, now_of
-from gpm.kernels.lanes import INTERPRETED, add, any_of, jit, largest, row_max, swap_if_zero, tile, tl
+from gpm.kernels.labels.ballot import best_in_row, better, leader_of, may_reach, past_of, scatter, settle
+from gpm.kernels.labels.sweep import note_changes, now_of, striped
+from gpm.kernels.labels.tally import fold
+from gpm.kernels.lanes import INTERPRETED, add, any_of, jit, row_max, swap_if_zero, tile, tl
 
 SKETCH_ROWS = 2  # The second keeps one collision of heavy keys from failing a hub; each costs an atomic a vote.
 NOTES = 3 + SKETCH_ROWS
 _ROWS, _NOTES = tl.constexpr(SKETCH_ROWS), tl.constexpr(NOTES)
 PROBES = tl.constexpr(2)  # A compact table is usually full, and each probe is a round trip to memory.
-FOLDS = tl.constexpr(2 if INTERPRETED else 8)  # Atomics on one slot take turns, so frequent keys are summed first.
-STEP = tl.constexpr(256 if INTERPRETED else 64)  # Notes read, or words emptied, at once
+STEP = tl.constexpr(256 if INTERPRETED else 128)  # Notes read, or words emptied, at once
 
 
 class Hubs(NamedTuple):
@@ -50,31 +40,14 @@ class Hubs(NamedTuple):
     """int64, zero between rounds. A slot is key << 32 | count, and with weights a second word holds their sum."""
     notes: Tensor | None = None
     """[pieces, NOTES] int64: a key, its score, the most for a key not the hub's own, and each sketch row's largest."""
+    counted: Tensor | None = None
+    """For each piece, whether it has notes that `elect` has not read."""
     failed: Tensor | None = None
     """The batch in which a hub must be counted again, or 0."""
     batch: Tensor | None = None
     """Set only for compact tables: each hub's batch, from 1."""
     failures: Tensor | None = None
     """How often the hubs of each batch have failed."""
-
-
-@jit
-def _likely(key, column):
-    """The last key of each row, which is each one with the odds of its share."""
-    return row_max(tl.where(column == row_max(tl.where(key > 0, column, 0)), key, 0))
-
-
-@jit
-def _fold(key, weight, pick, column):
-    """Move the first few keys of a row, each with its whole weight, to a tile of their own."""
-    folded, sums, done = key * 0, weight * 0, tl.program_id(0) * 0
-    while (done < FOLDS) & any_of(pick > 0):
-        key, votes = strike(key, weight, pick)
-        here = (column == done * 4) & (votes > 0)  # a lane holds four columns in a row
-        folded, sums = tl.where(here, pick, folded), tl.where(here, votes, sums)
-        pick = _likely(key, column)
-        done += 1
-    return key, folded, sums
 
 
 @jit
@@ -112,9 +85,12 @@ def _insert(hubs, table, slots, key, weight):
 @jit
 def _tally(hubs, table, slots, key, weight, vertex, own, rule, state):
     """Add votes to the table or the sketch, and return the notes."""
+    if hubs.batch is not None:  # the heaviest keys take their slots first
+        _insert(hubs, table, slots, tl.where(weight > (row_max(weight) + 1) // 2, key, 0), weight * 0)
     placed, running = _insert(hubs, table, slots, key, weight)
-    winner, best = best_in_row(placed, score_of(rule, state, vertex, placed, running))
-    notes = (winner, best, row_max(tl.where((placed > 0) & (placed != own), running, 0)))
+    running = tl.where(placed > 0, running, 0)
+    winner, best = leader_of(rule, state, vertex, placed, running)
+    notes = (winner, best, row_max(tl.where(placed != own, running, 0)))
     if hubs.batch is not None:
         sketch, spilt = table + slots * (1 + (weight.dtype == tl.int64)), key != placed
         for row in tl.static_range(_ROWS):
@@ -126,21 +102,15 @@ def _tally(hubs, table, slots, key, weight, vertex, own, rule, state):
 
 
 @jit
-def count_piece(row, key, weight, own, hubs, rule, state):
+def count_piece(row, own, lists, hubs, votes, rule, state, now):
     """Add one piece's votes to its hub's table, and leave its notes."""
     live = row.size > 0
     table, slots = hubs.words + tl.load(hubs.start + row.hub), tl.load(hubs.slots + row.hub)
-    key, folded, sums = _fold(key, weight, own, row.column)
-    seen = _tally(hubs, table, slots, folded, sums, row.vertex, own, rule, state)
-    rest = seen
-    if any_of(key > 0):
-        rest = _tally(hubs, table, slots, key, weight, row.vertex, own, rule, state)
-    winner, best = better(seen[0], seen[1], rest[0], rest[1])
-    notes = hubs.notes + row.piece.to(tl.int64) * _NOTES
-    tl.store(notes, winner, live)
-    tl.store(notes + 1, best, live)
-    for note in tl.static_range(2, len(seen)):
-        tl.store(notes + note, tl.maximum(seen[note], rest[note]), live)
+    key, weight = fold(row, own, lists, votes, rule, state, now)
+    notes = _tally(hubs, table, slots, key, weight, row.vertex, own, rule, state)
+    for note in tl.static_range(len(notes)):
+        tl.store(hubs.notes + row.piece.to(tl.int64) * _NOTES + note, notes[note], live)
+    tl.store(hubs.counted + row.piece, 1, live)
 
 
 @jit
@@ -165,17 +135,20 @@ def _largest_note(hubs, first, end, column, note):
 
 
 @jit
-def _empty(table, size, column):
-    done, most = tl.program_id(0).to(tl.int64) * 0, largest(size)
-    while done < most:
-        tl.store(table + done + column, 0, done + column < size)
+def _empty(hubs, hub, live, number, pieces, slot_words, column):
+    """Zero a piece's share of its hub's table."""
+    size = tl.load(hubs.slots + hub, live, 0) * slot_words
+    share = size // tl.maximum(pieces, 1) + 1
+    table, done = hubs.words + tl.load(hubs.start + hub, live, 0), number * share
+    end = tl.minimum(done + share, size)
+    while any_of(done < end):
+        tl.store(table + done + column, 0, done + column < end)
         done += STEP
 
 
 @jit
-def _decide(hub, vertex, live, slot_words, column, hubs, votes, rule, state, now):
-    first, end = tl.load(hubs.first + hub, live, 0), tl.load(hubs.first + hub + 1, live, 0)
-    _empty(hubs.words + tl.load(hubs.start + hub, live, 0), tl.load(hubs.slots + hub, live, 0) * slot_words, column)
+def _decide(hub, live, first, end, column, hubs, votes, rule, state, now):
+    vertex = tl.load(hubs.vertex + hub, live, 0)
     winner, best = _best_note(hubs, first, end, column)
     rival = _largest_note(hubs, first, end, column, 2)
     if hubs.batch is not None:
@@ -193,15 +166,21 @@ def _decide(hub, vertex, live, slot_words, column, hubs, votes, rule, state, now
 
 @jit(do_not_specialize=["round", "batch", "n", "crowd", "count", "slot_words"])
 def elect(round, batch, n, crowd, count, slot_words, hubs, votes, rule, state, GROUPS: tl.constexpr):
-    """Settle the hubs that were counted, or mark them as failed. `slot_words` includes the sketch's."""
+    """Settle or fail the hubs that were counted. They have `count` pieces. `slot_words` includes the sketch's."""
     now = now_of(votes, round, batch, n, crowd)
     group, column = tile(GROUPS, STEP, 32)
+    column = striped(column, 32)
     first, edges = tl.program_id(0) * GROUPS, tl.program_id(0) * 0
     while (first < count) & (now.before > 0):
-        hub = first + group
-        vertex = tl.load(hubs.vertex + hub, hub < count, 0)
-        live = is_due(votes, now, vertex, in_batch(hubs, now, hub, hub < count))
+        piece = first + group
+        live = tl.load(hubs.counted + piece, piece < count, 0) != 0
         if any_of(live):
-            edges += _decide(hub, vertex, live, slot_words, column, hubs, votes, rule, state, now)
+            tl.store(hubs.counted + piece, 0, live)
+            hub = tl.load(hubs.owner + piece, live, 0)
+            start, end = tl.load(hubs.first + hub, live, 0), tl.load(hubs.first + hub + 1, live, 0)
+            _empty(hubs, hub, live, piece - start, end - start, slot_words, column)
+            live &= piece == start
+            if any_of(live):
+                edges += _decide(hub, live, start, tl.where(live, end, 0), column, hubs, votes, rule, state, now)
         first += tl.num_programs(0) * GROUPS
     note_changes(votes, now, edges)

@@ -1,31 +1,33 @@
 """The passes of label propagation. Each runs in `sweep`, and so on plain and compressed lists alike."""
 
-from gpm.kernels.labels.ballot import TOP, collect, count, is_due, past_of, settle, weights_of
+from gpm.kernels.labels.ballot import TOP, is_due, key_of, past_of, settle, weights_of
 from gpm.kernels.labels.hubs import count_piece
 from gpm.kernels.labels.sweep import Pass
+from gpm.kernels.labels.tally import count, count_long
 from gpm.kernels.lanes import add, jit, row_max, row_sum, tl
 
 
 @jit
 def _vote(row, lists, hubs, votes, rule, state, now, HUB: tl.constexpr):
-    key, weight = collect(row, lists, votes, rule, state, now)
-    past = past_of(now, row.vertex)
-    own = tl.where(row.size > 0, TOP - past[0], 0)
+    past, own = past_of(now, row.vertex), key_of(votes, now, row.vertex)
     if HUB:
-        count_piece(row, key, weight, own, hubs, rule, state)
+        count_piece(row, own, lists, hubs, votes, rule, state, now)
         return 0
     else:
-        winner, lead = count(key, weight, own, row.vertex, rule, state)
-        return settle(row.vertex, past, winner, lead, row.size, votes, rule, state, now)
+        winner, lead = count(row, own, lists, votes, rule, state, now)
+        return settle(row.vertex, past, winner, lead, row.degree, votes, rule, state, now)
+
+
+@jit
+def _vote_long(row, lists, hubs, votes, rule, state, now, HUB: tl.constexpr):
+    winner, lead = count_long(row, key_of(votes, now, row.vertex), lists, votes, rule, state, now)
+    return settle(row.vertex, past_of(now, row.vertex), winner, lead, row.degree, votes, rule, state, now)
 
 
 @jit
 def _follow_first(row, lists, hubs, votes, rule, state, now, HUB: tl.constexpr):
-    degree = row.size
-    if HUB:
-        degree = tl.load(hubs.degree + row.hub, (degree > 0) & (tl.load(hubs.first + row.hub) == row.piece), 0)
     winner = row_max(tl.where(row.column == 0, TOP - row.neighbour, 0))
-    return settle(row.vertex, past_of(now, row.vertex), winner, degree * 0, degree, votes, rule, state, now)
+    return settle(row.vertex, past_of(now, row.vertex), winner, winner * 0, row.degree, votes, rule, state, now)
 
 
 @jit
@@ -56,16 +58,16 @@ def _expand(row, lists, hubs, votes, rule, state, now, HUB: tl.constexpr):
 @jit
 def _measure(row, lists, hubs, votes, rule, state, now, HUB: tl.constexpr):
     inside, strength = state
-    weight = weights_of(row, lists, votes).to(tl.int64)
+    weight = weights_of(row, lists, votes)
     same = tl.load(now.old + row.neighbour, weight > 0, 0) == tl.load(now.old + row.vertex)
     add(inside + row.vertex, row_sum(tl.where(same, weight, 0)), row.size > 0)
     add(strength + row.vertex, row_sum(weight), row.size > 0)
     return 0
 
 
-VOTE = Pass(is_due, _vote)
-"""Settle the packed vertices, and fill the hubs' tables for `elect`."""
-FOLLOW_FIRST = Pass(is_due, _follow_first)
+VOTE = Pass(is_due, _vote, _vote_long)
+"""Settle all vertices but the hubs, and fill their tables for `elect`."""
+FOLLOW_FIRST = Pass(is_due, _follow_first, _follow_first)
 """A classic round in which each vertex's label is itself and each neighbour votes once: the smallest one wins."""
 WAKE = Pass(_has_changed, _wake)
 """Take one from the slack of each vertex that changed, and of its neighbours."""

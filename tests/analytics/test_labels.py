@@ -99,25 +99,25 @@ def test_ldbc(data_dir, name, answer, directed, rounds, compressed):
 
 PLANS = [
     {},
-    {"skip": True, "sketch": True, "shrink": 300},
+    {"skip": True, "sketch": True, "shrink": 300, "hub_degree": 512},
     {"pack": False, "sketch": True, "shrink": 2, "compressed": True},
     {"pack": False, "skip": True},
-    {"compressed": True, "fused": False, "sketch": True, "shrink": 64, "skip": True},
+    {"compressed": True, "fused": False, "sketch": True, "shrink": 64, "skip": True, "hub_degree": 300},
     {"compressed": False, "memory": 30_000, "resident": False, "sketch": True, "shrink": 300},
+    {"memory": 7_000, "resident": False, "fused": False, "hub_degree": 8192},
+]
+LISTS = [
+    {},
+    {"compressed": False, "memory": 20_000},
+    {"compressed": True},
+    {"compressed": True, "fused": False},
+    {"memory": 7_000},
     {"memory": 7_000, "resident": False, "fused": False},
 ]
-PRODUCT = [
-    {"pack": pack, "skip": skip} | tables | lists
-    for pack, skip in itertools.product([True, False], repeat=2)
+COUNTING = [
+    {"skip": skip} | warps | tables
+    for warps, skip in itertools.product([{"pack": False}, {}, {"hub_degree": 600}], [True, False])
     for tables in [{"sketch": False}, *({"sketch": True, "shrink": shrink} for shrink in (1, 8, 300))]
-    for lists in (
-        {},
-        {"compressed": False, "memory": 20_000},
-        {"compressed": True},
-        {"compressed": True, "fused": False},
-        {"memory": 7_000},
-        {"memory": 7_000, "resident": False, "fused": False},
-    )
 ]
 
 
@@ -131,11 +131,12 @@ def test_plans(graph, plan):
 
 
 @gpu
-def test_every_plan(graph, arcs):
+@pytest.mark.parametrize("lists", LISTS, ids=str)
+def test_every_plan(graph, arcs, lists):
     for each in graph, arcs:
         expected = reference(each, 9)
-        for plan in PRODUCT:
-            assert gpm.propagate_labels(each, 9, plan=plan).labels.tolist() == expected, plan
+        for plan in COUNTING:
+            assert gpm.propagate_labels(each, 9, plan=plan | lists).labels.tolist() == expected, plan
 
 
 @gpu
@@ -143,8 +144,8 @@ def test_every_plan(graph, arcs):
 def test_many_warps(name):
     graph = gpm.load(name)
     expected = reference(graph, 8)
-    for plan in PRODUCT:
-        plan = plan | ({"memory": plan["memory"] * 15} if "memory" in plan else {})
+    for plan, lists in itertools.product(COUNTING, LISTS):
+        plan = plan | lists | ({"memory": lists["memory"] * 15} if "memory" in lists else {})
         assert gpm.propagate_labels(graph, 8, plan=plan).labels.tolist() == expected, plan
 
 
@@ -164,7 +165,9 @@ def test_a_sketch_decides_clear_winners_in_a_quarter_of_the_memory():
     assert compact.scratch <= full.scratch / 4
 
 
-@pytest.mark.parametrize("plan", [{}, {"compressed": True, "sketch": True, "shrink": 100, "skip": True}], ids=str)
+@pytest.mark.parametrize(
+    "plan", [{"hub_degree": 600}, {"compressed": True, "sketch": True, "shrink": 100, "skip": True}], ids=str
+)
 def test_weights_first_labels_and_seeds(arcs, plan):
     random = np.random.default_rng(2)
     weights = random.integers(0, 4, arcs.num_edges) * 2**40
@@ -214,6 +217,31 @@ def test_a_lead_is_worn_down():
     assert found.labels[:2].tolist() == [0, 0]
 
 
+def test_a_second_call_reuses_the_launches_and_leaves_the_first_answer():
+    graph = mixed(degrees=(9, 300), n=400)
+    first, second = (gpm.propagate_labels(graph, 2, initial=each, plan={"skip": True}) for each in (None, FEW[:400]))
+    assert (first.labels.tolist(), second.labels.tolist()) == (
+        reference(graph, 2),
+        reference(graph, 2, None, FEW[:400]),
+    )
+
+
+@gpu
+@pytest.mark.parametrize("skip", [False, True])
+def test_replayed_calls(graph, skip):
+    for rounds, initial in [(5, None)] * 3 + [(40, FEW), (40, FEW[::-1]), (40, FEW), (0, None)]:
+        found = gpm.propagate_labels(graph, rounds, initial=initial, plan={"skip": skip})
+        assert found.labels.tolist() == reference(graph, rounds, initial=initial)
+
+
+def test_a_list_of_distinct_labels_takes_many_turns():
+    star = gpm.load([(3000, leaf) for leaf in range(3000)])
+    initial = np.random.default_rng(0).permutation(3001)
+    for labelled in initial, np.where(initial == 2998, 2999, initial):
+        found = gpm.propagate_labels(star, 1, initial=labelled, plan={"hub_degree": 3000})
+        assert found.labels.tolist() == reference(star, 1, initial=labelled)
+
+
 def test_a_long_run():
     path = gpm.load([(v, v + 1) for v in range(40)])
     found = gpm.propagate_labels(path, 35, plan={"skip": True})
@@ -233,7 +261,9 @@ def test_no_edges(size):
         assert (found.labels.tolist(), found.converged, found.modularity) == (list(range(size)), True, 0)
 
 
-@pytest.mark.parametrize(("gamma", "plan"), [(Fraction(1, 10), {}), (2, {"sketch": True, "compressed": True})], ids=str)
+@pytest.mark.parametrize(
+    ("gamma", "plan"), [(Fraction(1, 10), {"hub_degree": 600}), (2, {"sketch": True, "compressed": True})], ids=str
+)
 def test_layered(arcs, gamma, plan):
     voters, expected = voters_of(arcs), FEW
     for _ in range(2):
@@ -301,6 +331,8 @@ def test_own_rule():
         ({"rule": labels.Rule(state=(1,))}, "tuple of tensors"),
         ({"rule": labels.Rule(), "plan": {"skip": True}}, "only on neighbours"),
         ({"rule": labels.Rule(score=prefer_odd), "plan": {"sketch": True}}, "ceiling"),
+        ({"plan": {"hub_degree": 8193}}, "at most 8,192"),
+        ({"plan": {"hub_degree": 300, "pack": False}}, "hub_degree has no effect"),
         ({"plan": {"shrink": 4}}, "shrink has no effect"),
         ({"plan": {"fused": True}}, "fused has no effect"),
         ({"plan": {"resident": True}}, "resident has no effect"),

@@ -1,5 +1,6 @@
 # @package plan
 pack: null
+hub_degree: null
 sketch: null
 shrink: null
 skip: null

@@ -100,7 +100,7 @@ def propagate_labels(
             by_first = rule is CLASSIC and not graph.directed and start.names is None and weights is None
             outcome = Outcome(start.codes, rounds > 0, False, 0)
             if graph.num_edges:
-                outcome = propagate(layout, start, rounds, rule, chosen, by_first)
+                outcome = propagate(graph, layout, start, rounds, rule, chosen, by_first)
     if (rule.announce is not None or rule.update is not None) and graph.num_edges:
         least, most = map(int, torch.aminmax(outcome.codes))
         if least < 0 or most >= (count := graph.num_vertices if start.names is None else len(start.names)):

@@ -9,12 +9,14 @@ from torch import Tensor
 from gpm.graph.compress import Stored, owners
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.hubs import Hubs
-from gpm.kernels.labels.sweep import WIDTHS
+from gpm.kernels.labels.sweep import CLASSES, HUBS, LONG, WIDTHS, Tasks
+from gpm.kernels.labels.tally import LONGEST
+from gpm.kernels.lanes import ceil_div
 from gpm.kernels.lists import starts_of
 from gpm.runtime.memory import cut, require
 
 BUFFER_SHARE = 16  # Each of the two buffers takes this part of the budget: what they take cannot stay resident.
-CLASSES = 1 + len(WIDTHS)
+PER_TILE = [CHUNK // width for width in (CHUNK, CHUNK, *WIDTHS)]  # The tasks of each class that a warp takes at once.
 
 
 class Part(NamedTuple):
@@ -30,7 +32,7 @@ class Part(NamedTuple):
 class Layout:
     """Lists cut into parts that fit a budget. If there is a `resident` part it is the first, and the others stream."""
 
-    def __init__(self, lists: Stored, budget: int | None, keep_resident: bool, pack: bool) -> None:
+    def __init__(self, lists: Stored, budget: int | None, keep_resident: bool, hub_degree: int) -> None:
         self.lists, self.device = lists, lists.offsets.device
         ends, kept = _page_ends(lists, budget, keep_resident)
         pages = torch.tensor([0, *ends], device=self.device)
@@ -41,9 +43,10 @@ class Layout:
         self.parts = list(map(Part, chunks.tolist(), words, words[1:], entries, entries[1:]))
         self.resident = lists.words[: words[1]].to(self.device) if kept else None
         self.streamed = self.parts[kept:]
-        self.hubs, self.tasks, self.bounds = _schedule(marks, chunks, pack)
-        per_tile = self.bounds.new_tensor([CHUNK // width for width in (CHUNK, *WIDTHS)])
-        self.tiles = ((self.bounds.diff() + per_tile - 1) // per_tile).sum(1).tolist()
+        self.hubs, self.tasks = _schedule(marks, chunks, hub_degree)
+        counts = self.tasks.spans[:, 1].tolist()
+        self.num_tasks = list(map(sum, counts))
+        self.tiles = [sum(map(ceil_div, part, PER_TILE)) for part in counts]
         self.num_entries, self.hub_entries = entries[-1], int(self.hubs.degree.sum())
         self.rooms: dict[tuple, Any] = {}
         """The places of the hubs' tables, for each kind of table that a call has used."""
@@ -70,17 +73,27 @@ def _page_ends(lists: Stored, budget: int | None, keep_resident: bool) -> tuple[
     return [kept] * (kept > 0) + [kept + end for _, end, _ in cut(rest, buffer, total - int(offsets[kept]))], kept > 0
 
 
-def _schedule(marks: Tensor, part_starts: Tensor, pack: bool) -> tuple[Hubs, Tensor, Tensor]:
-    """The hubs; the tasks, by part and then by class; and for each part, where its classes start."""
+def _schedule(marks: Tensor, part_starts: Tensor, hub_degree: int) -> tuple[Hubs, Tasks]:
+    """The hubs, and the tasks by part and then by class, with spans for each part."""
     vertex, size = owners(marks), marks.clamp(max=CHUNK).int()
-    degree = torch.zeros_like(size).index_add_(0, vertex, size)
-    in_hub = degree[vertex] > (CHUNK if pack else 0)
+    degrees = size.new_zeros(int(vertex[-1]) + 1 if len(vertex) else 0).index_add_(0, vertex, size)
+    is_hub, leads = degrees > hub_degree, vertex != torch.cat((vertex[:1] - 1, vertex[:-1]))
+    cuts = part_starts[1:-1]
+    is_hub[vertex[cuts[~leads[cuts]]]] = True  # a list that two parts share
+    in_hub, degree = is_hub[vertex], degrees[vertex]
     hub_vertex, owner, pieces = torch.unique_consecutive(vertex[in_hub], return_inverse=True, return_counts=True)
-    hubs = Hubs(hub_vertex.int(), degree[hub_vertex], starts_of(pieces), owner.int())
+    hubs = Hubs(hub_vertex.int(), degrees[hub_vertex], starts_of(pieces), owner.int())
 
-    chunk = size.nonzero()[:, 0]
-    kind = torch.where(in_hub, 0, len(WIDTHS) - torch.bucketize(size, size.new_tensor(WIDTHS[::-1])))[chunk]
-    keys, order = (torch.bucketize(chunk, part_starts[1:], right=True) * CLASSES + kind).int().sort(stable=True)
-    tasks = chunk << 32 | torch.where(in_hub, in_hub.cumsum(0) - 1, vertex)[chunk]
-    parts, kinds = (torch.arange(count, device=marks.device) for count in (len(part_starts) - 1, CLASSES + 1))
-    return hubs, tasks[order], torch.searchsorted(keys, (parts[:, None] * CLASSES + kinds).int(), out_int32=True)
+    chunk = (in_hub | (leads & (size > 0))).nonzero()[:, 0]
+    in_hub, long = in_hub[chunk], degree[chunk] > CHUNK
+    kind = CLASSES - 1 - torch.bucketize(size[chunk], size.new_tensor(WIDTHS[::-1]))
+    kind = torch.where(in_hub, HUBS.value, torch.where(long, LONG.value, kind))
+    keys = torch.bucketize(chunk, part_starts[1:], right=True) * CLASSES + kind
+    # Long lists go longest first, which evens out the programs' shares.
+    order = (keys * (LONGEST // CHUNK) - torch.where(long & ~in_hub, degree[chunk] - 1, 0) // CHUNK).argsort(
+        stable=True
+    )
+    items = chunk << 32 | torch.where(in_hub, in_hub.cumsum(0) - 1, vertex[chunk])
+    counts = torch.bincount(keys, minlength=(len(part_starts) - 1) * CLASSES).int()
+    spans = torch.stack([each.view(-1, CLASSES) for each in (starts_of(counts)[:-1], counts, counts)], 1)
+    return hubs, Tasks(items[order], spans, degrees)

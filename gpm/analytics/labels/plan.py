@@ -9,11 +9,15 @@ from gpm.errors import PlanError
 from gpm.graph.compress import Stored, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph
+from gpm.kernels.labels.chunks import CHUNK
+from gpm.kernels.labels.tally import LONGEST
+from gpm.kernels.lanes import power_of_two
 from gpm.runtime.memory import free_memory
 from gpm.runtime.plan import BasePlan
 
 SKETCH_FROM = 2**26  # Neighbours of hubs: full tables for more would take over 1 GiB.
 SKIP_FROM = 2**22  # Neighbours: a smaller graph's round is shorter than the launch that would shorten it.
+LONG_SHARE = 2**15  # A warp that counts much more than this part of all the neighbours keeps the others waiting.
 SHRINK = 8  # A compact table and its sketch then take under a fifth of a full table.
 
 
@@ -22,6 +26,7 @@ class LabelPlan(BasePlan):
     """How to propagate labels. Fields left at None are chosen from the graph; see docs/labels.md."""
 
     pack: bool | None = None
+    hub_degree: int | None = None
     sketch: bool | None = None
     shrink: int | None = None
     skip: bool | None = None
@@ -35,7 +40,10 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     """Complete a plan, and lay the graph's lists out for it. The graph keeps the last layout."""
     lists, budget = _lists(graph, plan)
     streams, compressed = budget is not None and lists.nbytes > budget, lists.codebook is not None
-    key = (compressed, budget if streams else None, plan.resident is not False, plan.pack is not False)
+    hub_degree = 0 if plan.pack is False else plan.hub_degree or _hub_degree(2 * graph.num_edges)
+    if hub_degree > LONGEST:
+        raise PlanError(f"plan.hub_degree is at most {LONGEST:,}, not {hub_degree:,}")
+    key = (compressed, budget if streams else None, plan.resident is not False, hub_degree)
     kept: dict[tuple, Layout] = graph.index("label layout", dict)
     if key not in kept:
         kept.clear()
@@ -52,11 +60,15 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     elif plan.skip:
         raise PlanError(f"plan.skip needs a rule that depends only on neighbours; this one depends on {rule.depends}")
     sketch = defaults["sketch"] if plan.sketch is None else plan.sketch
-    for name, value, applies in ("shrink", SHRINK, sketch), ("fused", True, compressed), ("resident", True, streams):
-        if applies:
-            defaults[name] = value
+    optional = {"shrink": sketch and SHRINK, "fused": compressed, "resident": streams, "hub_degree": hub_degree}
+    defaults |= {name: value for name, value in optional.items() if value}
     job = f"{'compressed' if compressed else 'plain'} lists that {'stream' if streams else 'fit the device'}"
-    return plan.complete(f"labels on {job}, {'with' if sketch else 'without'} a sketch", **defaults), layout
+    job += f", {'with' if sketch else 'without'} a sketch" + ", unpacked" * (not hub_degree)
+    return plan.complete(f"labels on {job}", **defaults), layout
+
+
+def _hub_degree(entries: int) -> int:
+    return min(max(power_of_two(entries // LONG_SHARE), 2 * CHUNK), LONGEST)
 
 
 def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[Stored, int | None]:

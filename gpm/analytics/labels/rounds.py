@@ -5,6 +5,7 @@ neighbourhood has since changed by less than its winner's lead already has its a
 while it oscillates. Once a round overwrites nothing, the two rows are the rest of the run, and launches return at once.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -13,9 +14,11 @@ from torch import Tensor
 from gpm.analytics.labels.inputs import Start
 from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.plan import LabelPlan
-from gpm.analytics.labels.rule import Rule
+from gpm.analytics.labels.rule import CLASSIC, Rule
 from gpm.analytics.labels.sweeps import ALWAYS, Sweeps
 from gpm.analytics.labels.tables import Ballots
+from gpm.analytics.replay import Replay
+from gpm.graph.graph import Vertices
 from gpm.kernels.labels.ballot import announce
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.launch import Repeated
@@ -26,6 +29,7 @@ from gpm.runtime.device import to_device
 from gpm.runtime.trace import advance
 
 CROWD = 4  # If changes touch more than one edge in this many, few leads survive, and waking is wasted.
+KEPT_TABLES = 2**26  # Bytes. A graph with larger tables takes long enough to hide the set-up of each call.
 
 
 class Outcome(NamedTuple):
@@ -38,45 +42,86 @@ class Outcome(NamedTuple):
     transferred: int = 0
 
 
-def propagate(layout: Layout, start: Start, rounds: int, rule: Rule, plan: LabelPlan, by_first: bool) -> Outcome:
-    """Run the rounds. `by_first` says that the first one goes to each vertex's smallest neighbour."""
-    n, repeats = len(start.codes), rule.depends != "anything"
-    fresh = to_device([ALWAYS] + [int(not repeats)] * BLOCK, torch.int64, layout.device)
-    changed, slack = start.codes.new_zeros(n, dtype=torch.int8), start.codes.new_ones((2, n))
-    announced = None if rule.announce is None else torch.empty_like(start.codes)
-    votes = Votes(start.codes.repeat(2, 1), fresh, changed, slack, announced, start.fixed, start.weights)
-    sweeps = Sweeps(layout, votes, layout.num_entries // CROWD if plan.skip else 0, plan.fused is not False)
-    ballots = Ballots(sweeps, rule, plan.shrink)
-    wake = sweeps.bind(WAKE, most=sweeps.crowd) if plan.skip else None
-    speak = Repeated(announce, ceil_div(n, CHUNK), n, votes, rule.hooks, rule.state, CHUNK)
+def propagate(
+    graph: Vertices, layout: Layout, start: Start, rounds: int, rule: Rule, plan: LabelPlan, by_first: bool
+) -> Outcome:
+    """Run the rounds. `by_first` says that the first one goes to each vertex's smallest neighbour.
 
-    done, settled = 0, False
-    while done < rounds and not settled:
-        if rule.prepare:
-            rule.prepare(votes.labels[done % 2], done)
-        if rule.announce is not None:
-            speak(done)
-        if wake and done:
-            wake(done)
-        (sweeps.bind(FOLLOW_FIRST) if by_first and not done else ballots.count)(done)
-        done += 1
-        if done % BLOCK == 0 or done == rounds or layout.streamed:  # an idle round would still copy its parts
-            changes = votes.changes[1 : (done - 1) % BLOCK + 2].tolist()
+    Binding the launches takes longer than all the rounds of a small graph, so a plain call leaves them for the next.
+    """
+    idle: dict[LabelPlan, _Run] = graph.index("label launches", dict)
+    plain = rule is CLASSIC and start.fixed is None and start.weights is None
+    run = idle.pop(plan, None) if plain else None
+    idle.clear()
+    run = run or _Run(layout, start, rule, plan)
+    outcome = run(start.codes, rounds, by_first)
+    if plain and not (plan.sketch or plan.fused is False or layout.streamed) and outcome.scratch <= KEPT_TABLES:
+        idle[plan] = run
+    return outcome
+
+
+class _Run:
+    """The buffers and launches of a call."""
+
+    def __init__(self, layout: Layout, start: Start, rule: Rule, plan: LabelPlan) -> None:
+        n, new, self.rule = len(start.codes), start.codes.new_empty, rule
+        self.fresh = to_device([ALWAYS] + [int(rule.depends == "anything")] * BLOCK, torch.int64, layout.device)
+        changed, announced = start.codes.new_zeros(n, dtype=torch.int8), None if rule.announce is None else new(n)
+        labels, slack, changes = new((2, n)), new((2, n)), torch.empty_like(self.fresh)
+        votes = Votes(labels, changes, changed, slack, announced, start.fixed, start.weights)
+        self.sweeps = Sweeps(layout, votes, layout.num_entries // CROWD if plan.skip else 0, plan.fused is not False)
+        self.ballots = Ballots(self.sweeps, rule, plan.shrink)
+        self.follow_first = self.sweeps.bind(FOLLOW_FIRST)
+        self.wake = self.sweeps.bind(WAKE, most=self.sweeps.crowd, sparse=True) if plan.skip else None
+        self.speak = Repeated(announce, ceil_div(n, CHUNK), n, votes, rule.hooks, rule.state, CHUNK)
+        self.replays: dict[tuple[int, bool], Replay] = {}
+        """The first block of rounds, as the last call had it."""
+
+    def __call__(self, codes: Tensor, rounds: int, by_first: bool) -> Outcome:
+        votes, layout = self.sweeps.votes, self.sweeps.layout
+        if (rounds, by_first) not in self.replays:
+            self.replays = {(rounds, by_first): Replay(layout.device)}
+        votes.labels.copy_(codes)
+        done, settled = 0, False
+        while done < rounds and not settled:
+            block = range(done, min(done + (1 if layout.streamed else BLOCK), rounds))  # an idle round would still copy
+            if done:
+                self._launch(block, by_first)
+            else:
+                self.replays[rounds, by_first](partial(self._launch, block, by_first))
+            done, changes = block.stop, votes.changes[1 : block[-1] % BLOCK + 2].tolist()
             if settled := 0 in changes:
                 done -= len(changes) - 1 - changes.index(0)
             elif done % BLOCK == 0:
-                votes.changes.fill_(int(not repeats))[0] = changes[-1]
-        advance(1 / rounds)
+                votes.changes.copy_(self.fresh)[0] = changes[-1]
+            advance(len(block) / rounds)
 
-    converged = rounds > 0 and torch.equal(*votes.labels)
-    costs = (ballots.fallbacks, ballots.nbytes, sweeps.moved)
-    return Outcome(votes.labels[rounds % 2], converged, settled and not converged, done, *costs)
+        codes = votes.labels[rounds % 2].clone()
+        converged = rounds > 0 and torch.equal(*votes.labels)
+        costs = (self.ballots.fallbacks, self.ballots.nbytes, self.sweeps.moved)
+        return Outcome(codes, converged, settled and not converged, done, *costs)
+
+    def _launch(self, block: range, by_first: bool) -> None:
+        votes = self.sweeps.votes
+        if block.start == 0:
+            votes.changes.copy_(self.fresh)
+            votes.slack.fill_(1)
+            for counts in self.sweeps.counts:
+                counts.zero_()
+        for number in block:
+            if self.rule.prepare:
+                self.rule.prepare(votes.labels[number % 2], number)
+            if self.rule.announce is not None:
+                self.speak(number)
+            if self.wake and number:
+                self.wake(number)
+            (self.follow_first if by_first and not number else self.ballots.count)(number)
 
 
 def modularity(layout: Layout, codes: Tensor, weights: Tensor | None) -> float:
     """Newman's modularity, with every arc taken as an undirected edge. It is 0 without edges."""
-    votes = Votes(codes[None], layout.tasks.new_ones(2), codes[:0], codes[:0], weights=weights)
-    inside, strength = (layout.tasks.new_zeros(len(codes)) for _ in range(2))
+    votes = Votes(codes[None], layout.tasks.items.new_ones(2), codes[:0], codes[:0], weights=weights)
+    inside, strength = (layout.tasks.items.new_zeros(len(codes)) for _ in range(2))
     Sweeps(layout, votes, 0).bind(MEASURE, state=(inside, strength))(0)
     volumes = torch.bincount(codes, strength.double())
     total = volumes.sum()

@@ -11,13 +11,13 @@ from gpm.kernels.labels.chunks import CHUNK, Chunks
 from gpm.kernels.labels.hubs import Hubs
 from gpm.kernels.labels.launch import Repeated
 from gpm.kernels.labels.passes import EXPAND
-from gpm.kernels.labels.sweep import PROGRAMS, Pass, Votes, sweep
+from gpm.kernels.labels.sweep import Pass, Tasks, Votes, select, sweep
 from gpm.kernels.lanes import ceil_div, groups_per_program, processors
 from gpm.runtime.device import INTERPRETED, side_stream
 
+PROGRAMS = 96  # For each multiprocessor: four times what it holds, so that the last ones do not run alone for long.
 ALWAYS = 2**31 - 1  # More than any round changes.
-REGISTERS = 64  # What a lane may have if a multiprocessor is to hold 32 warps.
-DECODING_REGISTERS = 80  # Decoding spills with fewer.
+REGISTERS = 80  # A multiprocessor then holds 24 warps. With 64 and 32 warps, counting spills and is no faster.
 
 
 def programs_for(tiles: int, device: torch.device) -> int:
@@ -36,24 +36,39 @@ class Sweeps:
         self.buffers = [votes.labels.new_empty(room) for _ in layout.streamed[:2]]
         self.words = [layout.resident] * (layout.resident is not None)
         self.words += [self.buffers[place % 2] for place in range(len(layout.streamed))]
-        self.decoded: Tensor | None = None
-        if not fused:
-            self.decoded = votes.labels.new_empty(max(part.end_entry - part.first_entry for part in layout.parts))
+        entries = max(part.end_entry - part.first_entry for part in layout.parts)
+        self.decoded = None if fused else votes.labels.new_empty(entries)
+        self.chosen = torch.empty_like(layout.tasks.items) if crowd else None
+        self.counts: list[Tensor] = []
+        """Of the tasks that each sparse pass has chosen. They must be zero before a first round."""
 
     def bind(
-        self, job: Pass, hubs: Hubs | None = None, hooks: Hooks | None = None, state: tuple = (), most: int = ALWAYS
+        self,
+        job: Pass,
+        hubs: Hubs | None = None,
+        hooks: Hooks | None = None,
+        state: tuple = (),
+        most: int = ALWAYS,
+        sparse: bool = False,
     ) -> Callable[..., None]:
-        """A pass, as a function of the round and the batch. It runs after rounds of at most `most` changes."""
+        """A pass, as a function of the round and the batch. It runs after rounds of at most `most` changes.
+
+        A `sparse` pass first selects its tasks, if vertices are being skipped. It must then be called in every round.
+        """
         layout, votes, lists = self.layout, self.votes, self.layout.lists
-        tile = CHUNK * groups_per_program(1, CHUNK, len(layout.tasks) // 4)
+        tile = CHUNK * groups_per_program(1, CHUNK, len(layout.tasks.items) // 4)
+        sizes = (votes.labels.shape[1], self.crowd, most)
 
         def launches(place: int) -> Iterator[Repeated]:
             def launch(origin: int, chunks: Chunks, *work: object) -> Repeated:
-                sizes = (votes.labels.shape[1], self.crowd, most, origin, ceil_div(layout.tiles[place], programs))
-                arguments = (*sizes, layout.bounds[place], layout.tasks, chunks, *work, tile)
-                registers = REGISTERS if chunks.pages is None else DECODING_REGISTERS
-                return Repeated(sweep, programs, *arguments, registers=registers)
+                return Repeated(sweep, programs, *sizes, origin, tasks, chunks, *work, tile, registers=REGISTERS)
 
+            tasks = layout.tasks._replace(spans=layout.tasks.spans[place])
+            if sparse and self.chosen is not None:
+                everything, tasks = tasks, Tasks(self.chosen, tasks.spans.clone(), tasks.degrees)
+                self.counts.append(tasks.spans[1:])
+                grid = max(ceil_div(layout.num_tasks[place], tile), 1)
+                yield Repeated(select, grid, *sizes, everything, tasks, layout.hubs, job, votes, tile)
             part, words = layout.parts[place], self.words[place]
             assert words is not None
             programs = programs_for(layout.tiles[place], layout.device)

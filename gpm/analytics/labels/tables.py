@@ -52,17 +52,18 @@ class Ballots:
         if (slot_words, shrink) not in layout.rooms:
             layout.rooms[slot_words, shrink] = _room(layout, slot_words, shrink)
         room = layout.rooms[slot_words, shrink]
-        words = layout.tasks.new_zeros(room.words)
-        notes = layout.tasks.new_empty(NOTES * len(layout.hubs.owner))
-        shared = {"words": words, "notes": notes, "failed": torch.empty_like(layout.hubs.vertex)}
+        words = layout.tasks.items.new_zeros(room.words)
+        notes = layout.tasks.items.new_empty(NOTES * len(layout.hubs.owner))
+        counted, failed = torch.zeros_like(layout.hubs.owner, dtype=torch.int8), torch.empty_like(layout.hubs.vertex)
+        shared = {"words": words, "notes": notes, "counted": counted, "failed": failed}
         self.nbytes = sum(tensor.nbytes for tensor in shared.values())
-        self.in_full = self._counter(room.full._replace(**shared), slot_words)
+        self.in_full = self._counter(room.full._replace(**shared), slot_words, sparse=not room.compact)
         self.failures: Tensor | None = None
         self.seen = [0] * (1 + room.batches)
         if room.compact:
-            self.failures = layout.tasks.new_zeros(len(self.seen))
+            self.failures = layout.tasks.items.new_zeros(len(self.seen))
             self.in_compact = self._counter(
-                room.compact._replace(failures=self.failures, **shared), slot_words + SKETCH_ROWS
+                room.compact._replace(failures=self.failures, **shared), slot_words + SKETCH_ROWS, sparse=True
             )
 
     @property
@@ -78,9 +79,9 @@ class Ballots:
             if failures > before[batch]:
                 self.in_full(round, batch)
 
-    def _counter(self, hubs: Hubs, slot_words: int) -> Callable[[int, int], None]:
-        sweeps, rule, count = self.sweeps, self.rule, len(hubs.vertex)
-        vote = sweeps.bind(VOTE, hubs, rule.hooks, rule.state)
+    def _counter(self, hubs: Hubs, slot_words: int, sparse: bool) -> Callable[[int, int], None]:
+        sweeps, rule, count = self.sweeps, self.rule, len(hubs.owner)
+        vote = sweeps.bind(VOTE, hubs, rule.hooks, rule.state, sparse=sparse)
         groups = groups_per_program(1, STEP.value, count)
         sizes = (sweeps.votes.labels.shape[1], sweeps.crowd, count, slot_words)
         programs = programs_for(count, sweeps.layout.device)

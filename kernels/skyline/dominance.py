@@ -43,6 +43,8 @@ class Rivals(NamedTuple):
     slices: Tensor
     corners: Tensor
     """The slices of the tiles' best corners."""
+    least: Tensor | None
+    """The corners' own values, for all tiles but the last, if buckets are too coarse to tell many tiles apart."""
 
 
 class Shape(NamedTuple):
@@ -111,6 +113,9 @@ def _indexed(
             number = lowest(tiles, word)
             tiles ^= only(number, word)
             visiting = (number >= 0) & (first + number < num_tiles)
+            if rivals.least is not None:
+                corner, known = rivals.least + (first + number) * columns, visiting & (first + number < num_tiles - 1)
+                visiting &= ~known | _dominates(corner, values + row * columns, rule.exact, columns, word, known, QUADS)
             slices = rivals.slices + (first + number).to(tl.int64) * tile_words
             suspects = _passing(slices, buckets, rule.coarse, word, visiting, PLANES)
             if work is not None:
@@ -177,8 +182,8 @@ def count_indexed(
     programs = ceil_div(len(values), groups)
     work = found.new_zeros((programs, 4), dtype=torch.int64) if counting else None
     _indexed[(programs,)](
-        values, buckets.view(torch.int32), rivals, rule, found, len(values), len(rivals.rows), values.shape[1], cap,
-        work, groups, shape.subwarp, shape.words, buckets.shape[1] // 4, planes, num_warps=1,
+        values, buckets, rivals, rule, found, len(values), len(rivals.rows), values.shape[1], cap,
+        work, groups, shape.subwarp, shape.words, buckets.shape[1], planes, num_warps=1,
     )  # fmt: skip
     return work
 
@@ -191,19 +196,6 @@ def count_all_pairs(
     groups = groups_per_program(4 * 32 // subwarp, step, len(values))
     programs = ceil_div(len(values), groups)
     work = found.new_zeros((programs, 4), dtype=torch.int64) if counting else None
-    _all_pairs[(programs,)](
-        values,
-        rivals,
-        rule.exact,
-        found,
-        len(values),
-        len(rivals),
-        values.shape[1],
-        cap,
-        work,
-        groups,
-        subwarp,
-        step,
-        num_warps=1,
-    )
+    sizes = len(values), len(rivals), values.shape[1]
+    _all_pairs[(programs,)](values, rivals, rule.exact, found, *sizes, cap, work, groups, subwarp, step, num_warps=1)
     return work

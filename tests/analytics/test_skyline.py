@@ -30,6 +30,12 @@ def awkward(seed, rows=300, columns=5):
     return table
 
 
+@pytest.fixture(autouse=True)
+def _always_index(monkeypatch):
+    """The default plan would compare all the pairs of tables this small."""
+    monkeypatch.setattr(scans, "FEW_ROWS", 0)
+
+
 @pytest.fixture
 def small_filters(monkeypatch):
     monkeypatch.setattr(scans, "FILTERS", (4, 16))
@@ -48,6 +54,29 @@ def test_every_plan(plan):
     table = awkward(2, rows=5000, columns=9)
     for k in 9, 8, 6:
         assert gpm.skyline(table, k, plan=plan).tolist() == (dominators(table, k) == 0).tolist()
+
+
+def test_all_pairs_finish_what_a_filter_leaves(monkeypatch, small_filters):
+    monkeypatch.setattr(scans, "FEW_ROWS", 199)
+    table = awkward(1, rows=200)
+    assert gpm.skyline(table).tolist() == (dominators(table, 5) == 0).tolist()
+
+
+@over([{}, {"memory": 20_000}, {"subwarp": 1}])
+def test_two_columns(plan):
+    """By the staircase, whole and in blocks; and by tiles whose corners are compared exactly."""
+    table = awkward(2, rows=400, columns=2).clip(-0.2)
+    table[::3] += 0.001
+    assert gpm.skyline(table, plan=plan).tolist() == (dominators(table, 2) == 0).tolist()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("columns", "k"), [(2, 2), (3, 3), (4, 4), (4, 3), (5, 5)])
+def test_large_fronts(columns, k):
+    table = np.random.default_rng(0).dirichlet(np.ones(columns), 200_000).round(4)
+    expected = gpm.skyline(table, k, plan={"method": "all-pairs"})
+    for plan in {}, {"method": "partitioned"}:
+        assert (gpm.skyline(table, k, plan=plan) == expected).all()
 
 
 @pytest.mark.parametrize("plan", [{}, {"memory": 40_000}])

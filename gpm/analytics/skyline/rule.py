@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -47,6 +48,7 @@ class Dominance(NamedTuple):
         """Whether it is ordinary dominance, under which a dominated row need dominate no other."""
         return self.slack < min(self.weights)
 
+    @lru_cache(maxsize=64)  # noqa: B019 (a rule is a few numbers)
     def on(self, device: torch.device) -> tuple[Rule, int]:
         """For the kernels, with the bit planes of its coarse slack."""
         unit = self.slack // (COARSE_SLACK + 1) + 1

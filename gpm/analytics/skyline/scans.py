@@ -1,22 +1,25 @@
 """Counting dominators on the device: filter against the strongest rows, then verify against all that matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
+from gpm.analytics.skyline import staircase
 from gpm.analytics.skyline.rule import Dominance
 from gpm.errors import PlanError
-from gpm.kernels.lanes import processors
+from gpm.kernels.lanes import ceil_div, processors
 from gpm.kernels.skyline import dominance, slices
 from gpm.kernels.skyline.dominance import Rivals, Shape
-from gpm.kernels.skyline.slices import BUCKETS, Encoded
+from gpm.kernels.skyline.rows import take
 from gpm.runtime.plan import BasePlan, PlanLike, Subwarp
 from gpm.runtime.trace import advance, counting, note_work, phase
 
-FILTERS = (1 << 10, 1 << 15)  # The strongest rows of each filtering scan, which runs if it is a quarter of the rest.
+FILTERS = (32, 1 << 15)  # The strongest rows of each filtering scan, which runs if it is a quarter of the rest.
 SAMPLE = 1 << 11  # Rows from which the buckets' bounds are taken.
+NARROW = 4  # With at most this many columns, one cell of buckets can hold many tiles of a skyline.
+FEW_ROWS = 1 << 12  # Comparing all pairs of this many takes less time than launching the kernels of an index.
 NEVER = 2**31 - 1
 ROWS_AT_ONCE = 1 << 22  # In one launch, which then stays under a second or so.
 
@@ -36,12 +39,22 @@ class SkylinePlan(BasePlan):
     def completed(cls, plan: PlanLike) -> "SkylinePlan":
         asked = cls.of(plan)
         subwarp = asked.subwarp or (min(asked.tile // 128, 8) if asked.tile else 4)
-        fields = {"method": "partitioned", "subwarp": subwarp, "early_exit": True, "memory": None}
+        method = None if asked == cls(memory=asked.memory) else "partitioned"
+        fields = {"method": method, "subwarp": subwarp, "early_exit": True, "memory": None}
         if asked.method == "all-pairs":
             return asked.complete("a skyline by all pairs", **fields)
         if asked.tile and not 32 * subwarp <= asked.tile <= 512 * subwarp:
             raise PlanError(f"a lane takes 32 to 512 rows of a tile, so plan.tile={asked.tile} needs another sub-warp")
         return asked.complete("a skyline", **fields, tile=128 * subwarp, compact=True)
+
+
+class Cells(NamedTuple):
+    """Rows in the order of their cells."""
+
+    rows: Tensor
+    buckets: Tensor
+    keys: Tensor
+    order: Tensor
 
 
 class Scans(NamedTuple):
@@ -53,58 +66,82 @@ class Scans(NamedTuple):
 
     def dominators(self, candidates: Tensor, rivals: Tensor | None = None, share: float = 0.0) -> Tensor:
         """Each candidate's dominators among the rivals, or among the candidates. At the cap, there may be more."""
-        found = torch.zeros(len(candidates), dtype=torch.int32, device=candidates.device)
         among_themselves, rivals = rivals is None, candidates if rivals is None else rivals
-        if not len(candidates) or not len(rivals):
+        found = torch.zeros(len(candidates), dtype=torch.int32, device=candidates.device)
+        if self.plan.method is None and candidates.shape[1] == 2 and self.rule.transitive and self.cap == 1:
             advance(share)
-            return found
-        if self.plan.method == "all-pairs":
-            self._scan(candidates, None, rivals, found, share)
-            return found
-        rows, seen = torch.arange(len(candidates), device=candidates.device), found
-        for size in (*FILTERS, None):
-            if not len(rows) or (size and 4 * size > len(rivals)):
-                continue
-            with phase("index"):
-                cuts = _cuts(candidates)
-                ours = slices.encode(candidates, cuts)
-                theirs = ours if rivals is candidates else slices.encode(rivals, cuts)
-                if size:
-                    strong = theirs.weakness.topk(size, largest=False, sorted=False).indices
-                    index = self._index(rivals[strong], Encoded(*(part[strong] for part in theirs)))
-                else:
-                    index = self._index(rivals, theirs)
-                buckets, seen = ours.buckets, found[rows]
-                if not size and self.plan.method == "partitioned":  # So that neighbouring lanes visit the same tiles.
-                    order = ours.keys.argsort()
-                    rows, candidates, buckets, seen = rows[order], candidates[order], buckets[order], seen[order]
-            self._scan(candidates, buckets, index, seen, 0.0 if size else share)
-            found[rows] = torch.where(seen >= self.cap, seen, 0) if size else seen
-            if size and self.plan.compact:
-                with phase("compact"):
-                    alive = (seen < self.cap).nonzero()[:, 0]
-                    rows, candidates = rows[alive], candidates[alive]
-                    if among_themselves and self.rule.transitive:
-                        rivals = candidates
-        return found
+            return staircase.dominated(candidates, rivals).int() if len(rivals) else found
+        rows, seen = None, found
+        for size in FILTERS if self.plan.method != "all-pairs" else ():
+            if not len(candidates) or 4 * size > len(rivals) or self._are_few(candidates, rivals):
+                break
+            self._filter(candidates, rivals, size, seen)
+            with phase("compact"):
+                if not self.plan.compact:
+                    seen *= seen >= self.cap
+                    continue
+                alive = (seen < self.cap).nonzero()[:, 0]
+                rows, candidates = alive if rows is None else rows[alive], take(candidates, alive)
+                seen = found.new_zeros(len(rows))
+                if among_themselves and self.rule.transitive:
+                    rivals = candidates
+        if len(candidates) and len(rivals):
+            self._verify(candidates, rivals, seen, share)
+        else:
+            advance(share)
+        return seen if rows is None else found.fill_(min(self.cap, NEVER)).index_copy_(0, rows, seen)
 
-    def _index(self, values: Tensor, encoded: Encoded) -> Rivals:
-        partitioned = self.plan.method == "partitioned"
-        order = encoded.keys.argsort()
-        values = values[order]
-        # Equal rows never dominate each other, and would all be suspects of one another. Each stands once.
-        firsts = torch.cat((order.new_ones(1, dtype=torch.bool), (values[1:] != values[:-1]).any(1))).nonzero()[:, 0]
-        copies = firsts.diff(append=firsts.new_full((1,), len(values))).int()
-        if not partitioned:
-            strongest = encoded.weakness[order[firsts]].argsort()
-            firsts, copies = firsts[strongest], copies[strongest]
-        if len(firsts) < len(values) or not partitioned:
-            values, order = values[firsts], order[firsts]
-        buckets, size = encoded.buckets[order], int(self.plan.tile or 0)
-        corners = buckets.new_zeros((-(-len(buckets) // size), buckets.shape[1]))
-        if partitioned and (whole := len(buckets) // size):
-            corners[:whole] = buckets[: whole * size].view(whole, size, -1).amin(1)
-        return Rivals(values, copies, slices.slice_tiles(buckets, size // 32), slices.slice_tiles(corners, size // 32))
+    def _are_few(self, candidates: Tensor, rivals: Tensor) -> bool:
+        return self.plan.method is None and max(len(candidates), len(rivals)) <= FEW_ROWS
+
+    def _filter(self, candidates: Tensor, rivals: Tensor, size: int, found: Tensor) -> None:
+        """Count dominators among the `size` strongest rivals. Buckets come from those, so as to tell them apart."""
+        with phase("index"):
+            weakness = slices.weakness(rivals, _sample(rivals))
+            strong = take(rivals, weakness.topk(size, largest=False, sorted=False).indices)
+        if size == FILTERS[0]:  # Too few to repay an index.
+            return self._scan(candidates, None, strong, found, 0.0)
+        with phase("index"):
+            sample = _sample(strong)
+            index = self._index(_by_cell(strong, sample), sample)
+            buckets, _ = slices.encode(candidates, sample)
+        self._scan(candidates, buckets, index, found, 0.0)
+
+    def _verify(self, candidates: Tensor, rivals: Tensor, found: Tensor, share: float) -> None:
+        if self.plan.method == "all-pairs":
+            return self._scan(candidates, None, rivals, found, share)
+        if self._are_few(candidates, rivals):  # A warp for each row keeps the device busy.
+            return self._replace(plan=replace(self.plan, subwarp=32))._scan(candidates, None, rivals, found, share)
+        with phase("index"):
+            sample = _sample(candidates, SAMPLE if candidates.shape[1] > NARROW else len(candidates) // 256)
+            theirs = _by_cell(rivals, sample)
+            index = self._index(theirs, sample)
+        if self.plan.method == "two-scan":
+            return self._scan(candidates, slices.encode(candidates, sample)[0], index, found, share)
+        with phase("index"):  # In the order of cells, neighbouring lanes visit the same tiles.
+            ours = theirs if rivals is candidates else _by_cell(candidates, sample)
+        seen = found[ours.order]
+        self._scan(ours.rows, ours.buckets, index, seen, share)
+        found[ours.order] = seen
+
+    def _index(self, cells: Cells, sample: Tensor) -> Rivals:
+        rows, buckets, size = cells.rows, cells.buckets, int(self.plan.tile or 0)
+        copies, partitioned = buckets.new_ones(len(rows)), self.plan.method != "two-scan"
+        if (cells.keys[1:] == cells.keys[:-1]).any():
+            # Equal rows never dominate each other, and would all be suspects of one another. Each stands once.
+            firsts = torch.cat((copies[:1].bool(), (rows[1:] != rows[:-1]).any(1))).nonzero()[:, 0]
+            copies = firsts.diff(append=firsts.new_full((1,), len(rows))).int()
+            rows, buckets = take(rows, firsts), take(buckets, firsts)
+        # The last tile, which may be short, has a corner that passes every test.
+        corners, least = buckets.new_zeros((ceil_div(len(rows), size), buckets.shape[1])), None
+        if partitioned:
+            torch.amin(_whole_tiles(buckets.view(torch.uint8), size), 1, out=corners.view(torch.uint8)[:-1])
+            least = _whole_tiles(rows, size).amin(1) if rows.shape[1] <= NARROW else None
+        else:
+            strongest = slices.weakness(rows, sample).argsort()
+            rows, buckets, copies = take(rows, strongest), take(buckets, strongest), copies[strongest]
+        of_rows, of_corners = (slices.slice_tiles(each, size // 32) for each in (buckets, corners))
+        return Rivals(rows, copies, of_rows, of_corners, least)
 
     def _scan(
         self, values: Tensor, buckets: Tensor | None, rivals: Rivals | Tensor, found: Tensor, share: float
@@ -127,7 +164,17 @@ class Scans(NamedTuple):
             advance(share * len(values[rows]) / len(values))
 
 
-def _cuts(values: Tensor) -> Tensor:
-    """[31, columns]: quantiles of a sample."""
-    sample = values[:: -(-len(values) // SAMPLE)].sort(0).values
-    return sample[torch.arange(1, BUCKETS, device=values.device) * len(sample) // BUCKETS]
+def _sample(values: Tensor, size: int = SAMPLE) -> Tensor:
+    """Evenly spaced rows, with each column sorted. `size` is their most, once it is brought within SAMPLE to 2**16."""
+    return values[:: ceil_div(len(values), min(max(size, SAMPLE), 2**16))].sort(0).values.contiguous()
+
+
+def _by_cell(values: Tensor, sample: Tensor) -> Cells:
+    buckets, keys = slices.encode(values, sample)
+    keys, order = keys.sort()
+    return Cells(take(values, order), take(buckets, order), keys, order)
+
+
+def _whole_tiles(rows: Tensor, size: int) -> Tensor:
+    """[tiles, size, columns], without the last tile."""
+    return rows[: (len(rows) - 1) // size * size].view(-1, size, rows.shape[1])

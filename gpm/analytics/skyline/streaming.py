@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.analytics.skyline.scans import Scans
+from gpm.kernels.skyline.rows import take
 from gpm.runtime.device import INTERPRETED, side_stream
 from gpm.runtime.memory import require
 
@@ -26,7 +27,7 @@ class Table:
     def dominators(self, scans: Scans, rows: Tensor, rivals: Tensor, share: float) -> Tensor:
         """For each of some rows, how many of the rivals dominate it, up to the cap of the scans."""
         if len(self.values) <= self.block:
-            ours, theirs = (self.values if each is self.rows else self.values[each] for each in (rows, rivals))
+            ours, theirs = (self.values if each is self.rows else take(self.values, each) for each in (rows, rivals))
             return scans.dominators(ours, None if rows is rivals else theirs, share)
         found, alive = torch.zeros_like(rows, dtype=torch.int32), torch.arange(len(rows), device=rows.device)
         if rows is rivals:  # Most rows fall within their own block.
@@ -51,7 +52,7 @@ class Table:
 
         def load(rows: Tensor) -> Tensor:
             if self.values.device == self.device:
-                return self.values[rows]
+                return self.values[rows].contiguous()
             staged = torch.empty((len(rows), self.values.shape[1]), dtype=self.values.dtype, pin_memory=not INTERPRETED)
             torch.index_select(self.values, 0, rows, out=staged)
             with side_stream(self.device, 0) or nullcontext():

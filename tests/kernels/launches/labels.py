@@ -1,12 +1,17 @@
 """A launch of each pass of label propagation, over both forms of lists and every kind of table."""
 
+import torch
+
 import gpm
 from gpm.analytics import labels
+from gpm.graph.compress import plain_lists
 
 
 def launch():
-    graph = gpm.load([(0, leaf) for leaf in range(1, 300)])
-    assert gpm.propagate_labels(graph, 2, plan={"skip": True}).modularity == 0  # nothing runs
-    gpm.propagate_labels(graph, 1, weights=[1] * 299, fixed=[0], plan={"compressed": True, "sketch": True})
-    labels.layered(graph, 0.5, 1, plan={"compressed": True, "fused": False})
-    labels.speaker_listener(graph, 1)
+    edges, ids = torch.tensor([(0, leaf) for leaf in range(1, 600)], dtype=torch.int32), torch.arange(600)
+    graph, arcs = gpm.Graph(edges, ids), gpm.Graph(edges, ids, directed=True)
+    graph.index("plain lists", lambda: plain_lists(arcs))  # The same lists, built without a kernel: none runs here.
+    assert gpm.propagate_labels(graph, 2, plan={"skip": True}).modularity == 0
+    gpm.propagate_labels(arcs, 1, weights=[1] * 599, fixed=[0], plan={"compressed": True, "sketch": True})
+    labels.layered(arcs, 0.5, 1, plan={"compressed": True, "fused": False})
+    labels.speaker_listener(arcs, 1)

@@ -135,7 +135,7 @@ def _leaves_prime(match, parts, vertex, keys, live):
 
 
 @jit
-def _keep(filters, keys, hit):
+def _filter(filters, keys, hit, GENERAL: tl.constexpr):
     match, data, roles, typed, slots, distinct, cuts, checks = filters
     if roles != 0:
         hit &= tl.load(data.roles + keys, hit, 0) & roles == roles
@@ -143,12 +143,16 @@ def _keep(filters, keys, hit):
         hit &= keys != _slot(match, tl.load(slots))
         slots += 1
         distinct -= 1
-    while cuts > 0:
-        hit &= _leaves_prime(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
-        slots += 1
-        cuts -= 1
+    if GENERAL:
+        while cuts > 0:
+            hit &= _leaves_prime(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
+            slots += 1
+            cuts -= 1
     while checks > 0:
-        neighbours = open_list((data.ptr, data.items), _list_of(data, _slot(match, tl.load(slots)), match[4]), match[4])
+        vertex = _slot(match, tl.load(slots))
+        neighbours = open_list(
+            (data.ptr, data.items), _list_of(data, vertex, match[4]) if GENERAL else vertex, match[4]
+        )
         place = lower_bound(neighbours, keys, hit)
         found = hit & (tl.load(data.items + place, hit & (place < neighbours[2]), -1) == keys)
         kind = tl.load(data.kinds + place, found & (typed != 0), found.to(tl.int32))
@@ -156,6 +160,16 @@ def _keep(filters, keys, hit):
         slots += 3
         checks -= 1
     return hit
+
+
+@jit
+def _keep(filters, keys, hit):
+    return _filter(filters, keys, hit, False)
+
+
+@jit
+def _keep_general(filters, keys, hit):
+    return _filter(filters, keys, hit, True)
 
 
 @jit
@@ -174,7 +188,7 @@ def _size(match, slots, distinct, items, begin, end):
 def _match(
     matches, width, first, place, end_place, first_stored, visit, rules, at, data, ptr, items, sink,
     lookup, hubs, first_hub, first_word, hub_words, tiles, work,
-    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, SIZES: tl.constexpr,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, SIZES: tl.constexpr, KEEP: tl.constexpr,
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     rule = rules + at
@@ -196,9 +210,9 @@ def _match(
             filters = (match, data, roles, tl.load(rule + TYPED), slots, distinct, tl.load(rule + CUTS), checks)
             if tl.load(rule + HEAD) >= 0:
                 hub_shape = (first_hub, first_word, hub_words)
-                scan_heads(lookup, hubs, hub_shape, _keep, filters, sink, items, row, begin, end, live, column, work)
+                scan_heads(lookup, hubs, hub_shape, KEEP, filters, sink, items, row, begin, end, live, column, work)
             else:
-                scan(open_all, contains_all, head, _keep, filters, sink, items, row, begin, end, live, column, None)
+                scan(open_all, contains_all, head, KEEP, filters, sink, items, row, begin, end, live, column, None)
         turn += GROUPS
         tiles -= 1
 
@@ -211,6 +225,8 @@ class Query(NamedTuple):
     rules: Tensor
     lanes: Lanes
     counting: bool
+    general: bool
+    """Whether it has pages or cuts. Code for them would slow other queries by a tenth."""
 
 
 class Source(NamedTuple):
@@ -239,6 +255,6 @@ def match(
     _match[(programs,)](
         matches, matches.earlier.shape[1], rows.start, places.start, places.stop, source.first, visit and visit[:2],
         query.rules, at, query.data, source.ptr, source.items, sink, *query.adjacency.arguments, tiles, work,
-        groups, lanes.subwarp, step, sizes, num_warps=lanes.warps,
+        groups, lanes.subwarp, step, sizes, _keep_general if query.general else _keep, num_warps=lanes.warps,
     )  # fmt: skip
     return work

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.lanes import ceil_div, groups_per_program, jit, largest, tile, tl, top_bit
+from gpm.kernels.lanes import INTERPRETED, ceil_div, groups_per_program, jit, largest, tile, tl, top_bit
 
 GROUPS = 4  # Matrices that a warp works on at once, so that their loads overlap.
+WAYS = 1 if INTERPRETED else 32  # Warps that share a wide matrix, which would keep one busy for milliseconds.
 
 
 class Storage(NamedTuple):
@@ -45,14 +46,14 @@ def transposed(block, lane):
     return block
 
 
-@jit(do_not_specialize=["count"])
-def _mirror(storage, roots, count, GROUPS: tl.constexpr):
+@jit(do_not_specialize=["first", "count"])
+def _mirror(storage, roots, first, count, GROUPS: tl.constexpr):
     group, lane = tile(GROUPS, 32, 32)
     lane += group * 0
-    number = tl.program_id(0) * GROUPS + group
+    number = first + tl.program_id(0) * GROUPS + group
     origin, log_words, columns = locate(storage, tl.load(roots + number, number < count, 0), number < count)
     end = largest(columns)
-    i = 0
+    i = 32 * tl.program_id(1)
     while i < end:
         j = i
         while j < end:
@@ -60,10 +61,12 @@ def _mirror(storage, roots, count, GROUPS: tl.constexpr):
             mirrored = transposed(block, lane) | tl.where(i == j, block, 0)
             tl.store(origin + ((j + lane) << log_words) + i // 32, mirrored, j + lane < columns)
             j += 32
-        i += 32
+        i += 32 * tl.num_programs(1)
 
 
-def mirror(storage: Storage, roots: Tensor) -> None:
-    """Add to each matrix its transpose. `roots` are in order of size."""
-    groups = groups_per_program(GROUPS, 32, len(roots))
-    _mirror[(ceil_div(len(roots), groups),)](storage, roots, len(roots), groups, num_warps=1)
+def mirror(storage: Storage, roots: Tensor, wide: int) -> None:
+    """Add to each matrix its transpose. `roots` are in order of falling size, and the first `wide` are shared out."""
+    for first, end, ways in (0, wide, WAYS), (wide, len(roots), 1):
+        if first < end:
+            groups = groups_per_program(GROUPS, 32, end - first)
+            _mirror[(ceil_div(end - first, groups), ways)](storage, roots, first, end, groups, num_warps=1)

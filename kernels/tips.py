@@ -20,7 +20,7 @@ WORDS = 64  # Of a tip.
 EDGE_COST = 48  # The look-ups that take as long as one AND of tips.
 WORTHWHILE = 1 << 25  # The look-ups that take as long as one more launch, and then some.
 MAX_LISTS = 1 << 18  # With a tip. Earlier lists are too short to gain.
-GROUPS, TILES = 16, 8
+TILE, TILES = 1024, 8  # The words that a program reads at once, and how often.
 
 
 class Tips(NamedTuple):
@@ -73,7 +73,7 @@ def tips_of(graph: Lists) -> Tips | None:
 def add_triangles(graph: Lists, tips: Tips, sums: Tensor) -> None:
     """Add up the triangles whose highest vertex is in the tip of their lowest one's list."""
     end = len(graph.items)
-    groups = groups_per_program(GROUPS, WORDS, ceil_div(end - tips.first_item, TILES))
+    groups = groups_per_program(TILE // WORDS, WORDS, ceil_div(end - tips.first_item, TILES))
     _and_tips[(ceil_div(end - tips.first_item, groups * TILES),)](
         tips.bits, tips.first, graph.owner, graph.items, tips.first_item, end, sums, groups, WORDS, TILES
     )

@@ -17,6 +17,10 @@ class Partition(NamedTuple):
 
     by_rank: Tensor
     """The part of each rank in the degree order, as int32."""
+    on_border: Tensor
+    """Whether each rank has a cut edge."""
+    cut: int
+    """How many edges are cut."""
     pieces: list[Graph]
     """The subgraph of each part that has an edge. Its ids are places in the whole graph's."""
 
@@ -45,7 +49,9 @@ def partition(graph: Graph, undirected: Graph, parts: int, budget: int) -> Parti
             for members, own in zip(vertices.split(sizes.tolist()), edges, strict=True)
             if len(own)
         ]
-        return Partition(by_rank, pieces)
+        on_border = torch.zeros_like(by_rank, dtype=torch.bool)
+        on_border[order_by(plain, "degree").ranks[whole.edges[u != v]]] = True
+        return Partition(by_rank, on_border, whole.num_edges - len(inside), pieces)
 
     parts = max(min(parts, graph.num_vertices), 1)
     with phase("partition"):

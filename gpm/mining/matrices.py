@@ -27,6 +27,7 @@ from gpm.runtime.trace import phase
 
 MAX_COLUMNS = 1 << 15  # The steps pack a degree and a vertex into one word.
 WIDTHS = [1 << power for power in reversed(range(11))]
+WIDE = 16  # From this many words on, several warps mirror a matrix.
 # A bucket joins the next wider one if it takes at most this many bytes there: its own rounds would cost more.
 MERGE_BYTES = 1 << 23
 # Excluded vertices get columns until a matrix has this many, or twice its candidates. The rest only get rows.
@@ -134,7 +135,7 @@ class Builder(NamedTuple):
             storage = Storage(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
             self.prober.run(hoods, rows, sinks.bits_sink(storage), layout.window or "after")
             if self.symmetric and hoods.num_rows:
-                mirror(storage, layout.roots)
+                mirror(storage, layout.roots, wide=layout.ends[WIDTHS.index(WIDE)][0])
         budget = part.budget - bits.nbytes - (hoods.num_rows + lists.num_lists) * ROW_BYTES
         return Matrices(part._replace(budget=budget), self.plan, layout, views)
 

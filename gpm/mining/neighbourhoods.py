@@ -140,7 +140,7 @@ def tops(
     graph: Graph, plan: Plan, shard: Shard, budget: int, oriented: bool = True, end: int | None = None
 ) -> Iterator[Batch]:
     """Level 1 for a shard's roots, or those of them before `end`, in batches that leave room for the rest."""
-    order, ranks = str(plan.order), range(graph.num_vertices if end is None else end)
+    order = str(plan.order)
     if plan.blocks:
         shelf, budget = host_lists(graph, oriented, budget), budget - 2 * (budget // PAGE_SHARE)
     elif shard.whole:
@@ -150,7 +150,7 @@ def tops(
         return
     else:
         shelf = Shelf(*ranked_lists(graph, order, oriented)[:2], on_host=False)
-    for page, share in pages(shelf, shard.roots(ranks, shelf.ptr.device), ROW_BYTES, budget):
+    for page, share in pages(shelf, shard.roots(graph.num_vertices, shelf.ptr.device, 0, end), ROW_BYTES, budget):
         held = TOP_BYTES * (len(page.items) + len(page.vertices))
         yield Batch(Neighbourhoods.of_page(page, oriented), budget - held, share)
 

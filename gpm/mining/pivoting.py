@@ -100,7 +100,10 @@ def _matrices(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Iterator
 
 
 def _leaves(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Leaves:
-    return sum(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)), Leaves())
+    leaves = Leaves()
+    for found in map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)):
+        leaves.update(found)
+    return leaves
 
 
 def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Leaves:

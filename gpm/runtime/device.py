@@ -38,7 +38,7 @@ def launching_on(device: torch.device) -> AbstractContextManager:
     """Make this the current device, which is where Triton launches."""
     if not INTERPRETED and device.type != "cuda":
         raise InputError("this job needs the whole graph on the GPU, and it is on the host; see docs/scale.md")
-    return nullcontext() if INTERPRETED else torch.cuda.device(device)
+    return nullcontext() if INTERPRETED else torch.cuda.device(device.index)
 
 
 @cache

@@ -8,31 +8,33 @@ that neither another plan nor another worker can add to it what does not belong.
 import hashlib
 import secrets
 import time
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
+from math import ceil
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from gpm.errors import GpmError, InputError
 from gpm.runtime import checkpoint, team
 from gpm.runtime.checkpoint import Checkpoint, Progress
-from gpm.runtime.device import to_device
 from gpm.runtime.team import Team
 from gpm.runtime.trace import advance, portion
 
 UNITS = 4096
 # Unit u has the ranks that are u * STRIDE modulo UNITS. At the golden ratio, any run of units is spread evenly over
-# the ranks, and so over the costly roots, which are neighbours in the order. Stored checkpoints depend on both numbers.
+# the ranks, and so over the costly roots, which are neighbours in the order.
 STRIDE = 2531
+# The last of so many parts of the ranks is dealt to the early units alone. Its launches have long tails, which the
+# small shards at a job's end could not hide. Stored checkpoints depend on these four numbers.
+COSTLY, EARLY_UNITS = 64, 3072
 GROWTH = 16  # Under a checkpoint, the first shard is one unit, and each is at most this many times the last.
-# A worker takes three quarters of its part of what is left, and at least a sixteenth of its part of the whole.
+# A worker takes three quarters of its part of what is left, and at least a twelfth of its part of the whole.
 # Few shards keep launches wide, and the last, small ones let the workers end together.
-BITE, SMALLEST_BITE = 0.75, 1 / 16
+BITE, SMALLEST_BITE = 0.75, 1 / 12
 
 Total = TypeVar("Total", int, Counter[int], Tensor)
 Batch = tuple[Tensor, ...]
@@ -51,14 +53,21 @@ class Shard(NamedTuple):
     def whole(self) -> bool:
         return self.end - self.first == UNITS
 
-    def roots(self, ranks: range, device: torch.device) -> Tensor:
-        """Its own among these ranks, ascending, as int32."""
+    def roots(self, size: int, device: torch.device, first: int = 0, end: int | None = None) -> Tensor:
+        """Its own among the ranks of a graph of some size, or among those from `first` to `end`: ascending, int32."""
+        end = size if end is None else end
         if self.whole:
-            return torch.arange(ranks.start, ranks.stop, dtype=torch.int32, device=device)
-        residues = sorted(unit * STRIDE % UNITS for unit in range(self.first, self.end))
-        start, stop = (n // UNITS * len(residues) + bisect_left(residues, n % UNITS) for n in (ranks.start, ranks.stop))
-        laps = torch.arange(0, ranks.stop, UNITS, dtype=torch.int32, device=device)
-        return (laps[:, None] + to_device(residues, torch.int32, device)).view(-1)[start:stop].clone()
+            return torch.arange(first, end, dtype=torch.int32, device=device)
+        costly = min(max(size - size // COSTLY, first), end)
+        early = (min(unit * UNITS // EARLY_UNITS, UNITS) for unit in self)
+        return torch.cat((_dealt(range(*self), first, costly, device), _dealt(range(*early), costly, end, device)))
+
+
+def _dealt(units: range, first: int, end: int, device: torch.device) -> Tensor:
+    residues = np.sort(np.arange(units.start, units.stop, dtype=np.int32) * STRIDE % UNITS)
+    start, stop = (rank // UNITS * len(units) + residues.searchsorted(rank % UNITS) for rank in (first, end))
+    laps = torch.arange(0, end, UNITS, dtype=torch.int32, device=device)
+    return (laps[:, None] + torch.from_numpy(residues).to(device, non_blocking=True)).view(-1)[start:stop]
 
 
 class Sharing(NamedTuple):
@@ -152,7 +161,7 @@ def _name(graph: Subject, about: tuple) -> str:
     return hashlib.sha256(repr((graph.fingerprint, about)).encode()).hexdigest()[:16]
 
 
-def _open(sharing: Sharing, part: str, found: list[Progress]) -> tuple[str, list[int], list[Any]]:
+def _open(sharing: Sharing, part: str, found: list[Progress]) -> tuple[str, np.ndarray, list[Any]]:
     """Agree on the counter and on the units that are left. Returns also the stored totals that this worker adds.
 
     Workers may see one folder or several. A file counts once, and not at all if it overlaps one that does.
@@ -160,18 +169,18 @@ def _open(sharing: Sharing, part: str, found: list[Progress]) -> tuple[str, list
     offers = sharing.team.gather((part, secrets.token_hex(8), {each.name: each.shards for each in found}))
     if any(other != part for other, _, _ in offers):
         raise InputError("the workers differ in their graph, query or plan; give all the same, plan.memory included")
-    done, own = set[int](), []
+    done, own = np.zeros(UNITS, dtype=bool), []
     for rank, (_, _, files) in enumerate(offers):
         for name, shards in files.items():
-            if done.isdisjoint(units := [unit for shard in shards for unit in range(*shard)]):
-                done.update(units)
+            if not done[units := [unit for shard in shards for unit in range(*shard)]].any():
+                done[units] = True
                 own += [each.total for each in found if each.name == name and rank == sharing.team.rank]
-    if done and sharing.checkpoint:
+    if done.any() and sharing.checkpoint:
         sharing.checkpoint.resumed = True
-    return offers[0][1], [unit for unit in range(UNITS) if unit not in done], own
+    return offers[0][1], np.flatnonzero(~done), own
 
 
-def _claims(sharing: Sharing, counter: str, units: list[int]) -> Iterator[Shard]:
+def _claims(sharing: Sharing, counter: str, units: np.ndarray) -> Iterator[Shard]:
     """This worker's shards. The time until the next is asked for sets its size."""
     workers, saved = sharing
     most, taken = 1 if saved else UNITS, 0
@@ -179,12 +188,12 @@ def _claims(sharing: Sharing, counter: str, units: list[int]) -> Iterator[Shard]
         size = most
         if workers.size > 1:
             taken = taken and workers.claim(counter, 0)
-            size = min(size, int(max(BITE * (len(units) - taken), SMALLEST_BITE * UNITS) / workers.size) + 1)
+            size = min(size, ceil(max(BITE * (len(units) - taken), SMALLEST_BITE * UNITS) / workers.size))
             taken = workers.claim(counter, size)
         start = time.perf_counter()
-        for _, run in groupby(enumerate(units[taken : taken + size]), key=lambda pair: pair[1] - pair[0]):
-            (_, first), *rest = run
-            yield Shard(first, first + len(rest) + 1)
+        own = units[taken : taken + size]
+        for run in filter(len, np.split(own, np.flatnonzero(np.diff(own) > 1) + 1)):
+            yield Shard(int(run[0]), int(run[-1]) + 1)
         taken += size
         if saved:
             most = max(int(size * min(saved.seconds / (time.perf_counter() - start), GROWTH)), 1)

@@ -5,7 +5,7 @@ Algorithms report here unconditionally. Outside `trace()` a report costs nothing
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -75,13 +75,14 @@ def trace(counters: bool = False, progress: Callable[[float], None] | None = Non
         _current.reset(token)
 
 
-@contextmanager
-def phase(name: str) -> Iterator[None]:
+def phase(name: str) -> AbstractContextManager[None]:
     """Charge the block's time to a phase."""
     run = _current.get()
-    if run is None:
-        yield
-        return
+    return nullcontext() if run is None else _charging(run, name)
+
+
+@contextmanager
+def _charging(run: Trace, name: str) -> Iterator[None]:
     synchronize()
     charged, start = sum(run.phases.values()), time.perf_counter()
     yield

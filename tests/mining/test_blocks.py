@@ -116,6 +116,19 @@ def test_partitioned_patterns(name, induced, plan, saved):
     assert (run.counters["searches_saved"], run.plan["partitions"]) == (saved, plan["partitions"])
 
 
+@pytest.mark.parametrize(("source", "partitioned"), [(igraph.Graph.Ring(900), True), (GRAPH, False)])
+def test_the_default_partitions_only_what_falls_apart(source, partitioned):
+    memory = 200_000 if partitioned else 45_000
+    with (
+        patch.object(pages, "MAX_ITEMS", 1 << 28),
+        patch("gpm.mining.subgraphs.paging.MAX_ITEMS", 1 << 28),
+        gpm.trace() as run,
+    ):
+        count = gpm.count_embeddings(load(source), "path5", plan={"memory": memory})
+    assert count == source.count_subisomorphisms_vf2(igraph.Graph.Ring(5, circular=False))
+    assert run.plan["blocks"] and ("partitions" in run.plan) == partitioned
+
+
 def test_partitioned_cliques():
     graph = load(GRAPH)
     assert gpm.count_triangles(graph, plan={"partitions": 3}) == len(GRAPH.cliques(3, 3))

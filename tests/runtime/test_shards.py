@@ -70,8 +70,8 @@ def few_shards():
 
 @pytest.mark.parametrize("size", [0, 5, 4096, 10_000])
 def test_shards_share_out_the_roots(size):
-    cuts = [0, 1, 17, 2000, shards.UNITS]
-    roots = [shards.Shard(*ends).roots(range(3, size), pick_device()).tolist() for ends in pairwise(cuts)]
+    cuts = [0, 1, 17, 2000, 3100, shards.UNITS]
+    roots = [shards.Shard(*ends).roots(size, pick_device(), min(size, 3)).tolist() for ends in pairwise(cuts)]
     assert all(each == sorted(each) for each in roots)
     assert sorted(root for each in roots for root in each) == list(range(3, size))
 

@@ -11,7 +11,7 @@ from gpm.graph.graph import Graph
 from gpm.graph.order import check_graph, check_undirected
 from gpm.graph.readers import labelling
 from gpm.mining import listing, residence
-from gpm.mining.subgraphs import counting, planning
+from gpm.mining.subgraphs import counting, partitioned, planning
 from gpm.patterns import decomposition, describe, names, read
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import automorphisms
@@ -31,7 +31,7 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     """
     pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
     with residence.call(graph, _query("embeddings", pattern, induced)):
-        return counting.embeddings(graph, pattern, induced, asked)
+        return counting.embeddings(graph, pattern, induced, partitioned.chosen(graph, pattern, asked))
 
 
 def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
@@ -94,6 +94,7 @@ def list_matches(
 ) -> Iterator[np.ndarray]:
     """`list_subgraphs` for checked arguments. A clique's rows can be `ascending`."""
     with residence.call(graph, _query("matches", pattern, induced)):
+        asked = partitioned.chosen(graph, pattern, asked)
         found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
         ids = (listing.ids_of(graph, places.sort().values if ascending else places) for places in found)
         return listing.stream(graph, ids, limit, batch_size)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,7 +17,6 @@ from gpm.kernels.walks import Tables
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.view import ORDER, most_degree
 from gpm.runtime import shards
-from gpm.runtime.device import to_device
 from gpm.runtime.exact import Ring, Values, exactly
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
@@ -37,8 +37,8 @@ class _Arcs(NamedTuple):
     top_starts: Tensor
     slot_starts: Tensor
     """Where each top's table starts."""
-    units: Tensor
-    """The unit of shards that each top is in."""
+    units: np.ndarray
+    """[units + 1, 3]: the top, the row and the slot at each boundary of the units of shards, highest first."""
 
 
 class _Filled(NamedTuple):
@@ -113,16 +113,17 @@ class Wedges:
             return exactly(compute, len(held) * most**3)
 
     def _batches(self, shard: Shard) -> Iterator[_Filled]:
-        """The tables of a shard's tops. They are a run with its share of the wedges, which reads the same lists."""
+        """The tables of a shard's tops. They are a run with its share of the work, which reads the same lists."""
         arcs = self.arcs
-        low, high = torch.searchsorted(arcs.units, to_device(list(shard), torch.int64, arcs.units.device)).tolist()
-        starts = arcs.slot_starts[low : high + 1] - arcs.slot_starts[low]
-        for first, end, size in cut(starts, min(self.budget // SLOT_BYTES, MAX_SLOTS), int(starts[-1])):
+        (low, start, first_slot), (high, stop, end_slot) = arcs.units[[shard.end, shard.first]].tolist()
+        starts, total = arcs.slot_starts[low : high + 1] - first_slot, end_slot - first_slot
+        for first, end, size in cut(starts, min(self.budget // SLOT_BYTES, MAX_SLOTS), total):
             require(size * SLOT_BYTES, self.budget, "the wedges of one vertex")
             with phase("wedges"):
                 part, first, end = Rows(*arcs.by_top), low + first, low + end
-                if end - first < len(arcs.units):
+                if size < total:
                     start, stop = arcs.top_starts[first : end + 1 : end - first].tolist()
+                if stop - start < len(part.head):
                     part = Rows(*(column[start:stop].clone() for column in arcs.by_top))
                 tables = Tables(starts.new_zeros(size), arcs.slot_starts, arcs.slot_starts[first : first + 1].clone())
                 sums = starts.new_zeros(sinks.PARTIAL_SUMS)
@@ -139,6 +140,11 @@ def _arcs(oriented: Lists, whole: Lists) -> _Arcs:
     downward[order] = (whole.items < whole.owner).nonzero()[:, 0].int()
     middles, places, top_starts = oriented.owner[order], upward[order], whole.ptr - oriented.ptr
     before = starts_of(places - whole.ptr[middles], torch.int64)[top_starts]
-    wedges, units = before.diff(), before[:-1] // (before[-1] // shards.UNITS + 1)
+    wedges = before.diff()
     slots = (wedges + wedges // 2 + 1).minimum(torch.arange(len(wedges), device=wedges.device))
-    return _Arcs(upward, downward, (middles, tops, places), top_starts, starts_of(slots, torch.int64), units)
+    slot_starts = starts_of(slots, torch.int64)
+    costs = before + slot_starts  # A slot takes about as long to clear and to miss as a wedge takes to enter.
+    marks = (costs[-1] // shards.UNITS + 1) * torch.arange(shards.UNITS, -1, -1, device=costs.device)
+    cuts = torch.searchsorted(costs, marks).clamp(max=len(wedges))
+    units = torch.stack((cuts, top_starts[cuts], slot_starts[cuts]), dim=1).cpu().numpy()
+    return _Arcs(upward, downward, (middles, tops, places), top_starts, slot_starts, units)

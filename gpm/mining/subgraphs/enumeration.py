@@ -12,6 +12,7 @@ from gpm.graph.adjacency import adjacency, idle_lookup
 from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import ranked_lists
 from gpm.graph.pages import host_lists
+from gpm.graph.partition import Partition
 from gpm.kernels import match as kernel
 from gpm.kernels import sinks
 from gpm.kernels.lists import Lists, new_items, starts_of
@@ -53,11 +54,11 @@ class Frame(NamedTuple):
 
 
 class Enumerator:
-    """With `parts`, the part of each rank, it finds only the matches whose first edge is their lowest cut edge."""
+    """With `parts`, it finds only the matches whose first edge is their lowest cut edge."""
 
     def __init__(
         self, graph: Graph, program: Program, plan: Plan, candidates: Candidates | None, budget: int,
-        parts: Tensor | None = None,
+        parts: Partition | None = None,
     ) -> None:  # fmt: skip
         self.graph, self.program, self.candidates, self.budget = graph, program, candidates, budget
         self.breadth_first, self.parts, self.device = plan.traversal == "breadth", parts, pick_device()
@@ -82,7 +83,10 @@ class Enumerator:
         graph, base, pattern = self.graph, view.undirected(self.graph), self.program.pattern
         kinds = view.kinds(graph, bool(pattern.edge_labels)) if pattern.directed or pattern.edge_labels else None
         data, self.pager, self.table = Data(*[rules] * len(Data._fields)), None, None
-        for name, values in (("roles", self.candidates and self.candidates.roles), ("parts", self.parts)):
+        for name, values in (
+            ("roles", self.candidates and self.candidates.roles),
+            ("parts", self.parts and self.parts.by_rank),
+        ):
             if values is not None:
                 data = data._replace(**{name: values.to(self.device)})
                 self.budget -= values.nbytes * bool(plan.blocks)
@@ -92,13 +96,14 @@ class Enumerator:
             self.pager = Pager(shelf, plan.intersection, self.budget)
             self.budget -= self.pager.nbytes
             index = Adjacency(idle_lookup(plan.intersection, self.device), None, 0, 0)
-            self.query = Query(data, index, rules, lanes, counting())
+            self.query = Query(data, index, rules, lanes, counting(), general=True)
             return
         lists = ranked_lists(base, view.ORDER, oriented=False)
         edges = ranked_lists(base, view.ORDER, oriented=True) if self.program.shares else lists
         data = data._replace(ptr=lists.ptr, items=lists.items, edge_ptr=edges.ptr, edge_items=edges.items)
         index = adjacency(base, view.ORDER, False, plan.intersection, bool(plan.hub_matrix))
-        self.query = Query(data if kinds is None else data._replace(kinds=kinds), index, rules, lanes, counting())
+        data = data if kinds is None else data._replace(kinds=kinds)
+        self.query = Query(data, index, rules, lanes, counting(), general=self.parts is not None)
         if self.program.shares and len(edges.items):
             self.table = self._tabulate(edges)
 
@@ -125,7 +130,7 @@ class Enumerator:
         return sum(map(self._count_tail, self._cores(shard, first_root, share)))
 
     def _about(self, job: str) -> tuple:
-        cut = self.parts is not None and not Sharing.now().alone and checksum(self.parts)
+        cut = self.parts is not None and not Sharing.now().alone and checksum(self.parts.by_rank)
         return job, *self.program.identity, cut
 
     def _cores(self, shard: Shard, first_root: int, share: float, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
@@ -133,9 +138,11 @@ class Enumerator:
         if self.candidates and shard.whole:
             roots = self.candidates.of(self.program.order.core[0])
         else:
-            roots = shard.roots(range(first_root, self.graph.num_vertices), self.graph.device)
+            roots = shard.roots(self.graph.num_vertices, self.graph.device, first_root)
             if self.candidates:
                 roots = roots[self.candidates.roles[roots] >> self.program.order.core[0] & 1 != 0]
+        if self.parts:
+            roots = roots[self.parts.on_border.to(roots.device)[roots]]
         self.most_rows = min(max(most_rows, 1 << 20), MAX_ROWS)
 
         def start(frame: Frame) -> Frame:

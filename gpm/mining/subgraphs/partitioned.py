@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from torch import Tensor
 
+from gpm.graph.footprint import fits, footprint
 from gpm.graph.graph import Graph
 from gpm.graph.partition import Partition, partition
 from gpm.mining import residence
@@ -17,11 +18,29 @@ from gpm.mining.subgraphs import planning, view
 from gpm.mining.subgraphs.enumeration import Enumerator
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import arc_orbits
+from gpm.runtime.host import RAM
 from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan
 from gpm.runtime.trace import add_counts, advance, as_part, portion
 
 INSIDE = 0.25  # Of the work, for the progress bar.
+# By default, a graph that does not fit is partitioned only where that is several times faster than streaming it:
+# if it is like a map, and the search is deep enough to repay METIS.
+MOST_DEGREE, MOST_CUT, LEAST_VERTICES = 16, 0.02, 5
+METIS_BYTES = 256  # On the host, for an edge.
+
+
+def chosen(graph: Graph, pattern: Pattern, asked: Plan) -> Plan:
+    """The plan, with `partitions` if it leaves the choice open and they pay."""
+    deep = pattern.size >= LEAST_VERTICES and not pattern.hubs
+    if not deep or fits(graph, False, asked.memory, hub_matrix=False) or replace(asked, memory=None) != Plan():
+        return asked
+    whole, budget = graph.on_host(), budget_of(asked.memory)
+    if METIS_BYTES * graph.num_edges > RAM // 2 or view.typical_degree(whole) > MOST_DEGREE:
+        return asked
+    parts = 3 * footprint(graph, False, hub_matrix=False) // budget + 1  # So that each fits with room to spare.
+    separable = partition(graph, view.undirected(whole), parts, budget).cut <= MOST_CUT * graph.num_edges
+    return replace(asked, partitions=parts) if separable else asked
 
 
 def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Callable[[Graph, Plan], int]) -> int:
@@ -84,4 +103,4 @@ def _across(
     graph: Graph, pattern: Pattern, induced: bool, plan: Plan, parts: Partition, arc: tuple[int, int], listing: bool
 ) -> Enumerator:
     program, candidates = planning.across_parts(graph, pattern, induced, plan, arc, listing)
-    return Enumerator(graph, program, plan, candidates, budget_of(plan.memory), parts.by_rank)
+    return Enumerator(graph, program, plan, candidates, budget_of(plan.memory), parts)

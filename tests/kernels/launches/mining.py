@@ -42,15 +42,15 @@ def compile_probes():
         walks.ear_sink(sums, sums, sums, lists),
     ):
         probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
-    query = match.Query(match.Data(*[lists.ptr] * 8), indexes["hash"], lists.ptr, Lanes(4, 1), True)
+    query = match.Query(match.Data(*[lists.ptr] * 8), indexes["hash"], lists.ptr, Lanes(4, 1), True, False)
     matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
     for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
         match.match(query, matches, range(1), 0, source, sink, sizes)
     visit = Visit(lists.owner, lists.owner, range(1))
-    match.match(query, matches, range(1), 0, source, sinks.count_sink(lists.owner), False, visit)
+    match.match(query._replace(general=True), matches, range(1), 0, source, sinks.count_sink(lists.owner), False, visit)
     probe(lists, rows, "after", indexes["binary"], sinks.total_sink(sums), Lanes(2, 1), False, visit)
     roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
-    matrices.mirror(storage, sums)
+    matrices.mirror(storage, sums, 1)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     edges.lists_of(ints(0, 1)[None], ints(0, 1), oriented=True)
     edges.hub_bits(lists, 0, 0)

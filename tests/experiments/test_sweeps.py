@@ -62,7 +62,7 @@ def test_failures_become_rows_and_the_sweep_goes_on(run, tricks, wandb_runs):
 
 
 def test_refused_plans_absent_data_and_slow_calls_become_rows(run):
-    done = run("-m", "data=absent,kron-4", "plan.matrix=p,null", "time_limit=0.00001")
+    done = run("-m", "data=absent,kron-4", "plan.matrix=p,null", "time_limit=0.00001", "report.figure=none")
     assert statuses(done) == ["no data", "no data", "invalid", "timeout"]
     assert "killed" not in done.out
 
@@ -76,7 +76,15 @@ def test_plans_that_disagree_are_reported_and_the_majority_stands(run, tricks):
 
 
 def test_a_graph_is_loaded_once_and_samples_are_kept(run):
-    done = run("-m", "task=triangles", "plan.subwarp=1,2", "data=kron-3,kron-2", "repeats=3", "total=true")
+    done = run(
+        "-m",
+        "task=triangles",
+        "plan.subwarp=1,2",
+        "data=kron-3,kron-2",
+        "repeats=3",
+        "total=true",
+        "report.figure=none",
+    )
     assert ["read" in record.phases for record in done.records] == [True, False, True, False]
     assert {(len(record.search), len(record.total)) for record in done.records} == {(3, 3)}
 
@@ -142,7 +150,8 @@ def test_wandb_gets_plans_exact_counts_and_the_report(run, tricks, wandb_runs):
 def test_baselines_agree_with_gpm(run):
     Path("gaps.txt").write_text("0 1\n1 2\n0 2\n2 3\n0 3\n1 3\n3 5\n")
     tasks = "task=triangles,cliques,maximal-cliques,maximum-clique,core-numbers"
-    done = run("-m", tasks, "solver=gpm,igraph,networkit,networkx", "data=gaps.txt", "read.num_vertices=7", "repeats=0")
+    settings = ["data=gaps.txt", "read.num_vertices=7", "repeats=0", "report.figure=none"]
+    done = run("-m", tasks, "solver=gpm,igraph,networkit,networkx", *settings)
     assert done.succeeded, done.out
     assert statuses(done).count("ok") == 17
     assert statuses(done).count("unavailable") == 3
@@ -156,7 +165,16 @@ def test_an_external_program_is_a_row(run, tmp_path):
     solver = {"defaults": ["command"], "run": [sys.executable, "rival.py", "{edges}", "{k}"], "unit": "ms"}
     solver |= {"answer": r"cliques: ([\d,]+) for 2", "time": r"search: ([\d.]+) ms"}
     Path("solver/rival.yaml").write_text(json.dumps(solver))
-    done = run("-m", "--config-dir", ".", "task.k=2", "data=kron-8", "solver=gpm,rival", "report.baseline=rival")
+    done = run(
+        "-m",
+        "--config-dir",
+        ".",
+        "task.k=2",
+        "data=kron-8",
+        "solver=gpm,rival",
+        "report.baseline=rival",
+        "report.figure=none",
+    )
     ours, theirs = done.records
     assert theirs.answer == ours.answer > 1000
     assert theirs.search == [0.0025] * 5

@@ -49,6 +49,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(Path(gpm.__file__).parents[1]), prepend=os.pathsep)
     monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
+    monkeypatch.delenv("WANDB_SERVICE", raising=False)  # or a killed command would leave its run open in our service
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -42,6 +42,8 @@ METRICS = {
     "intersections": Metric("intersections", _entry("counters", "intersections")),
     "saved": Metric("intersections saved by reuse", _entry("counters", "saved"), max),
     "rounds": Metric("rounds", _entry("counters", "rounds")),
+    "searches": Metric("searches across parts", _entry("counters", "searches"), min),
+    "bytes_moved": Metric("lists sent to the device (MB)", _entry("counters", "bytes_moved", 1e-6), min),
     "pushes": Metric("pushes", _entry("counters", "pushes"), min),
     "additions": Metric("additions to residuals", _entry("counters", "additions"), min),
     "claims": Metric("claims on the frontier", _entry("counters", "claims"), min),

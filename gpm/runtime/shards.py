@@ -32,9 +32,9 @@ STRIDE = 2531
 # small shards at a job's end could not hide. Stored checkpoints depend on these four numbers.
 COSTLY, EARLY_UNITS = 64, 3072
 GROWTH = 16  # Under a checkpoint, the first shard is one unit, and each is at most this many times the last.
-# A worker takes three quarters of its part of what is left, and at least a twelfth of its part of the whole.
+# A team works in stages, each of three quarters of what is left or a sixteenth of the whole, with a shard a worker.
 # Few shards keep launches wide, and the last, small ones let the workers end together.
-BITE, SMALLEST_BITE = 0.75, 1 / 12
+BITE, SMALLEST_BITE = 0.75, 1 / 16
 
 Total = TypeVar("Total", int, Counter[int], Tensor)
 Batch = tuple[Tensor, ...]
@@ -108,12 +108,13 @@ def total(graph: Subject, about: tuple, count: Callable[[Shard], Total]) -> Tota
     if sharing.alone:
         return count(Shard())
     part = _name(graph, about)
-    found = _by_all(workers, lambda: list(saved.read(part)) if saved else [])
-    counter, units, earlier = _open(sharing, part, found)
+    counter, units, earlier = _open(sharing, part)
     advance(1 - len(units) / UNITS)
+    own: Any = None
 
     def work() -> Any:
-        name, finished, own = f"{part}-{secrets.token_hex(4)}", [], None
+        nonlocal own
+        name, finished = f"{part}-{secrets.token_hex(4)}", []
         for shard in _claims(sharing, counter, units):
             with portion(workers.size * (shard.end - shard.first) / UNITS):
                 result = count(shard)
@@ -121,17 +122,14 @@ def total(graph: Subject, about: tuple, count: Callable[[Shard], Total]) -> Tota
             finished.append((shard.first, shard.end))
             if saved:
                 saved.write(Progress(name, finished, own))
-        return own
+        with portion(0.0):
+            own = count(Shard(0, 0)) if own is None else own
+        for more in earlier:
+            own = own + (more.to(own.device) if isinstance(more, Tensor) else more)
+        return None if isinstance(own, Tensor) else own
 
-    own = _by_all(workers, work, on_error=lambda: workers.claim(counter, UNITS))
-    with portion(0.0):
-        result: Any = count(Shard(0, 0)) if own is None else own
-    for more in earlier:
-        result = result + (more.to(result.device) if isinstance(more, Tensor) else more)
-    if isinstance(result, Tensor):
-        return workers.add_up(result)  # type: ignore[return-value]
-    first, *others = workers.gather(result)
-    return sum(others, first)
+    first, *others = _by_all(workers, work, on_error=lambda: workers.claim(counter, UNITS))
+    return workers.add_up(own) if first is None else sum(others, first)  # type: ignore[return-value]
 
 
 def listed(graph: Subject, about: tuple, find: Callable[[Shard], Iterator[Batch]]) -> Iterator[Batch]:
@@ -142,7 +140,7 @@ def listed(graph: Subject, about: tuple, find: Callable[[Shard], Iterator[Batch]
         return
     part = _name(graph, about)
     if saved is None:
-        for shard in _claims(sharing, *_open(sharing, part, [])[:2]):
+        for shard in _claims(sharing, *_open(sharing, part)[:2]):
             yield from find(shard)
         return
 
@@ -161,12 +159,18 @@ def _name(graph: Subject, about: tuple) -> str:
     return hashlib.sha256(repr((graph.fingerprint, about)).encode()).hexdigest()[:16]
 
 
-def _open(sharing: Sharing, part: str, found: list[Progress]) -> tuple[str, np.ndarray, list[Any]]:
+def _open(sharing: Sharing, part: str) -> tuple[str, np.ndarray, list[Any]]:
     """Agree on the counter and on the units that are left. Returns also the stored totals that this worker adds.
 
     Workers may see one folder or several. A file counts once, and not at all if it overlaps one that does.
     """
-    offers = sharing.team.gather((part, secrets.token_hex(8), {each.name: each.shards for each in found}))
+    found: list[Progress] = []
+
+    def offer() -> tuple[str, str, dict[str, list[tuple[int, int]]]]:
+        found.extend(sharing.checkpoint.read(part) if sharing.checkpoint else ())
+        return part, secrets.token_hex(8), {each.name: each.shards for each in found}
+
+    offers = _by_all(sharing.team, offer)
     if any(other != part for other, _, _ in offers):
         raise InputError("the workers differ in their graph, query or plan; give all the same, plan.memory included")
     done, own = np.zeros(UNITS, dtype=bool), []
@@ -187,8 +191,10 @@ def _claims(sharing: Sharing, counter: str, units: np.ndarray) -> Iterator[Shard
     while taken < len(units):
         size = most
         if workers.size > 1:
-            taken = taken and workers.claim(counter, 0)
-            size = min(size, ceil(max(BITE * (len(units) - taken), SMALLEST_BITE * UNITS) / workers.size))
+            left, stage = len(units) - (taken and workers.claim(counter, 0)), float(len(units))
+            while stage * (1 - BITE) >= max(left, 1):
+                stage *= 1 - BITE
+            size = min(size, ceil(max(BITE * stage, SMALLEST_BITE * UNITS) / workers.size))
             taken = workers.claim(counter, size)
         start = time.perf_counter()
         own = units[taken : taken + size]
@@ -199,20 +205,20 @@ def _claims(sharing: Sharing, counter: str, units: np.ndarray) -> Iterator[Shard
             most = max(int(size * min(saved.seconds / (time.perf_counter() - start), GROWTH)), 1)
 
 
-def _by_all(workers: Team, act: Callable[[], Any], on_error: Callable[[], Any] | None = None) -> Any:
-    """Act, and fail on every worker if one does, so that none waits for ever."""
+def _by_all(workers: Team, act: Callable[[], Any], on_error: Callable[[], Any] = lambda: None) -> list[Any]:
+    """Every worker's result of an act. If it fails on one it fails on all, so that none waits for ever."""
     if workers.size == 1:
-        return act()
+        return [act()]
     try:
         result = act()
     except Exception as error:
-        if on_error:
-            on_error()
-        workers.gather(f"worker {workers.rank}: {error}")
+        on_error()
+        workers.gather((None, f"worker {workers.rank}: {error}"))
         raise
-    if failure := next(filter(None, workers.gather(None)), None):
-        raise GpmError(failure)
-    return result
+    results, failures = zip(*workers.gather((result, None)), strict=True)
+    if any(failures):
+        raise GpmError(next(filter(None, failures)))
+    return list(results)
 
 
 def _check_shared(workers: Team, saved: Checkpoint) -> None:

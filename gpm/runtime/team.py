@@ -1,5 +1,6 @@
 """The workers that share one job, on torch.distributed. They exchange only claims and results, so gloo serves."""
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -23,14 +24,13 @@ class Team(NamedTuple):
 
     rank: int = 0
     size: int = 1
-    group: Any = None
 
     def gather(self, value: Any) -> list[Any]:
         """Every worker's value, by rank. All must call it."""
         values = [value] * self.size
         if self.size > 1:
             with _together():
-                dist.all_gather_object(values, value, self.group)
+                dist.all_gather_object(values, value, _group())
         return values
 
     def add_up(self, tensor: Tensor) -> Tensor:
@@ -39,13 +39,13 @@ class Team(NamedTuple):
             return tensor
         total = tensor.to("cpu", copy=True)
         with _together():
-            dist.all_reduce(total, group=self.group)
+            dist.all_reduce(total, group=_group())
         return total.to(tensor.device)
 
     def claim(self, counter: str, amount: int) -> int:
         """Add to a counter that all workers see, and return what it held."""
         with _together():
-            return self.group.get_group_store().add(counter, amount) - amount
+            return _group().get_group_store().add(counter, amount) - amount
 
 
 current: ContextVar[Team] = ContextVar("team", default=Team())  # noqa: B039 (a tuple cannot change)
@@ -62,7 +62,9 @@ def team() -> Iterator[Team]:
     ...     workers.size, gpm.count_triangles(gpm.load([(0, 1), (1, 2), (0, 2)]))
     (1, 1)
     """
-    joined = _join() if dist.is_initialized() or int(os.environ.get("WORLD_SIZE", 1)) > 1 else Team()
+    joined = Team()
+    if dist.is_initialized() or int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        joined = Team(_group().rank(), _group().size())
     own_gpu = joined.size > 1 and not INTERPRETED and "LOCAL_RANK" in os.environ
     token = current.set(joined)
     try:
@@ -73,13 +75,21 @@ def team() -> Iterator[Team]:
 
 
 @cache
-def _join() -> Team:
+def _group() -> Any:
     if not dist.is_initialized():
         store, rank, size = next(dist.rendezvous("env://"))
         # torchrun's store outlives a restart, and still holds the addresses of the dead workers.
         store = dist.PrefixStore(f"gpm/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
         dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
-    return Team(dist.get_rank(), dist.get_world_size(), dist.new_group(backend="gloo", timeout=PATIENCE))
+    atexit.register(_leave)
+    return dist.new_group(backend="gloo", timeout=PATIENCE)
+
+
+def _leave() -> None:
+    """End gloo's threads while Python still runs. One that frees a tensor later aborts the process."""
+    _group.cache_clear()
+    if dist.is_initialized():
+        dist.destroy_process_group()
 
 
 @contextmanager

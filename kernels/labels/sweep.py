@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from gpm.kernels.front.shared import new_room
 from gpm.kernels.labels.chunks import CHUNK, read
-from gpm.kernels.labels.shared import new_room
 from gpm.kernels.lanes import INTERPRETED, any_of, constant, jit, row_scan, tile, tl, total
 
 WIDTHS = (CHUNK, 32, 8) if INTERPRETED else (CHUNK, 128, 64, 32, 16, 8)  # The interpreter pays by the class.

@@ -6,9 +6,9 @@ If no spilt key can reach the best score, the vertex is decided. Otherwise those
 hash. A turn costs two atomics a vote, and most rows need one.
 """
 
+from gpm.kernels.front.shared import claim, clear, increase
 from gpm.kernels.labels.ballot import MIX, better, collect, leader_of, may_reach, score_of
 from gpm.kernels.labels.chunks import CHUNK
-from gpm.kernels.labels.shared import claim, clear, increase
 from gpm.kernels.labels.sweep import SLOTS, later_chunk, room_words
 from gpm.kernels.lanes import any_of, constant, jit, row_max, row_sum, sync_warp, tile, tl
 

@@ -47,15 +47,17 @@ def transposed(block, lane):
 
 
 @jit(do_not_specialize=["first", "count"])
-def _mirror(storage, roots, first, count, GROUPS: tl.constexpr):
+def _mirror(storage, roots, filled, first, count, GROUPS: tl.constexpr):
     group, lane = tile(GROUPS, 32, 32)
     lane += group * 0
     number = first + tl.program_id(0) * GROUPS + group
-    origin, log_words, columns = locate(storage, tl.load(roots + number, number < count, 0), number < count)
+    root = tl.load(roots + number, number < count, 0)
+    origin, log_words, columns = locate(storage, root, number < count)
     end = largest(columns)
+    begin = (end - largest(tl.where(number < count, end - columns + tl.load(filled + root), 0))) & -32
     i = 32 * tl.program_id(1)
     while i < end:
-        j = i
+        j = tl.maximum(i, begin)
         while j < end:
             block = tl.load(origin + ((i + lane) << log_words) + j // 32, (i + lane < columns) & (j < columns), 0)
             mirrored = transposed(block, lane) | tl.where(i == j, block, 0)
@@ -64,9 +66,12 @@ def _mirror(storage, roots, first, count, GROUPS: tl.constexpr):
         i += 32 * tl.num_programs(1)
 
 
-def mirror(storage: Storage, roots: Tensor, wide: int) -> None:
-    """Add to each matrix its transpose. `roots` are in order of falling size, and the first `wide` are shared out."""
+def mirror(storage: Storage, roots: Tensor, filled: Tensor, wide: int) -> None:
+    """Add to each matrix its transpose, given by root how many of its last columns are `filled`.
+
+    `roots` are in order of falling size, and the first `wide` are shared out.
+    """
     for first, end, ways in (0, wide, WAYS), (wide, len(roots), 1):
         if first < end:
             groups = groups_per_program(GROUPS, 32, end - first)
-            _mirror[(ceil_div(end - first, groups), ways)](storage, roots, first, end, groups, num_warps=1)
+            _mirror[(ceil_div(end - first, groups), ways)](storage, roots, filled, first, end, groups, num_warps=1)

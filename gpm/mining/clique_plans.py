@@ -1,6 +1,5 @@
 """The default plan of a clique job, chosen from k and from a few statistics of the graph."""
 
-from dataclasses import replace
 from math import comb
 from typing import NamedTuple
 
@@ -57,7 +56,7 @@ def for_listing(k: int, asked: Plan) -> Plan:
         raise PlanError("listing k-cliques needs plan.method=orient")
     fields = {"method": "orient", "parallel": "edge", "order": "degree", **common(asked)}
     if k == 2:  # The lists are the edges, so nothing is looked up.
-        return replace(asked, hub_matrix=asked.hub_matrix or None).complete(
+        return asked.but(hub_matrix=asked.hub_matrix or None).complete(
             "listing edges", order="degree", memory=None, blocks=False
         )
     if asked.local_matrices is False:

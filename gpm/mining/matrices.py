@@ -135,7 +135,8 @@ class Builder(NamedTuple):
             storage = Storage(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
             self.prober.run(hoods, rows, sinks.bits_sink(storage), layout.window or "after")
             if self.symmetric and hoods.num_rows:
-                mirror(storage, layout.roots, wide=layout.ends[WIDTHS.index(WIDE)][0])
+                filled = lists.ptr[1:] - (layout.window.split if layout.window else lists.ptr[:-1])
+                mirror(storage, layout.roots, filled, wide=layout.ends[WIDTHS.index(WIDE)][0])
         budget = part.budget - bits.nbytes - (hoods.num_rows + lists.num_lists) * ROW_BYTES
         return Matrices(part._replace(budget=budget), self.plan, layout, views)
 

@@ -1,7 +1,6 @@
 """k-cliques by orientation: breadth first for the top levels, then depth first or on tensor cores."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -38,7 +37,7 @@ def count(graph: Graph, k: int, plan: Plan) -> int:
 
 def find(graph: Graph, k: int, plan: Plan, room: int, shard: Shard) -> Iterator[Found]:
     """The k-cliques, for k of at least 2, about `room` at a time."""
-    builder = _builder(graph, plan if k > 2 else replace(plan, intersect="binary"))  # Edges need no index.
+    builder = _builder(graph, plan if k > 2 else plan.but(intersect="binary"))  # Edges need no index.
 
     def in_batch(batch: Batch) -> Iterator[Found]:
         lists, roots = batch.hoods.lists, batch.hoods.roots()

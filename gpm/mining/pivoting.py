@@ -1,8 +1,9 @@
 """Cliques by pivoting: the device tallies leaves, and Python's integers turn them into counts of any size."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import chain
 from math import comb, prod
 
 import torch
@@ -21,8 +22,8 @@ from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance
 
-Leaves = Counter[tuple[int, int]]
-"""How many leaves have each number of held vertices and of pivots."""
+Leaves = Iterable[tuple[int, int, int]]
+"""Numbers of held vertices and of pivots, each with a number of leaves that have them."""
 
 INT64_MAX = 2**63 - 1
 
@@ -42,7 +43,7 @@ def profile(graph: Graph, plan: Plan) -> dict[int, int]:
 def _sizes(found: Leaves) -> Counter[int]:
     """The coefficients of the sum of x^held (1 + x)^pivots, by Horner's rule. Edge roots see no single vertices."""
     by_pivots: dict[int, list[tuple[int, int]]] = {}
-    for (held, pivots), leaves in found.items():
+    for held, pivots, leaves in found:
         by_pivots.setdefault(pivots, []).append((held, leaves))
     counts: list[int] = []
     for pivots in range(max(by_pivots, default=-1), -1, -1):
@@ -100,10 +101,7 @@ def _matrices(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Iterator
 
 
 def _leaves(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Leaves:
-    leaves = Leaves()
-    for found in map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)):
-        leaves.update(found)
-    return leaves
+    return chain.from_iterable(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)))
 
 
 def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Leaves:
@@ -112,7 +110,7 @@ def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: 
     low, high = (k - batch.hoods.level,) * 2 if k else (0, most)
     if low > most:
         advance(batch.share)
-        return Leaves()
+        return ()
     shape = pivot.table_shape(most, high, batch.budget // 8)
     require(8 * prod(shape), batch.budget // 2, "the table of leaves")
     table = matrices.layout.starts.new_zeros(shape, dtype=torch.int64)
@@ -121,12 +119,11 @@ def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: 
     rounds.count(jobs, bool(matrices.plan.rebalance), batch.budget - table.nbytes)
     tally = table.sum(0).cpu().numpy()
     held, pivots = tally.nonzero()
-    keys = zip((held + batch.hoods.level).tolist(), pivots.tolist(), strict=True)
-    return Leaves(dict(zip(keys, tally[held, pivots].tolist(), strict=True)))
+    return zip((held + batch.hoods.level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True)
 
 
 def _cliques(leaves: Leaves, k: int) -> int:
-    return sum(number * comb(pivots, k - held) for (held, pivots), number in leaves.items())
+    return sum(number * comb(pivots, k - held) for held, pivots, number in leaves)
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,6 @@
 """Where a mining job keeps the graph: whole on the device, or on the host, from where blocks of it are streamed."""
 
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import Any
 
 from gpm.errors import PlanError
@@ -44,10 +43,10 @@ def settle(graph: Graph, asked: Plan, oriented: bool, **whole_only: Any) -> tupl
     for hubs in () if asked.blocks else (asked.hub_matrix is None, False):
         if fits(graph, oriented, asked.memory, hubs):
             scratch = asked.memory and asked.memory - footprint(graph, oriented, hubs)
-            return graph.on_device(), asked if hubs and not scratch else replace(
-                asked, memory=scratch, hub_matrix=hubs, blocks=False
+            return graph.on_device(), asked if hubs and not scratch else asked.but(
+                memory=scratch, hub_matrix=hubs, blocks=False
             )
-    return graph.on_host(), replace(asked, blocks=True, memory=budget_of(asked.memory))
+    return graph.on_host(), asked.but(blocks=True, memory=budget_of(asked.memory))
 
 
 def common(asked: Plan) -> dict[str, Any]:

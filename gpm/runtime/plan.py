@@ -54,9 +54,13 @@ class BasePlan:
                     raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
                 defaults[name] = value
         note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
-        completed = object.__new__(type(self))  # Checking the fields again takes a tenth of a small job's time.
-        vars(completed).update(vars(self) | defaults)
-        return completed
+        return self.but(**defaults)
+
+    def but(self, **fields: Any) -> Self:
+        """A copy with some other values, unchecked: checking them takes a tenth of a small job's time."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **fields)
+        return copy
 
     @classmethod
     @cache

@@ -84,7 +84,8 @@ def _side_by_side(jobs: Sequence[Search], budget: int, room: int) -> list[Sequen
 
 
 def _start(jobs: Sequence[Search], rebalance: bool, budget: int, room: int) -> list["_Run"]:
-    return [_Run(job, number, rebalance, budget // len(jobs), room) for number, job in enumerate(jobs)]
+    streams = [side_stream(job.bits.device, number) if len(jobs) > 1 else None for number, job in enumerate(jobs)]
+    return [_Run(job, stream, rebalance, budget // len(jobs), room) for job, stream in zip(jobs, streams, strict=True)]
 
 
 def _rounds(runs: list["_Run"]) -> Iterator[Leaves]:
@@ -110,8 +111,8 @@ def _rounds(runs: list["_Run"]) -> Iterator[Leaves]:
 class _Run:
     """A search under way. A *pool* is one list of tasks: first the roots, then what each pool's rounds spilled."""
 
-    def __init__(self, job: Search, number: int, rebalance: bool, budget: int, room: int) -> None:
-        self.job, self.patience, self.stream = job, PATIENCE * rebalance, side_stream(job.bits.device, number)
+    def __init__(self, job: Search, stream: torch.Stream | None, rebalance: bool, budget: int, room: int) -> None:
+        self.job, self.patience, self.stream = job, PATIENCE * rebalance, stream
         words, lanes = job.bits.shape[1], job.lanes
         self.sets, record = job.step.sets.value, job.record
         self.programs, groups, self.capacity, self.room = _size(job, budget, room)

@@ -32,9 +32,9 @@ STRIDE = 2531
 # small shards at a job's end could not hide. Stored checkpoints depend on these four numbers.
 COSTLY, EARLY_UNITS = 64, 3072
 GROWTH = 16  # Under a checkpoint, the first shard is one unit, and each is at most this many times the last.
-# A team works in stages, each of three quarters of what is left or a sixteenth of the whole, with a shard a worker.
+# A team works in stages, each of three quarters of what is left or an eighth of the whole, with a shard a worker.
 # Few shards keep launches wide, and the last, small ones let the workers end together.
-BITE, SMALLEST_BITE = 0.75, 1 / 16
+BITE, SMALLEST_BITE = 0.75, 1 / 8
 
 Total = TypeVar("Total", int, Counter[int], Tensor)
 Batch = tuple[Tensor, ...]
@@ -59,8 +59,16 @@ class Shard(NamedTuple):
         if self.whole:
             return torch.arange(first, end, dtype=torch.int32, device=device)
         costly = min(max(size - size // COSTLY, first), end)
-        early = (min(unit * UNITS // EARLY_UNITS, UNITS) for unit in self)
-        return torch.cat((_dealt(range(*self), first, costly, device), _dealt(range(*early), costly, end, device)))
+        return torch.cat((_dealt(range(*self), first, costly, device), _dealt(self.early, costly, end, device)))
+
+    @property
+    def early(self) -> range:
+        """The units that it stands for in work that only the early ones share."""
+        return range(*(min(unit * UNITS // EARLY_UNITS, UNITS) for unit in self))
+
+    def holds_early(self, ranks: Tensor) -> Tensor:
+        units = ranks % UNITS * pow(STRIDE, -1, UNITS) % UNITS
+        return (units >= self.early.start) & (units < self.early.stop)
 
 
 def _dealt(units: range, first: int, end: int, device: torch.device) -> Tensor:

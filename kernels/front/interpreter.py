@@ -15,6 +15,7 @@ import torch
 # Triton reads this as it defines its own functions, such as the tl.sum that a user's intersection may call.
 with patch.dict(os.environ, TRITON_INTERPRET="1"):
     import triton.language as tl
+    from triton.language.semantic import TritonSemantic
     from triton.runtime import interpreter
     from triton.runtime.jit import mangle_type
 
@@ -32,6 +33,12 @@ def _as_mask(compare: Callable[..., Any]) -> Callable[..., Any]:
 # A comparison keeps its operands' type, which Triton 3.9 then refuses as a mask.
 for _name in (name for name in dir(_builder) if name.startswith("create_icmp")):
     setattr(_builder, _name, _as_mask(getattr(_builder, _name)))
+
+# Nor does it unwrap a constant on the left of a tensor.
+_to_tensor = TritonSemantic.to_tensor
+TritonSemantic.to_tensor = lambda self, x, *more, **named: _to_tensor(
+    self, x.value if isinstance(x, tl.constexpr) else x, *more, **named
+)
 
 
 class _Function(interpreter.InterpretedFunction):

@@ -86,6 +86,17 @@ def test_a_stopped_job_resumes(job, tmp_path, few_shards):
     assert saved.resumed
 
 
+@pytest.mark.parametrize("name", ["fan3", "star4"])
+def test_the_edges_of_large_hubs_are_shared_out(name, tmp_path):
+    plan = {"local_matrices": True}
+    with (
+        patch("gpm.mining.subgraphs.hubs.MAX_NEIGHBOURS", 8),
+        patch.object(shards, "GROWTH", 2000),
+        gpm.checkpoint(tmp_path, 1e9),
+    ):
+        assert gpm.count_embeddings(load(GRAPH), name, plan=plan) == embeddings(name)
+
+
 def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, few_shards):
     graph, full = load(GRAPH), OSError(errno.ENOSPC, "No space left on device")
     with stopping_at(3, full), pytest.raises(gpm.CheckpointError, match="No space left"), gpm.checkpoint(tmp_path, 1e9):

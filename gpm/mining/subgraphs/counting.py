@@ -1,7 +1,6 @@
 """Embeddings of a pattern: by a search, or from those of other patterns."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 from math import factorial
 from typing import TypeVar
@@ -78,7 +77,8 @@ def _from_hubs(search: planning.Search, induced: bool) -> int:
     def count(shard: Shard) -> int:
         with portion(1.0 - share):
             found = program.factor * hubs.count(graph, program, plan, shard, end, budget)
-        return found + (large.factor * on_lists().count(shard, end, share) if share else 0)
+        with portion(share):
+            return found + (large.factor * on_lists().count_at_hubs(shard, end) if share else 0)
 
     return shards.total(graph, ("hubs", *program.identity, large.order, end), count)
 
@@ -90,7 +90,7 @@ def with_or_without_table(start: Callable[[Plan], T], asked: Plan) -> T:
     except TableTooLarge:
         if asked.reuse is not None:
             raise
-    return start(replace(asked, reuse="path"))
+    return start(asked.but(reuse="path"))
 
 
 class Decomposer:
@@ -100,8 +100,8 @@ class Decomposer:
         plan = planning.for_decomposition(asked)
         self.graph, self.asked, self.plan = (
             graph,
-            replace(asked, shortcuts=None, blocks=plan.blocks),
-            replace(plan, order=view.ORDER),
+            asked.but(shortcuts=None, blocks=plan.blocks),
+            plan.but(order=view.ORDER),
         )
         self.known: dict[Pattern, int] = {}
 
@@ -110,8 +110,8 @@ class Decomposer:
         """Its weights come out of the budget of whatever runs from now on."""
         held = planning.folding_bytes(self.graph)
         require(held, planning.budget_for_folding(self.graph, self.plan), "a decomposition")
-        self.asked = replace(self.asked, memory=self.asked.memory and max(self.asked.memory - held, 1))
-        return LocalCounts(self.graph, replace(self.plan, memory=self.asked.memory))
+        self.asked = self.asked.but(memory=self.asked.memory and max(self.asked.memory - held, 1))
+        return LocalCounts(self.graph, self.plan.but(memory=self.asked.memory))
 
     def embeddings(self, pattern: Pattern, induced: bool) -> int:
         with as_part():

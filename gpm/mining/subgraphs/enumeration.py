@@ -1,6 +1,7 @@
 """Runs a matching program on lists: breadth first within a batch of partial matches, depth first over the batches."""
 
 from collections.abc import Iterator
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -117,7 +118,7 @@ class Enumerator:
         columns = [self.slots[core.index(vertex)] for vertex in range(len(core))]
 
         def find(shard: Shard) -> Iterator[tuple[Tensor]]:
-            for frame in self._cores(shard, 0, 1.0, at_once):
+            for frame in self._cores(self._starts(shard, 0, at_once)):
                 for first in range(0, len(frame.rows), at_once):
                     ranks = self._flatten(frame._replace(rows=frame.rows[first : first + at_once]))[:, columns]
                     yield (places_of(base, view.ORDER, ranks).int(),)
@@ -125,16 +126,29 @@ class Enumerator:
 
         return (places for (places,) in shards.listed(self.graph, self._about("matches"), find))
 
-    def count(self, shard: Shard, first_root: int = 0, share: float = 1.0) -> int:
-        """The matches whose first vertex is in the shard, and has at least this rank."""
-        return sum(map(self._count_tail, self._cores(shard, first_root, share)))
+    def count(self, shard: Shard) -> int:
+        """The matches whose first vertex is in the shard."""
+        return sum(map(self._count_tail, self._cores(self._starts(shard, 0))))
+
+    def count_at_hubs(self, shard: Shard, first_hub: int) -> int:
+        """The matches whose first vertex has at least this rank. Such hubs are large, so shards go by the second."""
+        if shard.whole or not self.program.operations:
+            return sum(map(self._count_tail, self._cores(self._starts(shard, first_hub))))
+
+        def own(frame: Frame) -> Frame:
+            earlier, owner, newest = frame.matches
+            kept = shard.holds_early(newest[frame.rows.start : frame.rows.stop]).nonzero()[:, 0] + frame.rows.start
+            return frame._replace(matches=Matches(earlier, owner[kept], newest[kept]), rows=range(len(kept)))
+
+        edges = chain.from_iterable(map(self._operate, self._starts(Shard(), first_hub) if shard.early else ()))
+        return sum(map(self._count_tail, self._cores(frame for frame in map(own, edges) if frame.rows)))
 
     def _about(self, job: str) -> tuple:
         cut = self.parts is not None and not Sharing.now().alone and checksum(self.parts.by_rank)
         return job, *self.program.identity, cut
 
-    def _cores(self, shard: Shard, first_root: int, share: float, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
-        """Batches that have been through every operation."""
+    def _starts(self, shard: Shard, first_root: int, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
+        """Batches of first vertices."""
         if self.candidates and shard.whole:
             roots = self.candidates.of(self.program.order.core[0])
         else:
@@ -151,8 +165,12 @@ class Enumerator:
                 matches=Matches(own.new_empty((1, 0)), torch.zeros_like(own), own), rows=range(len(own))
             )
 
-        everything = Frame(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, self.budget, share)
-        path: list[Iterator[Frame]] = [map(start, self._pieces(everything))]
+        everything = Frame(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, self.budget, 1.0)
+        return map(start, self._pieces(everything))
+
+    def _cores(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        """Take batches through every operation."""
+        path = [frames]
         while path:
             frame = next(path[-1], None)
             if frame is None:

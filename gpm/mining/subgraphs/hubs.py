@@ -1,6 +1,5 @@
 """Runs the program of a pattern with a hub on local bit matrices, for the roots whose neighbours are few enough."""
 
-from dataclasses import replace
 from itertools import chain
 
 import torch
@@ -56,7 +55,7 @@ def count(graph: Graph, program: Program, plan: Plan, shard: Shard, end: int, bu
         ]
         return rounds.count(jobs, bool(plan.rebalance), matrices.batch.budget)
 
-    plan = replace(plan, order=ORDER)
+    plan = plan.but(order=ORDER)
     builder = Builder(Prober.of(graph, plan), plan, symmetric=True)
     parts = chain.from_iterable(map(builder.parts, tops(graph, plan, shard, budget, oriented=False, end=end)))
     return sum(map(search, map(builder.build, parts)))

@@ -6,7 +6,6 @@ of the pattern exchanges have the same search, which shared execution runs once.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from torch import Tensor
 
@@ -33,14 +32,14 @@ METIS_BYTES = 256  # On the host, for an edge.
 def chosen(graph: Graph, pattern: Pattern, asked: Plan) -> Plan:
     """The plan, with `partitions` if it leaves the choice open and they pay."""
     deep = pattern.size >= LEAST_VERTICES and not pattern.hubs
-    if not deep or fits(graph, False, asked.memory, hub_matrix=False) or replace(asked, memory=None) != Plan():
+    if not deep or fits(graph, False, asked.memory, hub_matrix=False) or asked.but(memory=None) != Plan():
         return asked
     whole, budget = graph.on_host(), budget_of(asked.memory)
     if METIS_BYTES * graph.num_edges > RAM // 2 or view.typical_degree(whole) > MOST_DEGREE:
         return asked
     parts = 3 * footprint(graph, False, hub_matrix=False) // budget + 1  # So that each fits with room to spare.
     separable = partition(graph, view.undirected(whole), parts, budget).cut <= MOST_CUT * graph.num_edges
-    return replace(asked, partitions=parts) if separable else asked
+    return asked.but(partitions=parts) if separable else asked
 
 
 def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Callable[[Graph, Plan], int]) -> int:
@@ -49,7 +48,7 @@ def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Ca
     found = 0
     for piece in _pieces(parts):
         with as_part():
-            found += inside(piece, replace(asked, memory=plan.memory, partitions=None, shared_execution=None))
+            found += inside(piece, asked.but(memory=plan.memory, partitions=None, shared_execution=None))
     orbits = arc_orbits(pattern)
     groups = orbits if plan.shared_execution else [[arc] for orbit in orbits for arc in orbit]
     add_counts(searches=len(groups), searches_saved=sum(map(len, groups)) - len(groups))
@@ -74,7 +73,7 @@ def find(
         for piece in _pieces(parts):
             assert isinstance(piece.names, Tensor)
             with as_part():
-                found = inside(piece, replace(asked, memory=plan.memory, partitions=None))
+                found = inside(piece, asked.but(memory=plan.memory, partitions=None))
             for places in found:
                 yield piece.names[places.cpu()]
         for arcs in arc_orbits(pattern):

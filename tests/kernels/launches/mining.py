@@ -50,7 +50,7 @@ def compile_probes():
     match.match(query._replace(general=True), matches, range(1), 0, source, sinks.count_sink(lists.owner), False, visit)
     probe(lists, rows, "after", indexes["binary"], sinks.total_sink(sums), Lanes(2, 1), False, visit)
     roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
-    matrices.mirror(storage, sums, 1)
+    matrices.mirror(storage, sums, lists.ptr, 1)
     products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
     edges.lists_of(ints(0, 1)[None], ints(0, 1), oriented=True)
     edges.hub_bits(lists, 0, 0)

@@ -126,7 +126,7 @@ def clean_on_host(
 ) -> Cleaned:
     """Any number of pairs, within a budget on the device. If `numbered`, they are places already."""
     size, names = host.keys_at_once(budget), torch.empty(0)
-    pieces: Iterable[Tensor] = (piece for chunk in chunks for piece in chunk.split(size // 2))
+    pieces: Iterable[Tensor] = (piece for chunk in chunks for piece in chunk.split(size // 4))
     if not numbered:
         pieces, names = _hold_and_number(pieces, size, device)
     near = device if names.nbytes <= budget // 8 else HOST  # Where the ids have room.
@@ -158,8 +158,8 @@ def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) 
 
     def distinct() -> Iterator[Tensor]:
         nonlocal held
-        for piece in filter(len, pieces):
-            ids = torch.unique(_moved(piece, device)).long()
+        for piece in _joined((_moved(piece, device) for piece in pieces), size // 4):
+            ids = torch.unique(piece).long()
             kind = torch.int32 if int(ids[0]) >= 0 and int(ids[-1]) < 2**31 else torch.int64
             held += piece.numel() * kind.itemsize
             waiting.append(host.copy_to_host(host.host_array(piece.numel(), kind, of=held).view(-1, 2), piece.to(kind)))

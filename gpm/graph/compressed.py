@@ -17,7 +17,7 @@ from gpm.errors import InputError
 from gpm.graph.compress import CONTINUED, Stored, codebook, compress, marks_in, plain_lists
 from gpm.graph.graph import Graph, Vertices
 from gpm.kernels.labels.chunks import CHUNK, PAGE
-from gpm.runtime.device import pick_device
+from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.files import replacing
 from gpm.runtime.trace import phase
 
@@ -45,7 +45,7 @@ class CompressedGraph(Vertices):
 
     @classmethod
     def of(cls, graph: Graph) -> "CompressedGraph":
-        with phase("compress"):
+        with launching_on(graph.device), phase("compress"):
             lists = compress(plain_lists(graph), graph.directed).on_host()
         return cls(lists, graph.names, graph.directed, graph.num_edges)
 

@@ -4,7 +4,7 @@ from gpm.graph.adjacency import HUB_BITS
 from gpm.graph.cleaning import MAX_SIZE
 from gpm.graph.graph import Graph
 from gpm.runtime.device import working_device
-from gpm.runtime.memory import total_memory
+from gpm.runtime.memory import own_memory
 
 # The edges, their lists, rows and hash tables, and the sorts that make them: with each edge in one list, and in two.
 EDGE_BYTES, VERTEX_BYTES = {True: 64, False: 176}, 128
@@ -17,6 +17,6 @@ def footprint(graph: Graph, oriented: bool, hub_matrix: bool = True) -> int:
 
 
 def fits(graph: Graph, oriented: bool, budget: int | None, hub_matrix: bool = True) -> bool:
-    """Whether they leave half of a budget to the search, or without one, a fifth of the device."""
-    room = budget // 2 if budget else total_memory(working_device(graph.device)) * 4 // 5
+    """Whether they leave half of a budget to the search, or without one, a fifth of what this process can have."""
+    room = budget // 2 if budget else own_memory(working_device(graph.device)) * 4 // 5
     return footprint(graph, oriented, hub_matrix) <= room and graph.num_edges * (2 - oriented) <= MAX_SIZE

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
+from math import factorial
 from typing import Literal, overload
 
 import numpy as np
 import torch
 from torch import Tensor
 
-import gpm
 from gpm.errors import InputError, PlanError, whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_undirected
@@ -41,9 +41,11 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
         if per:
             return graph.degrees.long() if k == 2 else torch.ones_like(graph.degrees, dtype=torch.int64)
         return graph.num_edges if k == 2 else graph.num_vertices
-    if asked.partitions and not per:
-        return gpm.count_subgraphs(graph, as_pattern(k), plan=asked)
     with residence.call(graph, f"{k}-cliques" + " per vertex" * bool(per)):
+        if asked.partitions and not per:
+            from gpm.mining.subgraphs.counting import embeddings  # It imports igraph.
+
+            return embeddings(graph, _as_pattern(k), False, asked) // factorial(k)
         if not per:
             return count(graph, k, asked)
         target, asked = residence.settle(graph, asked, oriented=True)
@@ -89,11 +91,14 @@ def list_cliques(
         return listing.stream(
             graph, map(np.copy, [graph.ids[:, None]]), graph.num_vertices if limit is None else limit, batch_size
         )
-    if asked.partitions:
-        from gpm.mining.subgraphs.api import list_matches  # It imports igraph.
-
-        return list_matches(graph, as_pattern(k), False, limit, batch_size, asked, ascending=True)
     with residence.call(graph, f"a list of {k}-cliques"):
+        if asked.partitions:
+            from gpm.mining.subgraphs.counting import occurrences
+
+            matches = occurrences(graph, _as_pattern(k), False, listing.room_for(limit, batch_size), asked)
+            return listing.stream(
+                graph, (listing.ids_of(graph, rows.sort().values) for rows in matches), limit, batch_size
+            )
         graph, asked = _settled(graph, asked)
         plan = clique_plans.for_listing(k, asked)
         find = partial(orientation.find, graph, k, plan, listing.room_for(limit, batch_size))
@@ -101,7 +106,7 @@ def list_cliques(
         return listing.stream(graph, (batch.vertices.reshape(-1, k) for batch in found), limit, batch_size)
 
 
-def as_pattern(k: int) -> Pattern:
+def _as_pattern(k: int) -> Pattern:
     """The k-clique, for a partitioned search."""
     if k > MAX_PLAIN:
         raise PlanError(f"plan.partitions takes cliques of up to {MAX_PLAIN} vertices; plan.blocks takes any")

@@ -3,15 +3,15 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from gpm.errors import PlanError
+from gpm.errors import BudgetError, InputError, PlanError
 from gpm.graph.footprint import fits, footprint
 from gpm.graph.graph import Graph
-from gpm.runtime import shards
-from gpm.runtime.device import launching_on, working_device
+from gpm.runtime import shards, team
+from gpm.runtime.device import launching_on, pick_device, working_device
 from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan
 
-# These need the whole graph on the device, so a plan that pins one keeps it there.
+# These need the whole graph on the device.
 WHOLE_ONLY: dict[str, Any] = {
     "order": "degeneracy",
     "hub_matrix": True,
@@ -24,6 +24,10 @@ HASH_FROM = 1 << 31  # With this budget, a page is visited by enough rows to rep
 
 def call(graph: Graph, query: str) -> AbstractContextManager:
     """Begin a public call: hold it against the checkpoint, and launch on the right device."""
+    if team.current.get().size > 1 and working_device(graph.device) != pick_device():
+        raise InputError(
+            f"the graph is on {graph.device}, not this worker's {pick_device()}; load it inside gpm.team()"
+        )
     shards.declare(graph, query)
     return launching_on(working_device(graph.device))
 
@@ -34,18 +38,24 @@ def settle(graph: Graph, asked: Plan, oriented: bool, **whole_only: Any) -> tupl
     In the result, `memory` is what the indexes leave. An `oriented` job needs each edge in one list, and not two.
     """
     whole_only |= WHOLE_ONLY
-    pinned = [name for name, value in whole_only.items() if getattr(asked, name) == value]
+    pinned = [
+        f"plan.{name}={str(value).lower()}" for name, value in whole_only.items() if getattr(asked, name) == value
+    ]
     if asked.blocks and pinned:
-        value = str(whole_only[pinned[0]]).lower()
-        raise PlanError(f"plan.{pinned[0]}={value} needs the whole graph on the device, unlike plan.blocks=true")
-    if pinned or asked.blocks is False:
+        raise PlanError(f"{pinned[0]} needs the whole graph on the device, unlike plan.blocks=true")
+    if asked.blocks is False or (pinned and not asked.memory):
         return graph.on_device(), asked
-    for hubs in () if asked.blocks else (asked.hub_matrix is None, False):
-        if fits(graph, oriented, asked.memory, hubs):
+    for hubs in () if asked.blocks else (True, False):
+        if asked.hub_matrix in (None, hubs) and fits(graph, oriented, asked.memory, hubs):
             scratch = asked.memory and asked.memory - footprint(graph, oriented, hubs)
             return graph.on_device(), asked if hubs and not scratch else asked.but(
                 memory=scratch, hub_matrix=hubs, blocks=False
             )
+    if pinned:
+        raise BudgetError(
+            f"{pinned[0]} needs the whole graph on the device, which plan.memory cannot hold; "
+            "with plan.blocks=false, the budget leaves the graph out"
+        )
     return graph.on_host(), asked.but(blocks=True, memory=budget_of(asked.memory))
 
 

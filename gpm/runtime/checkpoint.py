@@ -43,6 +43,8 @@ class Checkpoint:
     seconds: float
     resumed: bool = False
     """Whether a call has used shards that an earlier one finished."""
+    expecting: bool = False
+    """Whether the folder held shards when the call began, and the call has not looked for its own yet."""
 
     def declare(self, graph: str, query: str) -> None:
         """Take the folder for this job, or refuse it if it is another's."""
@@ -60,6 +62,9 @@ class Checkpoint:
                 cause = f"is of another query, {job['query']}" * (job["query"] != query)
         if cause:
             raise InputError(f"the checkpoint in {self.folder} {cause}; name another folder, or delete that one")
+        self.expecting = any(self.folder.glob("*.npz"))
+        for half_written in self.folder.glob("[0-9a-f]" * 16 + "-*.part"):
+            half_written.unlink(missing_ok=True)
 
     def read(self, part: str) -> Iterator[Progress]:
         for path in sorted(self.folder.glob(f"{part}-*.npz")):

@@ -30,9 +30,9 @@ def host_array(size: int, dtype: torch.dtype, pinned: bool = False, of: int = 0)
         return torch.from_numpy(np.empty(nbytes, dtype=np.uint8)).view(dtype)  # NumPy asks for huge pages.
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        with tempfile.NamedTemporaryFile(dir=cache_folder()) as file:  # The mapping outlives the name.
             os.posix_fallocate(file.fileno(), 0, nbytes)  # A full disk would otherwise show as a bus error.
-            return torch.from_numpy(np.memmap(file, dtype=np.uint8, mode="r+", shape=nbytes)).view(dtype)
+            return torch.from_file(file.name, shared=True, size=size, dtype=dtype)
     except OSError as error:
         raise BudgetError(
             f"no room for {nbytes:,} bytes in {cache_folder()}: {error.strerror}; GPM_CACHE names another folder"

@@ -1,9 +1,7 @@
 """The memory budget, and cutting work to fit it."""
 
-import math
 import time
 from collections.abc import Iterator
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -20,22 +18,21 @@ _ours: dict[torch.device, tuple[float, int]] = {}
 """When the device was last asked, and the bytes that no other process held."""
 
 
-@cache
-def total_memory(device: torch.device) -> int:
-    """The bytes of the device. The interpreter has a quarter of the host's."""
-    return RAM // 4 if INTERPRETED else torch.cuda.get_device_properties(device).total_memory
+def own_memory(device: torch.device) -> int:
+    """The bytes of the device that no other process holds. The interpreter has a quarter of the host's."""
+    if INTERPRETED:
+        return RAM // 4
+    if device not in _ours or time.monotonic() > _ours[device][0] + FRESH_SECONDS:
+        _ours[device] = time.monotonic(), torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
+    return _ours[device][1]
 
 
 def free_memory(device: torch.device) -> int:
     """The default budget: most of the bytes that could be allocated now."""
     if INTERPRETED:
-        return total_memory(device)
-    stats = torch.cuda.memory_stats_as_nested_dict(device)
-    asked, ours = _ours.get(device, (-math.inf, 0))
-    if time.monotonic() > asked + FRESH_SECONDS:
-        ours = torch.cuda.mem_get_info(device)[0] + stats["reserved_bytes"]["all"]["current"]
-        _ours[device] = time.monotonic(), ours
-    return int(HEADROOM * (ours - stats["active_bytes"]["all"]["current"]))
+        return own_memory(device)
+    active = torch.cuda.memory_stats_as_nested_dict(device)["active_bytes"]["all"]["current"]
+    return int(HEADROOM * (own_memory(device) - active))
 
 
 def budget_of(memory: int | None) -> int:
@@ -62,5 +59,5 @@ def require(size: int, budget: int, what: str) -> None:
     """Refuse a piece of work that cannot be cut any smaller."""
     if size > budget:
         raise BudgetError(
-            f"{what} needs {size:,} bytes, and its share of the memory budget is {budget:,}; raise plan.memory"
+            f"{what} needs {size:,} bytes, and its share of the memory budget is {max(budget, 0):,}; raise plan.memory"
         )

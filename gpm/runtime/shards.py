@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import ceil
 from typing import Any, NamedTuple, Protocol, TypeVar
+from warnings import warn
 
 import numpy as np
 import torch
@@ -187,8 +188,10 @@ def _open(sharing: Sharing, part: str) -> tuple[str, np.ndarray, list[Any]]:
             if not done[units := [unit for shard in shards for unit in range(*shard)]].any():
                 done[units] = True
                 own += [each.total for each in found if each.name == name and rank == sharing.team.rank]
-    if done.any() and sharing.checkpoint:
-        sharing.checkpoint.resumed = True
+    if saved := sharing.checkpoint:
+        if saved.expecting and not done.any():
+            warn(f"the shards in {saved.folder} are of another plan or budget, so the job starts again", stacklevel=1)
+        saved.resumed, saved.expecting = saved.resumed or bool(done.any()), False
     return offers[0][1], np.flatnonzero(~done), own
 
 

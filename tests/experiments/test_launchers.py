@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 
 from gpm.errors import GpmError
 from gpm.experiments import launchers, records
@@ -44,6 +45,7 @@ def test_the_slurm_config_asks_for_a_gpu_a_job(run, monkeypatch, tmp_path):
     assert all(f"#SBATCH --{option}" in script for option in ("gres=gpu:1", "partition=big", "array=0-1"))
 
 
+@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="needs two GPUs, or none")
 def test_local_workers_run_side_by_side_and_ctrl_c_fails_no_job(run, tricks, wandb_runs):
     arguments = [*tricks, "task.does=hang,work,huge", "repeats=0", "gpus=2", "logger=offline"]
     with subprocess.Popen([sys.executable, "-m", "gpm", *arguments]) as first:

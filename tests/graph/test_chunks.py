@@ -50,7 +50,7 @@ def test_refusals(chunks, options, message):
 
 def test_large_arrays_go_to_disk():
     with patch.object(host, "ON_DISK", 100), patch.object(host, "PINNED", 0):
-        with patch("numpy.memmap", wraps=np.memmap) as mapped:
+        with patch("torch.from_file", wraps=torch.from_file) as mapped:
             count = gpm.count_triangles(gpm.load(PAIRS, memory=50_000), plan={"memory": 50_000})
         assert mapped.called and count == len(igraph.Graph(PAIRS.tolist()).simplify().cliques(3, 3))
         with (
@@ -63,7 +63,12 @@ def test_large_arrays_go_to_disk():
 @pytest.mark.gpu
 def test_other_jobs_refuse_a_graph_on_the_host():
     graph = gpm.load(PAIRS, memory=50_000)
-    for job in gpm.core_numbers, gpm.propagate_labels, lambda g: gpm.estimate_embeddings(g, "path3"):
+    for job in (
+        gpm.core_numbers,
+        gpm.Graph.compress,
+        gpm.propagate_labels,
+        lambda g: gpm.estimate_embeddings(g, "path3"),
+    ):
         with pytest.raises(gpm.InputError, match="on the host"):
             job(graph)
     with pytest.raises(gpm.InputError, match="on the host"):

@@ -74,6 +74,18 @@ def test_motifs():
     assert gpm.count_motifs(load(GRAPH), 3, plan=BLOCKS) == {"path3": counts[2], "triangle": counts[3]}
 
 
+@pytest.mark.parametrize("memory", [50_000, 60_000, 75_000, 120_000])
+def test_budgets_around_the_size_of_the_graph(memory):
+    with patch.object(pages, "MAX_ITEMS", 1 << 28):
+        assert gpm.count_motifs(load(GRAPH), 3, plan={"memory": memory})["path3"] == GRAPH.motifs_randesu(3)[2]
+
+
+def test_explaining_and_pinning():
+    assert gpm.explain(load(GRAPH), "cycle4", plan={"partitions": 2}).count("add 8 times") == 1
+    with pytest.raises(gpm.BudgetError, match="order=degeneracy"):
+        gpm.count_triangles(load(GRAPH), plan={"memory": 8000, "order": "degeneracy"})
+
+
 def test_a_small_budget_streams_and_moves_more():
     graph, moved = load(reference.random_graph(60, 0.5, 0)), []
     for memory in (1 << 22, 100_000, 12_000):

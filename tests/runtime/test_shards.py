@@ -120,6 +120,9 @@ def test_other_jobs_and_damage_are_refused(tmp_path, few_shards):
         with pytest.raises(gpm.InputError, match="another graph"):
             gpm.count_triangles(load(reference.shuffled([GRAPH], 5)))
         (stored,) = tmp_path.glob("*.npz")
+        for plan in {"order": "degeneracy"}, {"partitions": 2}:
+            with pytest.warns(UserWarning, match="starts again"):
+                assert gpm.count_triangles(graph, plan=plan) == len(GRAPH.cliques(3, 3))
         stored.write_bytes(stored.read_bytes()[:-40])
         with pytest.raises(gpm.CheckpointError, match="damaged"):
             gpm.count_triangles(graph)

@@ -80,24 +80,11 @@ def list_subgraphs(
     [[['a', 'b', 'c']]]
     """
     pattern = pattern_for(graph, pattern, induced)
-    return list_matches(graph, pattern, induced, *listing.checked(limit, batch_size), Plan.of(plan))
-
-
-def list_matches(
-    graph: Graph,
-    pattern: Pattern,
-    induced: bool,
-    limit: int | None,
-    batch_size: int,
-    asked: Plan,
-    ascending: bool = False,
-) -> Iterator[np.ndarray]:
-    """`list_subgraphs` for checked arguments. A clique's rows can be `ascending`."""
+    limit, batch_size = listing.checked(limit, batch_size)
     with residence.call(graph, _query("matches", pattern, induced)):
-        asked = partitioned.chosen(graph, pattern, asked)
+        asked = partitioned.chosen(graph, pattern, Plan.of(plan))
         found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
-        ids = (listing.ids_of(graph, places.sort().values if ascending else places) for places in found)
-        return listing.stream(graph, ids, limit, batch_size)
+        return listing.stream(graph, (listing.ids_of(graph, places) for places in found), limit, batch_size)
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
@@ -112,13 +99,16 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     each counts as 2 embeddings
     """
     pattern = pattern_for(graph, pattern, induced)
-    graph, asked = planning.settle(graph, pattern, Plan.of(plan))
+    with launching_on(working_device(graph.device)):
+        if (asked := partitioned.chosen(graph, pattern, Plan.of(plan))).partitions:
+            return "\n".join(partitioned.describe(graph, pattern, induced, asked))
+    graph, asked = planning.settle(graph, pattern, asked)
     if not planning.wants_decomposition(graph, pattern, induced, asked):
         with launching_on(working_device(graph.device)):
             search = planning.for_search(graph, pattern, induced, asked)
         lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
         return "\n".join(lines + describe.of_program(search.program))
-    planning.for_decomposition(asked)
+    planning.for_decomposition(asked, folding=not asked.blocks)
     if planning.is_clique(pattern):
         return f"count the {pattern.size}-cliques"
     if induced:

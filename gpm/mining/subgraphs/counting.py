@@ -97,7 +97,8 @@ class Decomposer:
     """Counts plain patterns from local counts and from each other. Those of one call share all the work."""
 
     def __init__(self, graph: Graph, asked: Plan) -> None:
-        plan = planning.for_decomposition(asked)
+        self.folding = asked.shortcuts == "decompose" or planning.can_fold(graph, asked)
+        plan = planning.for_decomposition(asked, self.folding)
         self.graph, self.asked, self.plan = (
             graph,
             asked.but(shortcuts=None, blocks=plan.blocks),
@@ -130,7 +131,7 @@ class Decomposer:
         folds = decomposition.folds(pattern)
         if planning.is_clique(pattern) and pattern.size > (2 if wanted else 3):  # Other folds have the triangles.
             return cliques.count(self.graph, pattern.size, self.asked) * factorial(pattern.size)
-        if self.plan.blocks:  # Folding needs the whole graph.
+        if not self.folding:
             return by_search(self.graph, pattern, False, self.asked)
         if planning.is_short_cycle(pattern):
             return 2 * pattern.size * (self.local.wedges.squares() if pattern.size == 4 else self.local.pentagons())

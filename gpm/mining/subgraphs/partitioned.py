@@ -12,9 +12,11 @@ from torch import Tensor
 from gpm.graph.footprint import fits, footprint
 from gpm.graph.graph import Graph
 from gpm.graph.partition import Partition, partition
+from gpm.kernels.lanes import power_of_two
 from gpm.mining import residence
 from gpm.mining.subgraphs import planning, view
 from gpm.mining.subgraphs.enumeration import Enumerator
+from gpm.patterns.describe import of_program
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import arc_orbits
 from gpm.runtime.host import RAM
@@ -37,7 +39,7 @@ def chosen(graph: Graph, pattern: Pattern, asked: Plan) -> Plan:
     whole, budget = graph.on_host(), budget_of(asked.memory)
     if METIS_BYTES * graph.num_edges > RAM // 2 or view.typical_degree(whole) > MOST_DEGREE:
         return asked
-    parts = 3 * footprint(graph, False, hub_matrix=False) // budget + 1  # So that each fits with room to spare.
+    parts = power_of_two(3 * footprint(graph, False, hub_matrix=False) // budget)  # So that each fits.
     separable = partition(graph, view.undirected(whole), parts, budget).cut <= MOST_CUT * graph.num_edges
     return asked.but(partitions=parts) if separable else asked
 
@@ -49,8 +51,7 @@ def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Ca
     for piece in _pieces(parts):
         with as_part():
             found += inside(piece, asked.but(memory=plan.memory, partitions=None, shared_execution=None))
-    orbits = arc_orbits(pattern)
-    groups = orbits if plan.shared_execution else [[arc] for orbit in orbits for arc in orbit]
+    groups = _groups(pattern, plan)
     add_counts(searches=len(groups), searches_saved=sum(map(len, groups)) - len(groups))
     for arcs in groups:
         with portion((1 - INSIDE) / len(groups)):
@@ -80,6 +81,23 @@ def find(
             yield from _across(target, pattern, induced, plan, parts, arcs[0], listing=True).occurrences(room)
 
     return matches()
+
+
+def describe(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> list[str]:
+    """The searches across parts."""
+    target, plan, _ = _prepare(graph, asked, shared_execution=True)
+    lines = [f"count in each of {plan.partitions} parts, as in any graph"]
+    for arcs in _groups(pattern, plan):
+        program = planning.across_parts(target, pattern, induced, plan, arcs[0], listing=False)[0]
+        lines += [f"add {len(arcs)} times, with the first edge as the lowest cut edge:"]
+        lines += [f"  {line}" for line in of_program(program)]
+    return lines
+
+
+def _groups(pattern: Pattern, plan: Plan) -> list[list[tuple[int, int]]]:
+    """The arcs that each search serves."""
+    orbits = arc_orbits(pattern)
+    return orbits if plan.shared_execution else [[arc] for orbit in orbits for arc in orbit]
 
 
 def _prepare(graph: Graph, asked: Plan, **fields: bool) -> tuple[Graph, Plan, Partition]:

@@ -71,7 +71,8 @@ def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Pl
 
 
 def can_fold(graph: Graph, plan: Plan) -> bool:
-    return not plan.blocks and folding_bytes(graph) <= budget_for_folding(graph, plan)
+    """Whether the weights leave half of the budget to the wedges and the searches that they need."""
+    return not plan.blocks and 2 * folding_bytes(graph) <= budget_for_folding(graph, plan)
 
 
 def folding_bytes(graph: Graph) -> int:
@@ -80,13 +81,11 @@ def folding_bytes(graph: Graph) -> int:
 
 
 def budget_for_folding(graph: Graph, plan: Plan) -> int:
-    return plan.memory or (SURELY_FREE if folding_bytes(graph) <= SURELY_FREE else free_memory(graph.device))
+    return plan.memory or (SURELY_FREE if 2 * folding_bytes(graph) <= SURELY_FREE else free_memory(graph.device))
 
 
-def for_decomposition(asked: Plan) -> Plan:
-    return asked.complete(
-        "a decomposed pattern", shortcuts=None if asked.blocks else "decompose", **residence.common(asked)
-    )
+def for_decomposition(asked: Plan, folding: bool = True) -> Plan:
+    return asked.complete("a decomposed pattern", shortcuts="decompose" if folding else None, **residence.common(asked))
 
 
 def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Search:

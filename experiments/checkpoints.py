@@ -1,5 +1,6 @@
 """Which jobs keep a checkpoint, and where. Importing this does not import torch."""
 
+import math
 import shutil
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -37,7 +38,8 @@ def keeping(job: Job, data: Any, folder: Path) -> AbstractContextManager["Checkp
     gathered = listing and job.output and teams.SIZE > 1
     if gathered and not job.checkpoint:
         raise InputError("the workers' results reach the output through the checkpoint; leave it on")
-    worthwhile = data.num_edges >= SMALLEST_EDGES and (job.output or not listing)
+    brief = (job.timing.time_limit or math.inf) <= 2 * job.checkpoint_seconds
+    worthwhile = data.num_edges >= SMALLEST_EDGES and (job.output or not listing) and not brief
     if named or gathered or (job.checkpoint and worthwhile):
         return gpm.checkpoint(folder, job.checkpoint_seconds)
     return nullcontext()

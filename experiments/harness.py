@@ -29,6 +29,7 @@ from gpm.runtime.trace import Trace, phase
 
 # Without repeats, the job's time is that of the first call less these phases.
 NOT_SEARCH = ("compile", "wait", "write")
+LONG_SECONDS = 600.0  # Beside such a call, building an index or compiling a kernel does not show.
 BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, {remaining} left"
 
 
@@ -79,10 +80,13 @@ def _measure(job: Job, record: Record, checkpoint: Path) -> str:
         data = _load(job, record, clock)
         solve = stack.enter_context(solvers.prepare(job, data))
         teams.gather(None)  # all are ready, or else all fail here
-        preview = _first_call(job, record, clock, solve, data, checkpoint)
+        preview, sharded = _first_call(job, record, clock, solve, data, checkpoint)
         if answers.differs_from_known(job, record) or record.resumed:
             return preview
         if timing.repeats:
+            if sharded and max(teams.gather(record.search[0])) < LONG_SECONDS:
+                with _traced(clock):  # The whole job has indexes and kernels that its shards did not need.
+                    answers.drain(solve(data))
             held = _reset_peak()
             record.search = _repeat(job, record, clock, lambda: solve(data))
             if not INTERPRETED:
@@ -121,7 +125,8 @@ def _budget(job: Job) -> dict[str, Any]:
 
 def _first_call(
     job: Job, record: Record, clock: Clock, solve: Callable[[Any], Any], data: Any, checkpoint: Path
-) -> str:
+) -> tuple[str, bool]:
+    """Returns the preview, and whether the call had a checkpoint."""
     _reset_peak()
     with checkpoints.keeping(job, data, checkpoint) as saved, _traced(clock) as run, phase("other"):
         result, seconds = SelfTimed.split(solve(data))
@@ -137,7 +142,7 @@ def _first_call(
         host_peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         record.memory = {"host": host_peak} if INTERPRETED else {"peak": torch.cuda.max_memory_allocated()}
         _note_phases(record, run)
-    return outputs.preview(job, data, result)
+    return outputs.preview(job, data, result), saved is not None
 
 
 def _repeat(job: Job, record: Record, clock: Clock, call: Callable[[], Any]) -> list[float]:

@@ -177,7 +177,8 @@ class Prober(NamedTuple):
 
     def run(self, hoods: Neighbourhoods, rows: Rows, sink: Sink, span: Span = "after") -> None:
         """Send the hits of these rows to the sink."""
-        subwarp = 8 if span in ("whole", "before") else 4 if hoods.typical_length >= LONG_LIST else 2
+        long = hoods.typical_length >= LONG_LIST and not isinstance(span, Until)
+        subwarp = 8 if span in ("whole", "before") else 4 if long else 2
         lanes = Lanes(self.plan.subwarp or subwarp, self.plan.warps or 1, self.share_root)
         index = self.adjacency
         for page, visit in index.visits(rows.head) if isinstance(index, Heads) else [(index, None)]:

@@ -39,7 +39,7 @@ def chosen(graph: Graph, pattern: Pattern, asked: Plan) -> Plan:
     whole, budget = graph.on_host(), budget_of(asked.memory)
     if METIS_BYTES * graph.num_edges > RAM // 2 or view.typical_degree(whole) > MOST_DEGREE:
         return asked
-    parts = power_of_two(3 * footprint(graph, False, hub_matrix=False) // budget)  # So that each fits.
+    parts = power_of_two(3 * footprint(graph, False, hub_matrix=False) // budget + 1)  # So that each fits.
     separable = partition(graph, view.undirected(whole), parts, budget).cut <= MOST_CUT * graph.num_edges
     return asked.but(partitions=parts) if separable else asked
 

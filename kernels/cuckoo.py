@@ -1,5 +1,4 @@
 """A cuckoo hash table for each list. A key lies in one of two slots, so a look-up has no loop to diverge in.
-A slot's sign bit says that some key has moved on from it, so few look-ups read their second.
 
 A table has a power of two of slots, at most a third of them used. Its header is one int64:
 the place of its first slot, the seed of its hash (8 bits), and the shift that cuts a hash to its size (5 bits).
@@ -12,7 +11,6 @@ from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, row_max
 from gpm.kernels.lists import Lists, starts_of
 
 SLOTS_PER_KEY = 3  # Insertion fails at two; at three, about one table in fifty needs a second seed.
-EMPTY = tl.constexpr(2**31 - 1)
 EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.
 
 
@@ -37,8 +35,7 @@ def _homes(cursor, keys):
 @jit
 def hash_contains(cursor, keys, live):
     first, second = _homes(cursor, keys)
-    held = tl.load(cursor[0] + first, live, 0)
-    return (held & EMPTY == keys) | (tl.load(cursor[0] + second, held < 0, -1) & EMPTY == keys), cursor
+    return (tl.load(cursor[0] + first, live) == keys) | (tl.load(cursor[0] + second, live) == keys), cursor
 
 
 @jit
@@ -48,7 +45,7 @@ def _place(cursor, key, live):
     evictions = 0
     while any_of(live) & (evictions < EVICTIONS):
         evicted = tl.atomic_xchg(cursor[0] + slot, key, live, sem="relaxed")
-        live &= evicted != EMPTY
+        live &= evicted >= 0
         # Not `key = evicted`: Triton 3.6 would give both one register, and zero it before the swap.
         key = tl.where(live, evicted, key)
         first, second = _homes(cursor, key)
@@ -80,7 +77,7 @@ def _reseed(index, ptr, items, chosen, count, GROUPS: tl.constexpr):
         cursor, size = _cursor(index[1], header), tl.where(again, (header * 0 + 1) << (32 - (header & 31)), 0)
         at = lane + size * 0
         while any_of(at < size):
-            tl.store(cursor[0] + at, EMPTY, at < size)
+            tl.store(cursor[0] + at, -1, at < size)
             at += 32
         sync_warp()
         place, failed = begin + lane, (again & ~again) & (lane < 0)
@@ -95,28 +92,16 @@ def _reseed(index, ptr, items, chosen, count, GROUPS: tl.constexpr):
     tl.store(chosen + number, -1, (number < count) & ~again)
 
 
-@jit(do_not_specialize=["count"])
-def _mark(index, items, owner, count, GROUPS: tl.constexpr):
-    place = tl.program_id(0) * GROUPS + tile(GROUPS, 1, 1)[0]
-    live = place < count
-    cursor, key = hash_open(index, tl.load(owner + place, live, 0), live), tl.load(items + place, live, 0)
-    first = cursor[0] + _homes(cursor, key)[0]
-    held = tl.load(first, live, 0)
-    tl.store(first, held | ~EMPTY, live & (held & EMPTY != key))
-
-
 def build_tables(lists: Lists) -> tuple[Tensor, ...]:
     """The headers and the slots."""
     bits = torch.frexp((lists.ptr.diff().double() * SLOTS_PER_KEY - 1).clamp(min=1)).exponent.long()
     starts, count = starts_of(1 << bits, torch.int64), len(lists.items)
-    index = (starts[:-1] << 13) | (32 - bits), lists.ptr.new_full((int(starts[-1]),), EMPTY.value)
+    index = (starts[:-1] << 13) | (32 - bits), lists.ptr.new_full((int(starts[-1]),), -1)
     failed, groups = torch.zeros_like(bits, dtype=torch.int8), groups_per_program(256, 1, count)
     _insert[(ceil_div(count, groups) or 1,)](index, lists.items, lists.owner, failed, count, groups)
     chosen = failed.nonzero()[:, 0]
     groups = groups_per_program(1, 32, len(chosen))
     _reseed[(ceil_div(len(chosen), groups) or 1,)](index, *lists[:2], chosen, len(chosen), groups, num_warps=1)
-    groups = groups_per_program(256, 1, count)
-    _mark[(ceil_div(count, groups) or 1,)](index, lists.items, lists.owner, count, groups)
     if len(chosen) and chosen.max() >= 0:
         raise RuntimeError("no seed gave a cuckoo table; use plan.intersect=binary")
     return index

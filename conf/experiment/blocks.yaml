@@ -8,8 +8,8 @@ time_limit: 600
 plan:
   blocks: true
 sweep:
-  data: social-17
-  plan.memory: 10000000,30000000,100000000,300000000
+  data: social-16
+  plan.memory: 10000000,30000000,100000000
 cases:
   blocks: plan.partitions=null
   partitions: plan.partitions=8

@@ -4,7 +4,7 @@ defaults:
   - /benchmark
 
 total: true
-time_limit: 60
+time_limit: 30
 sweep:
   data: kron-5,road-20,bipartite-17,hub-16,dense-8,kron-11-7
   task: triangles,cliques,maximal-cliques

@@ -91,14 +91,16 @@ def follow(page, run):
     text = page.read_text()
     for pattern, smaller in SMALLER.items():
         text = re.sub(pattern, smaller, text)
-    blocks, names = BLOCK.findall(text), {"gpm": gpm}
+    blocks, names = BLOCK.findall(text), {"gpm": gpm, "__name__": "__main__"}
     make_inputs("".join(code for _, _, code in blocks))
-    for name, language, code in blocks:
+    for number, (name, language, code) in enumerate(blocks):
         if name and language != "sh":
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(code)
         elif language == "python":
-            exec(code, names)
+            script = Path(f"block{number}.py").absolute()  # Triton compiles a kernel from its file.
+            script.write_text(code)
+            exec(compile(code, script, "exec"), names)
         elif language == "sh":
             for command in commands(code):
                 execute(run, *command)

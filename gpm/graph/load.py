@@ -23,7 +23,7 @@ from gpm.graph.readers import files, labelling, objects
 from gpm.graph.readers.raw import Raw, declare
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.host import HOST
-from gpm.runtime.memory import SURELY_FREE, free_memory
+from gpm.runtime.memory import SURELY_FREE, free_memory, own_memory
 from gpm.runtime.trace import phase
 
 
@@ -126,7 +126,8 @@ def _placed(graph: Graph, device: torch.device, memory: int | None) -> Graph:
     if graph.device == device:
         return graph
     with launching_on(device):
-        return graph.to(device) if fits(graph, False, memory) else graph
+        small = graph.num_edges <= MAX_SIZE and graph.edges.nbytes <= own_memory(device) // 4
+        return graph.to(device) if (fits(graph, False, memory) if memory else small) else graph
 
 
 def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, attributes: tuple[Any, Any]) -> Graph:

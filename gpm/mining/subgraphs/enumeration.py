@@ -9,32 +9,30 @@ import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError
-from gpm.graph.adjacency import adjacency, idle_lookup
 from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import ranked_lists
-from gpm.graph.pages import host_lists
 from gpm.graph.partition import Partition
 from gpm.kernels import match as kernel
 from gpm.kernels import sinks
 from gpm.kernels.lists import Lists, new_items, starts_of
-from gpm.kernels.match import Data, Matches, Query, Source
-from gpm.kernels.probe import Adjacency, Lanes, Sink
+from gpm.kernels.match import Matches, Source
+from gpm.kernels.probe import Sink
 from gpm.mining.listing import places_of
 from gpm.mining.neighbourhoods import note_launch
 from gpm.mining.subgraphs import view
+from gpm.mining.subgraphs.access import access
 from gpm.mining.subgraphs.candidates import Candidates
-from gpm.mining.subgraphs.paging import Pager, Reads
+from gpm.mining.subgraphs.paging import Reads
 from gpm.mining.subgraphs.rules import EDGE, encode
 from gpm.patterns.program import Positions, Program, Rule
 from gpm.runtime import shards
 from gpm.runtime.device import pick_device, to_device
 from gpm.runtime.exact import Ring, exactly
-from gpm.runtime.memory import budget_of, cut, require
+from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard, Sharing
-from gpm.runtime.trace import advance, counting, note_saved, phase
+from gpm.runtime.trace import advance, note_saved, phase
 
-SUBWARP = 4
 ITEM_BYTES = 8  # A vertex of a set, and the match that it belongs to.
 MAX_ROWS = 1 << 26  # In one launch, which then stays under a second or so.
 
@@ -61,7 +59,7 @@ class Enumerator:
         self, graph: Graph, program: Program, plan: Plan, candidates: Candidates | None, budget: int,
         parts: Partition | None = None,
     ) -> None:  # fmt: skip
-        self.graph, self.program, self.candidates, self.budget = graph, program, candidates, budget
+        self.graph, self.program, self.candidates = graph, program, candidates
         self.breadth_first, self.parts, self.device = plan.traversal == "breadth", parts, pick_device()
         self.most = view.most_degree(view.undirected(graph))
         # Slots are numbered as the operations fill them: by position for a vertex, by its positions for a set.
@@ -72,41 +70,24 @@ class Enumerator:
         self.row_bytes = 64 + 12 * len(self.slots) + 12 * len(program.tail)
 
         self.places: dict[Rule, tuple[int, Reads]] = {}
-        rules = [0]  # Which serves as `Data.known` too.
+        rules = [0]
         for rule in (*(operation.rule for operation in program.operations), *program.tail, *[EDGE] * program.shares):
             words, reads = encode(graph, rule, self.slots, across=parts is not None)
             self.places[rule] = len(rules), reads
             rules += words
-        self._open(plan, to_device(rules, torch.int32, self.device))
-
-    def _open(self, plan: Plan, rules: Tensor) -> None:
-        """Get at the graph, whole or by pages."""
-        graph, base, pattern = self.graph, view.undirected(self.graph), self.program.pattern
-        kinds = view.kinds(graph, bool(pattern.edge_labels)) if pattern.directed or pattern.edge_labels else None
-        data, self.pager, self.table = Data(*[rules] * len(Data._fields)), None, None
-        for name, values in (
-            ("roles", self.candidates and self.candidates.roles),
-            ("parts", self.parts and self.parts.by_rank),
-        ):
-            if values is not None:
-                data = data._replace(**{name: values.to(self.device)})
-                self.budget -= values.nbytes * bool(plan.blocks)
-        lanes = Lanes(plan.subwarp or SUBWARP, plan.warps or 1)
-        if plan.blocks:
-            shelf = host_lists(base, False, budget_of(plan.memory))._replace(kinds=kinds)
-            self.pager = Pager(shelf, plan.intersection, self.budget)
-            self.budget -= self.pager.nbytes
-            index = Adjacency(idle_lookup(plan.intersection, self.device), None, 0, 0)
-            self.query = Query(data, index, rules, lanes, counting(), general=True)
-            return
-        lists = ranked_lists(base, view.ORDER, oriented=False)
-        edges = ranked_lists(base, view.ORDER, oriented=True) if self.program.shares else lists
-        data = data._replace(ptr=lists.ptr, items=lists.items, edge_ptr=edges.ptr, edge_items=edges.items)
-        index = adjacency(base, view.ORDER, False, plan.intersection, bool(plan.hub_matrix))
-        data = data if kinds is None else data._replace(kinds=kinds)
-        self.query = Query(data, index, rules, lanes, counting(), general=self.parts is not None)
-        if self.program.shares and len(edges.items):
-            self.table = self._tabulate(edges)
+        on_device = to_device(rules, torch.int32, self.device)
+        self.query, self.pager, self.budget = access(
+            graph,
+            program,
+            plan,
+            on_device,
+            candidates.roles if candidates else None,
+            parts.by_rank if parts else None,
+            budget,
+        )
+        self.table = None
+        if program.shares and graph.num_edges:
+            self.table = self._tabulate(ranked_lists(view.undirected(graph), view.ORDER, oriented=True))
 
     def embeddings(self) -> int:
         """What the matches of all shards stand for."""

@@ -159,7 +159,7 @@ def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) 
     def distinct() -> Iterator[Tensor]:
         nonlocal held
         for piece in _joined((_moved(piece, device) for piece in pieces), size // 4):
-            ids = torch.unique(piece).long()
+            ids = torch.unique(piece).to(torch.int64, copy=True)  # the copy frees the sort's buffer
             kind = torch.int32 if int(ids[0]) >= 0 and int(ids[-1]) < 2**31 else torch.int64
             held += piece.numel() * kind.itemsize
             waiting.append(host.copy_to_host(host.host_array(piece.numel(), kind, of=held).view(-1, 2), piece.to(kind)))

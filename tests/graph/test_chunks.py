@@ -61,6 +61,15 @@ def test_large_arrays_go_to_disk():
 
 
 @pytest.mark.gpu
+def test_loading_many_edges_among_few_ids_keeps_to_the_budget():
+    chunks = (torch.randint(300, (100_000, 2)) for _ in range(50))
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    assert gpm.load(chunks, memory=10_000_000).num_edges == 300 * 299 // 2
+    assert torch.cuda.max_memory_allocated() - before <= 10_000_000
+
+
+@pytest.mark.gpu
 def test_other_jobs_refuse_a_graph_on_the_host():
     graph = gpm.load(PAIRS, memory=50_000)
     for job in (

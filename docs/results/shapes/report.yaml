@@ -1,0 +1,6 @@
+format: 1
+title: Other shapes
+metrics:
+- search
+- total
+figure: none

@@ -1,0 +1,6 @@
+format: 1
+title: Shared execution
+metrics:
+- search
+- searches
+figure: bars

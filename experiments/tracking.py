@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,7 +49,7 @@ def log_job(sweep: Sweep, record: Record, name: str) -> None:
     summary |= {name: median(times) for name, times in (("search", record.search), ("total", record.total)) if times}
     for group in ("graph", "phases", "memory", "counters"):
         summary |= {f"{group}/{name}": value for name, value in getattr(record, group).items()}
-    with _run(sweep, record.id, name, "job", config, record.status != Status.OK) as run:
+    with _uninterrupted(), _run(sweep, record.id, name, "job", config, record.status != Status.OK) as run:
         run.log(summary)
 
 
@@ -56,7 +57,7 @@ def log_report(sweep: Sweep, records: Sequence[Record], tables: Sequence["Table"
     run_id = digest([sorted(record.id for record in records), sweep.layout])
     if not _pending(sweep, run_id):
         return
-    with _run(sweep, run_id, "report", "report", {}) as run:
+    with _uninterrupted(), _run(sweep, run_id, "report", "report", {}) as run:
         wandb = _client()
         run.log(
             {f"tables/{table.name}": wandb.Table(list(table.header), table.plain_rows()) for table in tables}
@@ -77,6 +78,23 @@ def _marker(sweep: Sweep, run_id: str) -> Path:
 
 def _pending(sweep: Sweep, run_id: str) -> bool:
     return bool(sweep.logger["mode"]) and not _marker(sweep, run_id).exists()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold a first Ctrl-C back until the block ends. Inside the client it could be lost, or become another error."""
+    pressed = []
+
+    def hold(*_: Any) -> None:
+        pressed.append(signal.signal(signal.SIGINT, usual))
+
+    usual = signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager

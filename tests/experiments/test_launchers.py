@@ -48,11 +48,12 @@ def test_the_slurm_config_asks_for_a_gpu_a_job(run, monkeypatch, tmp_path):
 @pytest.mark.skipif(torch.cuda.device_count() == 1, reason="needs two GPUs, or none")
 def test_local_workers_run_side_by_side_and_ctrl_c_fails_no_job(run, tricks, wandb_runs):
     arguments = [*tricks, "task.does=hang,work,huge", "repeats=0", "gpus=2", "logger=offline"]
-    with subprocess.Popen([sys.executable, "-m", "gpm", *arguments]) as first:
+    with subprocess.Popen([sys.executable, "-m", "gpm", *arguments], stderr=subprocess.PIPE, text=True) as first:
         while first.poll() is None and len(records.read(Path("results/tricks"))) < 2:
             time.sleep(0.05)
         first.send_signal(signal.SIGINT)
-    assert first.returncode == 130
+        complaint = first.communicate()[1]
+    assert first.returncode == 130, complaint
     process = dict(calls())
     assert process["hang"] != process["work"] == process["huge"]
 

@@ -47,6 +47,11 @@ def summarise(result: Any) -> Any:
     raise InputError(f"a task cannot return a {type(result).__name__}; see docs/extending.md for what it can")
 
 
+def labels_as_ids(graph: Any, labels: Tensor) -> np.ndarray:
+    """A tensor holds labels that are not integers as their places among the ids."""
+    return labels.cpu().numpy() if isinstance(graph.names, Tensor) else graph.ids[labels.cpu().numpy()]
+
+
 def differs_from_known(job: Job, record: Record) -> bool:
     """Hold the answer against the expected, published or recorded one, if there is one, and note the outcome."""
     for source, known in _known(job, record):

@@ -2,7 +2,9 @@
 
 import os
 import re
+from typing import Any
 
+import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from gpm.errors import InputError
@@ -10,6 +12,11 @@ from gpm.experiments.records import digest
 
 MULTIRUN = ("-m", "--multirun")
 PATH_SETTINGS = ("data", "output", "results", "checkpoint", "task.pattern", "read.labels")
+# Hydra's grammar has no way to write a key such as `Größe`, so a map with one travels as text.
+COLUMN_MAPS = ("task.sense", "task.weights")
+ODD_MAP = re.compile(r"\{[^{}\\]*([^\x00-\x7f]|[()\[\]=&#'\"])[^{}\\]*\}")
+ENTRY = re.compile(r"""\s*(?P<quote>['"]?)(?P<name>.+?)(?P=quote)\s*:\s*(?P<value>[^:,]+?)\s*(,|$)""")
+ACCENTED = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
 # These change neither the jobs of a sweep nor its folder.
 INCIDENTAL = re.compile(
     r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|checkpoint\w*|gpus|hydra[./]launcher)[.=]"
@@ -24,6 +31,10 @@ def invocations(arguments: list[str]) -> list[list[str]]:
     options, overrides = _split([argument for argument in arguments if argument not in MULTIRUN])
     if any(option.startswith("--e") for option in options):
         raise InputError("--experimental-rerun would unpickle a file; run the same command again instead")
+    if "size" in given and not presets:
+        raise InputError("size chooses among a preset's sizes; name one with experiment=")
+    if not sweep and any(key.startswith("report.") for key in given):
+        raise InputError("only a sweep has a report; add -m")
     # Hydra varies the first setting slowest, so each graph is loaded once.
     overrides = sorted((_protect(text, sweep) for text in overrides), key=lambda text: not text.startswith("data="))
     if not sweep:
@@ -41,6 +52,15 @@ def invocations(arguments: list[str]) -> list[list[str]]:
     ]
 
 
+def column_maps(task: dict[str, Any]) -> dict[str, Any]:
+    """Those of a task's arguments that travelled as text, as maps again."""
+    return {
+        name: {entry["name"]: yaml.safe_load(entry["value"]) for entry in ENTRY.finditer(value[1:-1])}
+        for name, value in task.items()
+        if f"task.{name}" in COLUMN_MAPS and isinstance(value, str) and value.startswith("{")
+    }
+
+
 def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Options with their values, and overrides. Hydra's parser refuses an option between two overrides."""
     options: list[str] = []
@@ -52,12 +72,16 @@ def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _protect(override: str, sweep: bool) -> str:
-    """Quote a path, whose spaces, commas and accents Hydra would read as syntax."""
-    key, _, value = override.partition("=")
+    """Quote what Hydra would read as syntax: the spaces and commas of a path, and accents anywhere."""
+    key, equals, value = override.partition("=")
+    if key in COLUMN_MAPS and ODD_MAP.fullmatch(value):
+        return f"{key}={_quote(value)}"
     structured = value.startswith(("[", "{")) and "." in key  # A pattern's edges, or labels.
     word = value == "null" or (key == "checkpoint" and value.lower() in ("true", "false"))
-    if key not in PATH_SETTINGS or word or value.startswith(("'", '"')) or structured:
+    if word or value.startswith(("'", '"')) or (structured and re.search("['\"{]", value)):
         return override
+    if key not in PATH_SETTINGS or structured:
+        return key + equals + ACCENTED.sub(lambda text: _quote(text[0].strip()), value)
     paths = _separate(value) if sweep and key not in ("output", "results", "checkpoint") else [value]
     return f"{key}=" + ",".join(_quote(path.replace("${", r"\${") if _exists(path) else path) for path in paths)
 

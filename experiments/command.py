@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 import time
@@ -58,6 +59,8 @@ Options:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command. Exits with 1 if a job failed, and with a message after a mistake."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A notebook's is not.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser("gpm", add_help=False, allow_abbrev=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("-cd", "--config-dir", type=Path)

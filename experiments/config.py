@@ -22,6 +22,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from gpm.errors import GpmError, InputError
 from gpm.experiments import rivals, teams
+from gpm.experiments.arguments import column_maps
 from gpm.experiments.job import Call, Job, Sweep, Timing, check_together
 
 SIZES = ("smoke", "default", "paper")
@@ -110,10 +111,10 @@ def _read(config: DictConfig) -> tuple[Job, Sweep]:
         choices = config.hydra.runtime.choices
         typed += [] if config.case in config.cases else case
     folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
-    solver = Call.of(choices["solver"], _plain(config.solver))
+    task, solver = _plain(config.task), Call.of(choices["solver"], _plain(config.solver))
     plan = {name: value for name, value in _plain(config.plan).items() if value is not None}
     job = Job(
-        task=Call.of(choices["task"], _plain(config.task)),
+        task=Call.of(choices["task"], task | column_maps(task)),
         solver=solver,
         read=Call.of("read", _plain(config.read)),
         data=str(config.data),
@@ -145,7 +146,7 @@ def _explain(error: BaseException | None) -> str:
         group, _, name = str(error.missing_cfg_file).partition("/")
         return f"there is no {group} {name!r}; choose from {', '.join(error.options)}"
     if isinstance(error, OverrideParseException):
-        return f"cannot read {error.override!r}; write KEY=VALUE, and put a value with odd characters in quotes"
+        return f"cannot read {error.override!r}; write KEY=VALUE, or for odd characters \"KEY='VALUE'\""
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} needs a value"
     if unknown := re.match(r"Could not override '(.*?)'", text):

@@ -28,7 +28,8 @@ def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
             {key: value for key, value in record.settings.items() if not key.startswith(("plan.", "solver."))}
         ),
         "graph": graph and f"{graph['vertices']:,} vertices, {graph['edges']:,} edges",
-        "dropped": graph and "{loops:,} loops, {repeats:,} repeats, {reversed:,} reversed pairs".format(**graph),
+        "dropped": "loops" in graph
+        and "{loops:,} loops, {repeats:,} repeats, {reversed:,} reversed pairs".format(**graph),
         "plan": label(record.plan),
         "phases": ", ".join(f"{name} {duration(spent)}" for name, spent in record.phases.items()),
         "compile": record.compile and duration(record.compile),

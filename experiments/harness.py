@@ -24,6 +24,7 @@ from gpm.experiments.clock import Clock, TimeLimit, start_gpu
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status, remove_scratch
 from gpm.experiments.solvers import SelfTimed, Unavailable
+from gpm.graph.compressed import CompressedGraph
 from gpm.runtime.device import INTERPRETED, synchronize
 from gpm.runtime.trace import Trace, phase
 
@@ -109,10 +110,11 @@ def _load(job: Job, record: Record, clock: Clock) -> Any:
     if key not in _loaded:
         _loaded.clear()
         with clock.compiling_apart(), gpm.trace() as run, phase("read"):
-            _loaded[key] = solvers.resolve(job.read)(job.data, **arguments)
+            _loaded[key] = solvers.read(job, arguments)
         _note_phases(record, run)
-    if isinstance(data := _loaded[key], gpm.Graph):
-        record.graph = {"vertices": data.num_vertices, "edges": data.num_edges, **data.dropped._asdict()}
+    if isinstance(data := _loaded[key], gpm.Graph | CompressedGraph):
+        dropped = data.dropped._asdict() if isinstance(data, gpm.Graph) else {}
+        record.graph = {"vertices": data.num_vertices, "edges": data.num_edges, **dropped}
         data.drop_indexes()
     return data
 
@@ -131,7 +133,8 @@ def _first_call(
     with checkpoints.keeping(job, data, checkpoint) as saved, _traced(clock) as run, phase("other"):
         result, seconds = SelfTimed.split(solve(data))
         result = outputs.deliver(job, data, result)
-    record.answer, record.plan = answers.summarise(result), run.plan
+    record.answer = answers.summarise(result)
+    record.plan = {name: getattr(value, "name", value) for name, value in run.plan.items()}  # A user's intersection
     if saved and saved.resumed:
         record.resumed, record.phases = True, {}
         if job.output and not teams.RANK:

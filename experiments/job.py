@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gpm.errors import InputError
+from gpm.errors import InputError, switch
 from gpm.experiments.records import digest
 
 
@@ -44,7 +44,8 @@ class Timing:
             raise InputError(f"repeats must be a whole number, not {self.repeats!r}")
         limits = {"repeat_seconds": self.repeat_seconds, "time_limit": self.time_limit}
         _check_seconds(**{name: value for name, value in limits.items() if value is not None})
-        _check_switches(total=self.total, counters=self.counters)
+        switch("total", self.total)
+        switch("counters", self.counters)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Job:
         if not isinstance(self.checkpoint, bool | Path):
             raise InputError(f"checkpoint must be true, false or a folder, not {self.checkpoint!r}")
         _check_seconds(checkpoint_seconds=self.checkpoint_seconds)
-        _check_switches(overwrite=self.overwrite)
+        switch("overwrite", self.overwrite)
 
     @property
     def shards(self) -> str | None:
@@ -151,9 +152,3 @@ def _check_seconds(**spans: Any) -> None:
     for name, value in spans.items():
         if type(value) not in (int, float) or not value > 0:
             raise InputError(f"{name} must be a positive number of seconds, not {value!r}")
-
-
-def _check_switches(**switches: Any) -> None:
-    for name, value in switches.items():
-        if not isinstance(value, bool):
-            raise InputError(f"{name} must be true or false, not {value!r}")

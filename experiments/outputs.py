@@ -28,7 +28,7 @@ def check(job: Job) -> None:
     if job.output.suffix not in (*SEPARATORS, ".parquet"):
         raise InputError(f"output must end in {', '.join(SEPARATORS)} or .parquet, unlike {job.output}")
     if job.output.exists():
-        if Path(job.data).expanduser().resolve() == job.output.resolve():
+        if job.output.resolve() in (path.expanduser().resolve() for path in (Path(job.data), *job.files.values())):
             raise InputError(f"{job.output} is the input; choose another output")
         if not job.overwrite:
             raise InputError(f"{job.output} exists; add overwrite=true to replace it")
@@ -57,6 +57,11 @@ def preview(job: Job, data: Any, result: Any) -> str:
         return str(result)
     if isinstance(result, np.ndarray):
         return "vertices: " + " ".join(map(str, result.tolist()))
+    if job.task.special.get("communities") and len(result):
+        labels, sizes = result.unique(return_counts=True)
+        sizes, top = sizes.topk(min(PREVIEW_ROWS, len(sizes)))
+        shown = zip(answers.labels_as_ids(data, labels[top]), sizes.tolist(), strict=True)
+        return f"{len(labels):,} communities; the largest: " + ", ".join(f"{name} ({size:,})" for name, size in shown)
     if isinstance(result, Tensor) and result.ndim == 1 and len(result):
         from gpm.experiments import writers
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import gpm
 from gpm.errors import GpmError, InputError, PlanError
 from gpm.experiments.job import Call, Job
+from gpm.graph.compressed import CompressedGraph
 
 
 class Unavailable(GpmError):
@@ -50,6 +51,8 @@ def prepare(job: Job, data: Any) -> Iterator[Callable[[Any], Any]]:
         return
     if job.plan:
         raise PlanError(f"plan.{next(iter(job.plan))} has no effect on {job.solver.name}; leave it unset")
+    if isinstance(data, CompressedGraph):
+        raise Unavailable(f"{job.solver.name} cannot read a compressed graph")
     if (package := job.solver.special.get("package")) and not find_spec(package):
         raise Unavailable(f"{package} is not installed")
     solver = resolve(job.solver)(data, job, **job.solver.arguments)
@@ -58,6 +61,14 @@ def prepare(job: Job, data: Any) -> Iterator[Callable[[Any], Any]]:
         if method is None or _misfit(method, **job.task.arguments):
             raise Unavailable(f"{job.solver.name} cannot do {job.task.name} with these arguments")
         yield lambda _: method(**job.task.arguments)
+
+
+def read(job: Job, arguments: dict[str, Any]) -> Any:
+    """The job's graph or table."""
+    function = resolve(job.read)
+    if misfit := _misfit(function, job.data, **arguments):
+        raise InputError(f"the read settings do not fit the task {job.task.name}: {misfit}")
+    return function(job.data, **arguments)
 
 
 def _plan(job: Job) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 import gpm
-from gpm.errors import InputError, whole_number
+from gpm.errors import InputError, switch, whole_number
 from gpm.experiments.solvers import SelfTimed
 from gpm.graph.generators import random32
 from gpm.graph.readers.timed import Stream
@@ -39,8 +39,7 @@ def slide(
     stream = data if isinstance(data, Stream) else _shuffled(data)
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    if not isinstance(sink, bool):
-        raise InputError(f"sink must be true or false, not {sink!r}")
+    sink = switch("sink", sink)
     if sum(root is not None for root in (source, target, rank)) > 1:
         raise InputError("give only one of source, target and rank")
     events, size = stream.events, len(stream.ids)

@@ -31,7 +31,8 @@ def table(job: Job, data: Any, result: Any, places: Tensor | slice = slice(None)
     if isinstance(result, np.ndarray):
         return pa.table({"vertex": result})
     if isinstance(result, Tensor) and result.ndim:
-        values = {name: result[places].cpu().numpy()}
+        chosen, named = result[places], job.task.special.get("communities")
+        values = {name: answers.labels_as_ids(data, chosen) if named else chosen.cpu().numpy()}
         if job.task.arguments.get("per") == "edge":
             source, target = data.ids[data.edges[places].cpu().numpy().T]
             return pa.table({"source": source, "target": target} | values)

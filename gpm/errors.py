@@ -1,5 +1,6 @@
 """The errors that a caller can mend. Their messages are written to be shown as they are."""
 
+from collections.abc import Hashable
 from numbers import Integral
 from typing import Any
 
@@ -31,3 +32,10 @@ def whole_number(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
+
+
+def switch(name: str, value: Any) -> bool:
+    """An argument as a bool. Text is refused, since "no" would be true."""
+    if not isinstance(value, Hashable) or value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)

@@ -53,6 +53,11 @@ def power_of_two(size: int) -> int:
     return 1 << max(size - 1, 0).bit_length()
 
 
+def as_int32(word: int) -> int:
+    """The int32 that has these 32 bits."""
+    return (word + 2**31) % 2**32 - 2**31
+
+
 def ceil_div(size: int, part: int) -> int:
     return -(-size // part)
 

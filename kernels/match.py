@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.intersections import lower_bound, open_list
-from gpm.kernels.lanes import ceil_div, groups_per_program, jit, tile, tl
+from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, jit, tile, tl
 from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
 
 # A rule's header. The slots of the five lists follow it, and each check has a mask and a value after its slot.
@@ -67,7 +67,7 @@ def encode(
     come after that of the first two slots, which must be cut. A check (slot, mask, value) passes if the kind of the
     arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
     """
-    header = [source, partner, head, own, (roles + 2**31) % 2**32 - 2**31, typed, *map(len, lists), len(checks)]
+    header = [source, partner, head, own, as_int32(roles), typed, *map(len, lists), len(checks)]
     return [*header, *(number for part in (*lists, *checks) for number in part)]
 
 

@@ -1,10 +1,12 @@
 """The backend's functions against NetworkX's own, on a graph with odd nodes."""
 
 import pickle
+from unittest.mock import patch
 
 import networkx as nx
 import pytest
 
+import gpm
 from gpm.networkx import FUNCTIONS, backend
 
 GRAPH = nx.relabel_nodes(nx.gnp_random_graph(14, 0.4, seed=1), {0: "zero", 1: (1, 2), 2: frozenset([3]), 3: 2.5})
@@ -36,3 +38,11 @@ def test_a_converted_graph_can_be_pickled():
     converted = backend.convert_from_nx(GRAPH)
     before = backend.triangles(converted)
     assert backend.triangles(pickle.loads(pickle.dumps(converted))) == before
+
+
+def test_asking_node_by_node_counts_once():
+    converted = backend.convert_from_nx(GRAPH)
+    with patch.object(gpm, "count_triangles", wraps=gpm.count_triangles) as counted:
+        found = {node: (backend.triangles(converted, node), backend.clustering(converted, node)) for node in GRAPH}
+    assert found == {node: (nx.triangles(GRAPH, node), nx.clustering(GRAPH, node)) for node in GRAPH}
+    assert counted.call_count == 1

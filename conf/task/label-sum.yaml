@@ -1,3 +1,7 @@
+# @package _global_
 # Propagate labels over the ids from 0 up, and sum them
-_target_: gpm.experiments.labels.label_sum
-rounds: 20
+read:
+  _target_: gpm.experiments.labels.read
+task:
+  _target_: gpm.experiments.labels.label_sum
+  rounds: 20

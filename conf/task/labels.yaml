@@ -1,4 +1,9 @@
+# @package _global_
 # Propagate labels; with gamma, by the layered rule
-_target_: gpm.experiments.labels.labels
-rounds: 20
-gamma: null
+read:
+  _target_: gpm.experiments.labels.read
+task:
+  _target_: gpm.experiments.labels.labels
+  _communities_: true
+  rounds: 20
+  gamma: null

@@ -1,4 +1,8 @@
+# @package _global_
 # Propagate labels, and give the modularity of the communities
-_target_: gpm.experiments.labels.modularity
-rounds: 20
-gamma: null
+read:
+  _target_: gpm.experiments.labels.read
+task:
+  _target_: gpm.experiments.labels.modularity
+  rounds: 20
+  gamma: null

@@ -74,7 +74,8 @@ def comparison(before: Sequence[Record], after: Sequence[Record]) -> Table:
     rows, ratios = [], []
     for old, new in pairs:
         name = label({key: value for key, value in new.settings.items() if key not in shared or key == "data"})
-        ratio = SEARCH.value(old) / SEARCH.value(new) if old.timed and new.timed else None
+        alike = old.timed and new.timed and old.checksum == new.checksum
+        ratio = SEARCH.value(old) / SEARCH.value(new) if alike else None
         ratios += [ratio] if ratio else []
         rows.append([name, cell(old, SEARCH), cell(new, SEARCH), times(ratio), _verdict(old, new, ratio)])
     rows.append(["geometric mean", "", "", mean(ratios, len(pairs)), ""])
@@ -89,10 +90,10 @@ def comparison(before: Sequence[Record], after: Sequence[Record]) -> Table:
 
 
 def _verdict(old: Record, new: Record, ratio: float | None) -> str:
+    if old.timed and new.timed and old.checksum != new.checksum:
+        return Best("other data")
     if ratio is None:
         return NOTHING
-    if old.checksum != new.checksum:
-        return Best("other data")
     if new.comparable and old.answer != new.answer:
         return Best("other answer")
     if min(len(old.search), len(new.search)) < MIN_SAMPLES:

@@ -12,9 +12,15 @@ from gpm.experiments.records import Record, write_text
 from gpm.experiments.report import layout as layouts
 from gpm.experiments.report.formats import Table, escape_markdown, to_csv
 from gpm.experiments.report.grid import RECORDED, Grid, Key
-from gpm.experiments.report.layout import METRICS, Layout
+from gpm.experiments.report.layout import FIGURES, METRICS, Layout
 from gpm.experiments.report.ratios import suite_tables
 from gpm.experiments.report.tables import metric_table, speedup_table
+
+# Every table and figure that a report can have. One that it no longer has must not stay behind with old numbers.
+MADE = [
+    *(f"{name}.{kind}" for name in (*METRICS, "speedup", "cases", "ratios") for kind in ("tex", "csv")),
+    *(f"{name}.{kind}" for name in FIGURES if name != "none" for kind in ("png", "pdf")),
+]
 
 
 class Report:
@@ -96,6 +102,8 @@ class Report:
         self.layout.save(folder)
         write_text(folder / records.PACKED, "".join(record.to_json() for record in self.records))
         write_text(folder / "jobs.csv", to_csv(self._jobs()))
+        for name in MADE:
+            (folder / name).unlink(missing_ok=True)
         for table in self.tables:
             write_table(table, folder)
         figures = self._draw(folder)
@@ -105,11 +113,11 @@ class Report:
     def _draw(self, folder: Path) -> list[Path]:
         fields = len(self.grid.column_fields)
         kind = self.layout.figure or ("heatmap" if fields == 2 else "bars" if fields else "none")
-        if kind == "none":
+        if kind == "none" or not any(record.timed for record in self.records):
             return []
         from gpm.experiments.report.figures import draw
 
-        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if r.search})) or "no device"
+        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if r.search}))
         return [draw(self.grid, kind, f"{self.title} on {devices}", self.baseline, self.layout.x, folder)]
 
     def _jobs(self) -> list[list[Any]]:
@@ -117,6 +125,7 @@ class Report:
         lines = [
             record.settings
             | {f"plan.{name}": spell(value) for name, value in record.plan.items()}
+            | ({"checksum": record.checksum} if record.checksum else {})
             | {"device": record.device, "status": record.status, "samples": len(record.search)}
             | {metric.title: _tidy(metric.value(record)) for metric in METRICS.values() if metric.samples(record)}
             for record in self.grid.records

@@ -18,9 +18,9 @@ import torch
 from gpm.errors import InputError
 from gpm.graph.cleaning import Dropped
 from gpm.graph.graph import Graph
-from gpm.runtime.files import cache_folder, replacing
+from gpm.runtime.files import Arrays, cache_folder, replacing
 
-VERSION = 1  # raise it when the entry changes, and whenever a reader would give another graph for the same file
+VERSION = 2  # raise it when the entry changes, and whenever a reader would give another graph for the same file
 SMALLEST = 2**22  # bytes; a smaller file is read in a fraction of a second
 DEFAULT_GB = 16
 
@@ -73,7 +73,7 @@ def _store(entry: Path, state: list[int], graph: Graph) -> None:
 
 
 def _restore(entry: Path, state: list[int], device: torch.device) -> Graph | None:
-    with np.load(entry, allow_pickle=False) as arrays:
+    with Arrays(entry) as arrays:
         about = json.loads(arrays["about"].tobytes())
         if about["state"] != state:
             return None

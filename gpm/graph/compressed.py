@@ -2,12 +2,11 @@
 
 import json
 import os
-import zlib
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -18,7 +17,7 @@ from gpm.graph.compress import CONTINUED, Stored, codebook, compress, marks_in, 
 from gpm.graph.graph import Graph, Vertices
 from gpm.kernels.labels.chunks import CHUNK, PAGE
 from gpm.runtime.device import launching_on, pick_device
-from gpm.runtime.files import replacing
+from gpm.runtime.files import DAMAGE, Arrays, replacing
 from gpm.runtime.trace import phase
 
 FORMAT = "gpm compressed graph"
@@ -70,8 +69,10 @@ class CompressedGraph(Vertices):
         try:
             text = json.dumps(about | {"chunks": len(self.lists.marks), "ids": self.ids.tolist() if other else None})
         except TypeError as error:
-            raise InputError(f"only numbers and strings can be saved as ids: {error}") from error
-        with replacing(Path(path).expanduser()) as file:
+            raise InputError(f"only numbers, strings and tuples of them can be saved as ids: {error}") from error
+        if (path := Path(path).expanduser()).is_dir():
+            raise InputError(f"{path} is a folder; name a file")
+        with replacing(path) as file:
             np.savez(
                 file,
                 about=np.frombuffer(text.encode(), dtype=np.uint8),
@@ -85,21 +86,34 @@ class CompressedGraph(Vertices):
         """Read what `save` wrote. The lists stay on the host until a call needs them."""
         target = pick_device(device)
         try:
-            with np.load(Path(path).expanduser(), allow_pickle=False) as arrays:
+            with Arrays(Path(path).expanduser()) as arrays:
                 about = json.loads(arrays["about"].tobytes())
                 if (about["format"], about["version"]) != (FORMAT, VERSION):
                     raise ValueError(f"it has format version {about['version']}, and this gpm reads {VERSION}")
-                ids = arrays["ids"] if about["ids"] is None else np.fromiter(about["ids"], dtype=object)
+                ids = arrays["ids"] if about["ids"] is None else np.fromiter(map(_as_id, about["ids"]), dtype=object)
                 words, pages = torch.from_numpy(arrays["words"]), torch.from_numpy(arrays["pages"])
             marks = _checked_marks(words, pages, about["chunks"], len(ids), about["edges"])
-            lists = Stored(words, pages.to(target), marks, codebook(about["directed"], target))
-        except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, zlib.error) as error:
+            directed = about["directed"]
+        except DAMAGE as error:
             raise InputError(f"cannot load {path} as a compressed graph: {error}") from error
+        lists = Stored(words, pages.to(target), marks, codebook(directed, target))
         names = torch.from_numpy(ids).to(target) if ids.dtype == np.int64 else ids
-        return cls(lists.on_host(), names, about["directed"], about["edges"])
+        return cls(lists.on_host(), names, directed, about["edges"])
 
     def __repr__(self) -> str:
         return f"CompressedGraph({self.num_vertices:,} vertices, {self.num_edges:,} edges, {self.nbytes:,} bytes)"
+
+
+def is_compressed_graph(path: Path) -> bool:
+    """Whether a file has the parts of one."""
+    with suppress(*DAMAGE), Arrays(path) as arrays:
+        return "pages" in arrays and "words" in arrays
+    return False
+
+
+def _as_id(stored: Any) -> Hashable:
+    """JSON has made lists of the tuples."""
+    return tuple(map(_as_id, stored)) if isinstance(stored, list) else stored
 
 
 def _checked_marks(words: Tensor, pages: Tensor, chunks: int, vertices: int, edges: int) -> Tensor:

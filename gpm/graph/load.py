@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError, whole_number
+from gpm.errors import InputError, switch, whole_number
 from gpm.graph import cache, generators
 from gpm.graph.catalogue import CATALOGUE, fetch
 from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
@@ -23,7 +23,7 @@ from gpm.graph.readers import files, labelling, objects
 from gpm.graph.readers.raw import Raw, declare
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.host import HOST
-from gpm.runtime.memory import SURELY_FREE, free_memory, own_memory
+from gpm.runtime.memory import budget_for, free_memory, own_memory
 from gpm.runtime.trace import phase
 
 
@@ -56,7 +56,7 @@ def load(
         raise InputError(f"columns= takes two names or places, not {columns!r}")
     if num_vertices is not None and not hasattr(num_vertices, "__index__"):
         raise InputError(f"num_vertices= takes an integer, not {num_vertices!r}")
-    labelled = labels is not None or edge_labels is not None
+    directed, labelled = switch("directed", directed), labels is not None or edge_labels is not None
     if isinstance(source, Graph):
         other_device = device is not None and pick_device(device) != source.device
         other_size = num_vertices not in (None, source.num_vertices)
@@ -132,7 +132,7 @@ def _placed(graph: Graph, device: torch.device, memory: int | None) -> Graph:
 
 def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, attributes: tuple[Any, Any]) -> Graph:
     needed = PAIR_BYTES * len(raw.pairs) * (1 + (directed and raw.symmetric))
-    budget = memory or (SURELY_FREE if needed <= SURELY_FREE else free_memory(device))
+    budget = budget_for(needed, memory, device)
     in_chunks = bool(memory) or needed > min(budget, PAIR_BYTES * MAX_SIZE)
     device = HOST if in_chunks else device
     pairs = torch.as_tensor(raw.pairs, device=device)

@@ -40,7 +40,9 @@ def core_numbers(graph: Graph) -> Tensor:
 def check_graph(graph: Graph, job: str) -> None:
     """Refuse what is not a Graph."""
     if not isinstance(graph, Graph):
-        raise InputError(f"{job} need a Graph, not {type(graph).__name__}; make one with gpm.load")
+        package, name = type(graph).__module__.partition(".")[0], type(graph).__name__
+        given = name if package in ("builtins", "gpm") else f"{package}.{name}"
+        raise InputError(f"{job} need a gpm.Graph, not {given}; make one with gpm.load")
 
 
 def check_undirected(graph: Graph, job: str) -> None:

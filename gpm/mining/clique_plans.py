@@ -34,13 +34,18 @@ class _Top(NamedTuple):
 def for_count(graph: Graph, k: int, asked: Plan) -> Plan:
     """The plan for counting k-cliques, for k of at least 3."""
     order = asked.order or (_peeling(asked) if k >= PEEL_FROM else "degree")
-    method = asked.method
-    if method is None:
-        pinned = any(getattr(asked, name) is not None for name in ORIENT_ONLY)
-        method = "pivot" if not pinned and k > 3 and _pivoting_pays(_top(graph, order, asked), k) else "orient"
-    if method == "pivot":
+    if surely_pivots(k, asked) or (_is_open(asked) and k > 3 and _pivoting_pays(_top(graph, order, asked), k)):
         return for_pivoting(asked, f"{k}-cliques by pivoting")
     return _for_orientation(graph, k, asked, order)
+
+
+def surely_pivots(k: int, asked: Plan) -> bool:
+    """Whether a count pivots whatever the graph is."""
+    return asked.method == "pivot" or (k >= PIVOT_FROM and _is_open(asked))
+
+
+def _is_open(asked: Plan) -> bool:
+    return asked.method is None and all(getattr(asked, name) is None for name in ORIENT_ONLY)
 
 
 def for_pivoting(asked: Plan, job: str) -> Plan:
@@ -90,8 +95,6 @@ def _top(graph: Graph, order: str, asked: Plan) -> _Top:
 
 
 def _pivoting_pays(top: _Top, k: int) -> bool:
-    if k >= PIVOT_FROM:
-        return True
     if top.density < NEARLY_COMPLETE:
         return False
     return comb(top.size, k - 1) * top.density ** comb(k - 1, 2) > MANY_VISITS
@@ -100,7 +103,7 @@ def _pivoting_pays(top: _Top, k: int) -> bool:
 def _for_orientation(graph: Graph, k: int, asked: Plan, order: str) -> Plan:
     fields = {"method": "orient", "parallel": "edge", "order": order, **common(asked)}
     if k == 3 or asked.local_matrices is False:
-        job = f"{k}-cliques without local matrices"
+        job = "3-cliques, which need no matrices" if k == 3 else f"{k}-cliques without local matrices"
         for name in ("local_matrices", "tensor_cores"):
             if getattr(asked, name):
                 raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")

@@ -43,7 +43,7 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
         return graph.num_edges if k == 2 else graph.num_vertices
     with residence.call(graph, f"{k}-cliques" + " per vertex" * bool(per)):
         if asked.partitions and not per:
-            from gpm.mining.subgraphs.counting import embeddings  # It imports igraph.
+            from gpm.mining.subgraphs.counting import embeddings  # It imports igraph, and this module.
 
             return embeddings(graph, _as_pattern(k), False, asked) // factorial(k)
         if not per:
@@ -56,7 +56,7 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
 
 def count(graph: Graph, k: int, asked: Plan) -> int:
     """The number of k-cliques, for k of at least 3, as a call or as a part of one."""
-    graph, asked = _settled(graph, asked)
+    graph, asked = _settled(graph, asked, clique_plans.surely_pivots(k, asked))
     plan = clique_plans.for_count(graph, k, asked)
     return (pivoting if plan.method == "pivot" else orientation).count(graph, k, plan)
 
@@ -91,7 +91,7 @@ def list_cliques(
         return listing.stream(
             graph, map(np.copy, [graph.ids[:, None]]), graph.num_vertices if limit is None else limit, batch_size
         )
-    with residence.call(graph, f"a list of {k}-cliques"):
+    with residence.call(graph, f"a list of {k}-cliques", stored=limit is None):
         if asked.partitions:
             from gpm.mining.subgraphs.counting import occurrences
 
@@ -99,7 +99,7 @@ def list_cliques(
             return listing.stream(
                 graph, (listing.ids_of(graph, rows.sort().values) for rows in matches), limit, batch_size
             )
-        graph, asked = _settled(graph, asked)
+        graph, asked = _settled(graph, asked, pivots=False)
         plan = clique_plans.for_listing(k, asked)
         find = partial(orientation.find, graph, k, plan, listing.room_for(limit, batch_size))
         found = listing.cliques(graph, str(plan.order), ("clique list", k, plan.order), find)
@@ -113,6 +113,6 @@ def _as_pattern(k: int) -> Pattern:
     return Pattern.plain_of(combinations(range(k), 2))
 
 
-def _settled(graph: Graph, asked: Plan) -> tuple[Graph, Plan]:
+def _settled(graph: Graph, asked: Plan, pivots: bool) -> tuple[Graph, Plan]:
     """Orientation cannot share a root among a program's groups while the root's rows visit different pages."""
-    return residence.settle(graph, asked, True, **({} if asked.method == "pivot" else {"parallel": "vertex"}))
+    return residence.settle(graph, asked, True, **({} if pivots else {"parallel": "vertex"}))

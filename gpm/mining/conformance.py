@@ -4,7 +4,6 @@ import torch
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
-from gpm.kernels import sinks
 from gpm.kernels.intersections import Intersection
 from gpm.kernels.lanes import INTERPRETED
 from gpm.mining.neighbourhoods import Prober, of_graph
@@ -37,8 +36,7 @@ def check_intersection(intersection: Intersection) -> None:
     expected = (matrix @ matrix)[rows.owner, rows.head].int()
     for subwarp in (1, 8) if INTERPRETED else (1, 2, 4, 8, 16, 32):  # Interpreted, only the block's width matters.
         plan = Plan(order="degree", intersect=intersection, hub_matrix=False, subwarp=subwarp)
-        counts = torch.empty_like(expected)
-        Prober.of(graph, plan, oriented=False).run(hoods, rows, sinks.count_sink(counts), "whole")
+        counts = Prober.of(graph, plan, oriented=False).hits(hoods, rows, "whole")
         for row in (counts != expected).nonzero()[:1, 0].tolist():
             keys, items = (matrix[ends[row]].nonzero()[:, 0].tolist() for ends in (rows.owner, rows.head))
             raise InputError(

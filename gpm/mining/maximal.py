@@ -73,7 +73,7 @@ def list_maximal_cliques(
     [[0, 1, 2], [2, 3]]
     """
     min_size, (limit, batch_size) = _checked(graph, min_size), listing.checked(limit, batch_size)
-    with residence.call(graph, f"a list of maximal cliques of at least {min_size}"):
+    with residence.call(graph, f"a list of maximal cliques of at least {min_size}", stored=limit is None):
         graph, plan = _planned(graph, plan)
         find = partial(_find, graph, min_size, plan, listing.room_for(limit, batch_size))
         found = listing.cliques(graph, str(plan.order), ("maximal list", min_size, plan.order), find)

@@ -40,7 +40,7 @@ class Neighbourhoods:
     lists: Lists
     level: int
     roots: Callable[[], Tensor]
-    """The [lists, level] vertices of each root. Only listing and per-vertex counts ask."""
+    """The [lists, level] vertices of each root. Totals never ask."""
     split: Tensor | None = None
     """Where each list's candidates start, if lower-ranked, excluded vertices come before them."""
     is_graph: bool = False
@@ -196,6 +196,14 @@ class Prober(NamedTuple):
             edges = sum(sums.tolist())
         advance(batch.share)
         return edges
+
+    def triangles_on_edges(self, hoods: Neighbourhoods) -> Tensor:
+        """For each item of the whole graph's oriented lists, as int32."""
+        rows = self.rows(hoods)
+        with phase("intersect"):
+            counts = torch.zeros_like(hoods.lists.items)
+            self.run(hoods, rows, sinks.edge_sink(counts, hoods.lists))
+            return counts
 
     def deepen(self, batch: Batch, least: int, levels: int = 1) -> Iterator[Batch]:
         """The next level in batches, without the roots that have fewer than `least` candidates.

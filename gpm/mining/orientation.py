@@ -18,6 +18,8 @@ from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance, phase
 
+MOST_SHARES = 64  # Levels that a budget is divided among at once. Few searches have roots left that far down.
+
 
 def count(graph: Graph, k: int, plan: Plan) -> int:
     """The number of k-cliques, for k of at least 3."""
@@ -78,7 +80,7 @@ def _descend(graph: Graph, k: int, builder: Builder, shard: Shard, last: int) ->
         elif level >= levels and batch.hoods.lists.num_lists > 1:
             path.append(builder.parts(batch))
         else:
-            path.append(builder.prober.deepen(batch, k - level - 1, max(levels - level, 1)))
+            path.append(builder.prober.deepen(batch, k - level - 1, min(max(levels - level, 1), MOST_SHARES)))
 
 
 def _searches(matrices: Matrices, make_step: Callable[[Tensor], Step], k: int) -> list[rounds.Search]:

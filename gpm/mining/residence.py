@@ -22,13 +22,14 @@ WHOLE_ONLY: dict[str, Any] = {
 HASH_FROM = 1 << 31  # With this budget, a page is visited by enough rows to repay building its hash tables.
 
 
-def call(graph: Graph, query: str) -> AbstractContextManager:
-    """Begin a public call: hold it against the checkpoint, and launch on the right device."""
+def call(graph: Graph, query: str, stored: bool = True) -> AbstractContextManager:
+    """Begin a public call: hold it against the checkpoint if it can be `stored`, and launch on the right device."""
     if team.current.get().size > 1 and working_device(graph.device) != pick_device():
         raise InputError(
             f"the graph is on {graph.device}, not this worker's {pick_device()}; load it inside gpm.team()"
         )
-    shards.declare(graph, query)
+    if stored:
+        shards.declare(graph, query)
     return launching_on(working_device(graph.device))
 
 

@@ -86,13 +86,11 @@ def _per_edge(graph: Graph, plan: Plan, shard: Shard) -> Tensor:
     prober, batches = _batches(graph, plan, shard, oriented=at_hand)
     if at_hand:
         hoods = next(batches).hoods
-        lists, rows = hoods.lists, prober.rows(hoods)
+        lists, counts = hoods.lists, prober.triangles_on_edges(hoods)
+        advance(1.0)
         with phase("intersect"):
-            counts = torch.zeros_like(lists.items)
-            prober.run(hoods, rows, sinks.edge_sink(counts, lists))
-            return counts[
-                torch.searchsorted(pair_keys(lists.owner, lists.items), pair_keys(*ranked_edges(graph, order)))
-            ].long()
+            places = torch.searchsorted(pair_keys(lists.owner, lists.items), pair_keys(*ranked_edges(graph, order)))
+            return counts[places].long()
     keys = pair_keys(*graph.edges.T)
     counts = torch.zeros_like(keys)
     for hoods, _, share in batches:

@@ -1,11 +1,13 @@
 """NetworkX's functions, with NetworkX's results. See docs/networkx.md."""
 
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from torch import Tensor
 
 import gpm
 from gpm.networkx import FUNCTIONS
@@ -27,6 +29,20 @@ class Converted:
 
     def is_multigraph(self) -> bool:
         return bool(self.source.is_multigraph())
+
+    @cached_property
+    def triangles(self) -> list[int]:
+        """At each node. They are kept, since callers often ask for one node at a time."""
+        return self._triangles.tolist()
+
+    @cached_property
+    def clustering(self) -> list[float]:
+        degrees = self.graph.degrees.double()
+        return (2 * self._triangles / (degrees * (degrees - 1)).clamp(min=1)).tolist()
+
+    @cached_property
+    def _triangles(self) -> Tensor:
+        return gpm.count_triangles(self.graph, per="vertex")
 
     def at(self, values: list[Any], nodes: Any) -> Any:
         """The value of a node, or a dict of those of several or all."""
@@ -58,13 +74,11 @@ def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | 
 
 
 def triangles(G: Converted, nodes: Any = None) -> Any:
-    return G.at(gpm.count_triangles(G.graph, per="vertex").tolist(), nodes)
+    return G.at(G.triangles, nodes)
 
 
 def clustering(G: Converted, nodes: Any = None, weight: None = None) -> Any:
-    degrees = G.graph.degrees.double()
-    shares = 2 * gpm.count_triangles(G.graph, per="vertex") / (degrees * (degrees - 1)).clamp(min=1)
-    return G.at(shares.tolist(), nodes)
+    return G.at(G.clustering, nodes)
 
 
 def average_clustering(G: Converted, nodes: Any = None, weight: None = None, count_zeros: bool = True) -> float:

@@ -69,11 +69,19 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
 def _can_be_tail(pattern: Pattern, rest: tuple[int, ...], placed: frozenset[int]) -> bool:
     if not all(pattern.neighbours[vertex] <= placed for vertex in rest):
         return False
-    kinds = {(pattern.label(vertex), pattern.neighbours[vertex]) for vertex in rest}
+    kinds = {(pattern.label(vertex), _arcs_at(pattern, vertex)) for vertex in rest}
     sizes = Counter(map(pattern.label, rest))
     return max(Counter(label for label, _ in kinds).values(), default=0) <= MAX_TAIL_KINDS and (
         max(sizes.values(), default=0) < 10
     )
+
+
+def _arcs_at(pattern: Pattern, vertex: int) -> frozenset:
+    """The other end, the direction and the label of each arc at a vertex."""
+    if not (pattern.directed or pattern.edge_labels):
+        return pattern.neighbours[vertex]
+    pairs = ((other, arc) for other in pattern.neighbours[vertex] for arc in ((vertex, other), (other, vertex)))
+    return frozenset((other, arc[0] == vertex, pattern.arcs[arc]) for other, arc in pairs if arc in pattern.arcs)
 
 
 def _reach(shape: Shape, links: int) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gpm.errors import InputError
+from gpm.errors import InputError, switch
 from gpm.graph.readers import files, labelling, objects
 from gpm.graph.readers.raw import Raw
 from gpm.patterns.names import KNOWN, edges_of, named
@@ -32,6 +32,7 @@ def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_
         return source
     if directed is None:
         directed = hasattr(source, "is_directed") and source.is_directed()
+    directed = switch("directed", directed)
     if isinstance(source, str) and (edges := edges_of(source, directed, labels is not None)):
         if not directed and labels is None and edge_labels is None:
             return named(source)

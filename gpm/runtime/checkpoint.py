@@ -22,10 +22,9 @@ import torch
 from torch import Tensor
 
 from gpm.errors import CheckpointError, InputError
-from gpm.runtime.files import replacing
+from gpm.runtime.files import DAMAGE, Arrays, replacing
 
 FORMAT = 1
-DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
 
 
 class Progress(NamedTuple):
@@ -68,7 +67,7 @@ class Checkpoint:
 
     def read(self, part: str) -> Iterator[Progress]:
         for path in sorted(self.folder.glob(f"{part}-*.npz")):
-            with _reading(path), np.load(path, allow_pickle=False) as arrays:
+            with _reading(path), Arrays(path) as arrays:
                 total = json.loads(arrays["total"].tobytes())
                 if total is None:
                     total = torch.from_numpy(arrays["values"])
@@ -100,7 +99,7 @@ class Checkpoint:
 
     def replay(self, name: str) -> Iterator[tuple[Tensor, ...]]:
         path = self.folder / f"{name}.zip"
-        with _reading(path), np.load(path, allow_pickle=False) as arrays:
+        with _reading(path), Arrays(path) as arrays:
             for number, size in Counter(member.partition("/")[0] for member in arrays).items():
                 yield tuple(torch.from_numpy(arrays[f"{number}/{place}"]) for place in range(size))
 

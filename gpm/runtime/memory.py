@@ -40,6 +40,11 @@ def budget_of(memory: int | None) -> int:
     return memory or free_memory(pick_device())
 
 
+def budget_for(needed: int, memory: int | None, device: torch.device) -> int:
+    """A plan's budget, or else the default; but if less will do than is surely free, the device is not asked."""
+    return memory or (SURELY_FREE if needed <= SURELY_FREE else free_memory(device))
+
+
 def cut(starts: Tensor, limit: int, total: int) -> Iterator[tuple[int, int, int]]:
     """Runs (first, end, cost) of pieces that cost at most `limit` together. A larger piece is a run by itself.
 

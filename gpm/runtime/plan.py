@@ -53,7 +53,7 @@ class BasePlan:
                 if name not in defaults:
                     raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
                 defaults[name] = value
-        note_plan({name: getattr(value, "name", value) for name, value in defaults.items()})
+        note_plan(defaults)
         return self.but(**defaults)
 
     def but(self, **fields: Any) -> Self:

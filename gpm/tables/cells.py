@@ -123,7 +123,7 @@ def _keys(column: pd.Series) -> np.ndarray:
         return column.to_numpy(np.uint64).view(np.int64) ^ np.int64(-(2**63))
     if column.dtype.kind in "ib":
         return column.to_numpy(np.int64)
-    if column.dtype.kind != "f":
+    if column.dtype.kind != "f" or column.dtype.itemsize > 8:
         raise InputError(f"column {column.name!r}: values of the type {column.dtype} cannot be compared")
     bits = (column.to_numpy(np.float64) + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
     return np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)

@@ -50,7 +50,8 @@ def _from_array(table: Any) -> "Tensor | pd.DataFrame":
 
     if hasattr(table, "__dlpack__") and not isinstance(table, np.ndarray):
         return torch.from_dlpack(table)
-    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and not np.ma.isMaskedArray(table):
+    plain = isinstance(table, np.ndarray) and not np.ma.isMaskedArray(table)
+    if plain and table.dtype.kind in "biuf" and table.itemsize <= 8:
         return torch.from_numpy(np.require(table, table.dtype.newbyteorder("="), ["C", "W", "E"]))
     try:
         return pd.DataFrame(table)  # Column by column, so that large integers beside floats keep their digits.

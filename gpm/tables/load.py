@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEPARATORS = "\t;|, "  # In order of preference: a comma or a space is often part of a value.
+PARQUET = (".parquet", ".pq")
 
 
 def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:
@@ -27,26 +28,37 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal= is '.' or ',', not {decimal!r}")
-    if not isinstance(source, str | os.PathLike):
-        return source
-    path = Path(source).expanduser()
-    if not path.is_file():
-        if generators.NAME.fullmatch(str(source)):
-            return generators.generate(str(source), pick_device())
+    named = isinstance(source, str | os.PathLike)
+    if named and (path := Path(source).expanduser()).is_file():
+        with reading(path):
+            table = cells_of(path, sheet)
+            if ending(path) not in PARQUET:
+                table = _with_header(table)
+                table.attrs["file"] = path.name
+    elif named and not generators.NAME.fullmatch(str(source)):
         raise InputError(f"{source}: no such file or table generator (such as anti-100000-8)")
+    elif sheet is not None:
+        raise InputError("sheet= applies to .xlsx files")
+    else:
+        table = generators.generate(str(source), pick_device()) if named else source
+    if decimal is not None:
+        if not hasattr(table, "iloc"):
+            raise InputError("decimal= applies to the text in a file or a DataFrame")
+        table = table.copy(deep=False)
+        table.attrs["decimal"] = decimal
+    return table
+
+
+def cells_of(path: Path, sheet: str | None = None) -> "pd.DataFrame":
+    """All of a file's cells. Only in Parquet is the header told from the rows."""
     import pandas as pd
 
-    with reading(path):
-        kind = ending(path)
-        if sheet is not None and kind != ".xlsx":
-            raise InputError("sheet= applies to .xlsx files")
-        if kind in (".parquet", ".pq"):
-            return pd.read_parquet(path)
-        if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
-            raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
-        frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(path))
-    frame.attrs |= {"decimal": decimal, "file": path.name}
-    return frame
+    kind = ending(path)
+    if sheet is not None and kind != ".xlsx":
+        raise InputError("sheet= applies to .xlsx files")
+    if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
+        raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
+    return pd.read_parquet(path) if kind in PARQUET else _sheet(path, sheet) if kind == ".xlsx" else _text(path)
 
 
 def _sheet(path: Path, name: str | None) -> "pd.DataFrame":
@@ -104,11 +116,15 @@ def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
     if not rows.any():
         raise InputError("there are no rows")
     start = (rows & (counts >= min(2, counts[rows].median())) & (2 * counts > counts[rows].median())).idxmax()
+    above = cells[rows & (cells.index < start)].astype(str)
     rows &= cells.index >= start
     cells, filled = cells[rows], filled[rows]
     cells = cells.loc[:, filled.any()]
     names = [str(cell) for cell in cells.iloc[0]]
     if all(is_value(name) for name in names if name) and names[:3] != ["", "0", "1"]:
+        for row, title in above.iterrows():
+            if all(is_value(cell) for cell in title if cell):
+                raise InputError(f"row {row} has fewer values than the others; complete it or delete it")
         return cells.set_axis(range(len(names)), axis=1)
     if re.fullmatch(r"(?i)(grand )?(totals?|sum|average|mean):?", last := str(cells.iloc[-1, 0])):
         raise InputError(f"row {cells.index[-1]}, {last!r}, seems to sum up the others; delete it or rename it")

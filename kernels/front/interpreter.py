@@ -6,6 +6,7 @@ The interpreter has no lanes and no inline assembly, so the names of `gpu.py` ar
 import dataclasses
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -49,7 +50,7 @@ class _Function(interpreter.InterpretedFunction):
 
 def jit(function: Callable | None = None, **options: Any) -> Any:
     """Declare a kernel or a function that kernels call. Compiler options mean nothing here."""
-    return _Function(function) if function else _Function
+    return _Function(function, **options) if function else partial(_Function, **options)
 
 
 def constant(function: Callable[..., Any]) -> Callable[..., Any]:

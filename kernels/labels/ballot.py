@@ -58,6 +58,7 @@ def collect(row, own, lists, votes, rule, state, now):
         weight = weights_of(row, lists, votes)
         if rule.weigh is not None:
             weight = tl.where(row.column < row.size, rule.weigh(state, row.vertex, row.neighbour, weight), 0)
+            tl.static_assert(weight.dtype.is_int(), "a rule's weight must be an integer")
             weight = tl.maximum(weight.to(tl.int64), 0)
         others = tl.where(key == own, 0, weight)
         return tl.where(others > 0, key, 0), others, row_sum(weight - others)

@@ -58,7 +58,7 @@ def test_a_web_graph_shrinks_fivefold(data_dir):
     assert torch.equal(found.codes, gpm.propagate_labels(graph, 5).codes)
 
 
-@pytest.mark.parametrize("ids", [(3, 10**15, 7), ("ann", "bo", "cy")])
+@pytest.mark.parametrize("ids", [(3, 10**15, 7), ("ann", "bo", "cy"), ((0, 1), (1, 0), (2, (3, "x")))])
 def test_save_and_load(tmp_path, ids):
     a, b, c = ids
     graph = gpm.load([(a, b), (b, a), (c, a)], directed=True)
@@ -85,5 +85,17 @@ def test_files_that_are_refused(tmp_path):
     flipped = sound.replace(arrays["words"].tobytes(), (arrays["words"] ^ 2**20).tobytes())
     for damaged in b"", b"1 2\n", sound[:-40], flipped:
         path.write_bytes(damaged)
+        with pytest.raises(gpm.InputError, match="cannot load"):
+            CompressedGraph.load(path)
+
+
+def test_damage_to_an_arrays_header_is_found(tmp_path):
+    path = tmp_path / "graph.npz"
+    graph = gpm.load([(0, 1)], num_vertices=3000)
+    graph.compress().save(path)
+    sound = path.read_bytes()
+    start = sound.index(b"\x93NUMPY", sound.index(b"ids.npy"))
+    for place in range(start, start + 80):
+        path.write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
         with pytest.raises(gpm.InputError, match="cannot load"):
             CompressedGraph.load(path)

@@ -1,6 +1,7 @@
 """Label propagation against LDBC's cases and a reference that counts in dictionaries."""
 
 import itertools
+import traceback
 from collections import Counter, defaultdict
 from fractions import Fraction
 
@@ -188,6 +189,18 @@ def test_a_table_of_payments_and_named_labels():
     graph = gpm.load(payments[["from", "to"]])
     found = gpm.propagate_labels(graph, 2, weights=payments, fixed={"a": "good", "b": "bad"})
     assert found.labels.tolist() == ["good", "bad", "good", "bad"]
+    for table in rows, np.array(rows, dtype=object):
+        assert gpm.propagate_labels(graph, 1, weights=table).labels.tolist() == ["x", "x", "a", "b"]
+
+
+def test_a_seeds_label_that_is_another_vertexs_id_gets_a_warning(recwarn):
+    graph = gpm.load([(0, 1), (2, 3)])
+    with pytest.warns(UserWarning, match="the label 0 is also the id"):
+        gpm.propagate_labels(graph, 0, fixed={3: 0})
+    for options in {"fixed": {3: -1}}, {"fixed": {3: 0, 0: 0}}, {"fixed": [0], "initial": {3: 0}}:
+        gpm.propagate_labels(graph, 0, **options)
+    narrow = gpm.propagate_labels(graph, 0, initial=np.arange(4, dtype=np.int32), fixed={3: 0}).labels
+    assert (narrow.tolist(), narrow.dtype, recwarn.list) == ([0, 1, 2, 0], np.int64, [])
 
 
 @pytest.mark.parametrize("skip", [False, True])
@@ -302,6 +315,19 @@ def only_down(state, vertex, label, winner, round, live):
     return tl.minimum(label, winner)
 
 
+@jit
+def halved(state, vertex, neighbour, weight):
+    return weight * 0.5
+
+
+def test_hooks_that_do_not_fit_are_refused():
+    with pytest.raises(Exception) as error:
+        gpm.propagate_labels(gpm.load([(0, 1)]), rule=labels.Rule(weigh=halved))
+    assert "weight must be an integer" in "".join(traceback.format_exception(error.value))
+    with pytest.raises(gpm.InputError, match="update must take 6 arguments"):
+        labels.Rule(update=halved)
+
+
 def test_own_rule():
     graph = mixed(degrees=(9, 40, 300))
     trust = torch.arange(graph.num_vertices, device=graph.device) % 3
@@ -323,6 +349,11 @@ def test_own_rule():
         ({"weights": ["a", "b"]}, "numbers"),
         ({"weights": [1, 2**62]}, "limit"),
         ({"weights": np.array([[0, 2, 1]])}, "not an edge"),
+        ({"weights": pd.Series([1, 2])}, "which edge"),
+        ({"weights": [1j, 2]}, "real numbers"),
+        ({"weights": pd.DataFrame([(0, pd.NA, 1)])}, "an id is missing"),
+        ({"fixed": pd.Series([1])}, "ids or their labels"),
+        ({"fixed": [[1], [2]]}, "must list vertex ids"),
         ({"initial": [1]}, "a label for each"),
         ({"initial": [1, None, 2]}, "missing"),
         ({"fixed": {0: "bad"}}, "must compare"),

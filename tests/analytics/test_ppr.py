@@ -176,8 +176,10 @@ def test_batches_in_every_form():
         torch.tensor([[10, 10, 10], [1, 2, 3]]),
         pd.DataFrame({"source": [7], "target": [-5]}),
         nx.Graph([(7, 1)]),
+        [torch.tensor([[1, 2], [2, 3]]), np.array([[3, 7]])],
+        gpm.load([(2, 10)]),
     ]
-    assert [ppr.update(batch).inserted for batch in batches] == [1, 3, 1, 2]
+    assert [ppr.update(batch).inserted for batch in batches] == [1, 3, 1, 2, 3, 1]
     assert ppr.ids.tolist() == [-5, 1, 2, 3, 7, 10, 2**40]
     assert ppr.top(1).ids.tolist() == [2**40]
     assert ppr.update() == (0,) * 6
@@ -221,6 +223,21 @@ def test_an_interrupted_batch_is_finished_later(monkeypatch):
     with pytest.raises(KeyboardInterrupt), gpm.trace(progress=stop):
         mirror.ppr.update([(0, 2)])
     mirror.edges.add((0, 2))
+    mirror.check()
+
+
+def test_new_vertices_are_whole_wherever_an_interrupt_lands(monkeypatch):
+    def add_some(vertices, new):
+        add(vertices, new[:1])
+        raise KeyboardInterrupt
+
+    add, mirror = api.Vertices.add, Mirror([(0, 1), (1, 2)], [0], directed=True, forward=True)
+    mirror.check()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(api.Vertices, "add", add_some)
+        mirror.ppr.update([(0, 9), (0, 8)])
+    mirror.ids.add(9)
+    mirror.update([(0, 9), (0, 8), (0, 77)])
     mirror.check()
 
 

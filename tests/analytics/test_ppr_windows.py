@@ -24,6 +24,10 @@ def stream_of(tmp_path, text, **options):
         (MESSAGES, {}, [[1, 2], [2, 3], [2, 1], [4, 4], [3, 4], [1, 3]]),
         ("date,from,to\n2024-05-02,al,bo\n2024-05-01 09:00,bo,cy\n", {}, [["bo", "cy"], ["al", "bo"]]),
         ("1  2 10.5 1\n2\t3 9 1\n", {"time": 2}, [[2, 3], [1, 2]]),
+        ("1 2 2024-05-17 09:30:00\n2 3 2024-05-17 09:10:00\n", {}, [[2, 3], [1, 2]]),
+        ("1 2 2024-05-17 09:30:00\n2 3 2024-05-17 09:10:00\n", {"time": 2}, [[2, 3], [1, 2]]),
+        ("u,v,date,time\n1,2,2024-05-18,08:00\n2,3,2024-05-17,09:10\n", {}, [[2, 3], [1, 2]]),
+        ("u;v;date\n1;2;01.02.2027\n2;3;31.01.2027\n", {}, [[2, 3], [1, 2]]),
         ("src,dst,sent,size\n1,2,8,1\n2,3,7,2\n", {"time": "sent"}, [[2, 3], [1, 2]]),
     ],
 )
@@ -34,7 +38,7 @@ def test_events_come_in_the_order_of_their_times(tmp_path, text, options, events
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("1 2\n2 3\n", "which column"), ("1 2 5\n2 3 nan\n", "all numbers"), ("1 2 5\n2 3\n3 4 6\n", "line 2")],
+    [("1 2\n2 3\n", "which column"), ("1 2 5\n2 3 nan\n", "row 2.*'nan'"), ("1 2 5\n2 3\n3 4 6\n", "line 2")],
 )
 def test_files_without_times_are_refused(tmp_path, text, message):
     with pytest.raises(gpm.InputError, match=message):

@@ -108,3 +108,22 @@ def test_no_row_is_lost_and_no_number_is_read_twice(tmp_path):
 def test_weights_follow_their_names():
     frame, weights = pd.DataFrame({"a": [1, 2], "b": [2, 1]}), pd.Series({"b": 3, "a": 1})
     assert gpm.skyline(frame, sense="min", weights=weights, threshold=3).tolist() == [False, True]
+
+
+def test_the_decimal_mark_reaches_the_text_of_any_table(tmp_path):
+    frame = pd.DataFrame({"a": ["1,200", "950"]})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for source in frame, tmp_path / "a.parquet":
+        masks = [gpm.skyline(gpm.load_table(source, decimal=mark), sense="min").tolist() for mark in ".,"]
+        assert masks == [[False, True], [True, False]]
+    assert not frame.attrs
+    with pytest.raises(gpm.InputError, match="decimal= applies"):
+        gpm.load_table(np.ones((2, 2)), decimal=",")
+
+
+def test_a_short_first_row_is_no_title_and_long_doubles_are_not_rounded(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("1,1,,,\n" + "2,2,2,2,2\n" * 3)
+    with pytest.raises(gpm.InputError, match="row 1 has fewer values"):
+        gpm.skyline(path)
+    with pytest.raises(gpm.InputError, match="cannot be compared"):
+        gpm.skyline(np.ones((2, 2), dtype=np.longdouble))

@@ -71,7 +71,7 @@ def test_a_sweep_tells_commas_in_a_name_from_commas_between_names(run):
 
 def test_a_plain_job_is_computed_once_each_time(run, tricks):
     for calls in (1, 2):
-        assert run(*tricks[1:]).succeeded
+        assert run(*tricks[1:-1]).succeeded
         assert len(Path("calls.txt").read_text().splitlines()) == calls
 
 
@@ -100,6 +100,11 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("task=core-numbers checkpoint=kept", "task=core-numbers cannot keep a checkpoint"),
         ("task=list-cliques task.limit=1 checkpoint=kept", "with a limit"),
         ("-m task.k=3,4 checkpoint=kept", "two jobs would write kept"),
+        ("size=smoke", "name one with experiment"),
+        ("report.figure=bars", "only a sweep has a report"),
+        ("read.directed=no", "directed must be true or false"),
+        ("task=skyline read.directed=true", "read settings do not fit the task skyline"),
+        ("task=labels read.labels=kinds.csv", "read.labels is for patterns"),
         ("gpus=2", "torchrun spreads one job"),
         ("-m gpus=[0,1]", "gpus must be all or how many"),
         ("gpus=all hydra/launcher=slurm", "choose one of"),
@@ -173,6 +178,8 @@ def test_no_file_is_replaced_unasked(run, named):
         run("task=core-numbers", named, "output=kept.txt")
     with pytest.raises(GpmError, match="is the input"):
         run("task=core-numbers", named, "output=named.csv", "overwrite=true")
+    with pytest.raises(GpmError, match="is the input"):
+        run("task=list-subgraphs", named, "read.labels=kept.txt", "output=kept.txt", "overwrite=true")
     with pytest.raises(GpmError, match="k must be"):
         run("task=list-cliques", "task.k=0", named, "output=kept.txt", "overwrite=true")
     assert Path("kept.txt").read_text() == "mine"
@@ -191,3 +198,24 @@ def test_a_skyline_prints_and_writes_whole_rows(run):
     )
     assert "skyline_dominators" in run("task=skyline", "data=anti-50-3", "task.top=4").out
     assert "rows by level" in run("task=skyline-levels", "data=anti-50-3").out
+
+
+def test_columns_with_accents_and_brackets_can_be_named(run):
+    Path("flats.csv").write_text("name,Größe,price (EUR)\na,50,900\nb,60,800\nc,70,850\n")
+    assert "2 rows" in run("task=skyline", "data=flats.csv", "task.sense={Größe:max, 'price (EUR)':min}").out
+    weighted = ["task.sense={Größe:max,price (EUR):min}", "task.weights={Größe:2,price (EUR):0.5}", "task.threshold=2"]
+    assert "1 rows" in run("task=skyline", "data=flats.csv", *weighted).out
+    Path("paid.csv").write_text("Zahler,Empfänger,Betrag\na,b,1\nb,c,2\nc,a,3\n")
+    assert "answer    1" in run("task=triangles", "data=paid.csv", "read.columns=[Zahler,Empfänger]").out
+
+
+def test_communities_have_the_users_names_also_from_a_compressed_file(run):
+    gpm.load([*combinations(["ann", "bo", "cy"], 2), *combinations("wxyz", 2)]).compress().save("graph.npz")
+    done = run("task=labels", "data=graph.npz", "output=labels.csv")
+    assert "2 communities; the largest: w (4), ann (3)" in done.out
+    assert [label for _, label in rows("labels.csv", ",")[1:]] == ["ann"] * 3 + ["w"] * 4
+    assert "raise task.room" in run("task=labels-streamed", "data=graph.npz", "task.room=0.0001").out
+    with pytest.raises(GpmError, match="serves only label propagation"):
+        run("task=triangles", "data=graph.npz")
+    with pytest.raises(GpmError, match="igraph cannot read a compressed graph"):
+        run("task=modularity", "data=graph.npz", "solver=igraph")

@@ -74,7 +74,7 @@ def commands(block):
 def execute(run, program, *arguments):
     if program == "gpm":
         given = {argument.partition("=")[0] for argument in arguments}
-        brief = ["repeats=0", "report.figure=none", *["size=smoke"] * ("experiment" in given)]
+        brief = ["repeats=0", *["report.figure=none"] * ("-m" in given), *["size=smoke"] * ("experiment" in given)]
         brief = [setting for setting in brief if setting.partition("=")[0] not in given]
         no_cluster = ["--cfg", "hydra"] * ("hydra/launcher=slurm" in arguments)  # test_launchers.py goes further
         done = run(*arguments, *brief, *no_cluster)

@@ -117,6 +117,19 @@ def test_a_comparison_tells_change_from_noise():
     )
     assert [row[-1] for row in compared.rows[:-1]] == ["faster", "slower", *["within noise"] * 2, "too few samples"]
     assert "mix devices" in compared.notes[1]
+    other = comparison([record("a", "edge", steady, checksum="1")], [record("a", "edge", [1], checksum="2")])
+    assert [row[3:] for row in other.rows] == [["–", "other data"], ["–", ""]]
+
+
+def test_a_report_keeps_no_table_or_figure_of_an_earlier_one():
+    made, folder = [record("a", "vertex", [7]), record("a", "edge", [4])], Path("report")
+    Report(made, Layout(baseline="vertex"), "test").write(folder)
+    Path("report/mine.csv").touch()
+    assert Path("report/speedup.tex").exists() and Path("report/bars.png").exists()
+    failed = [record("a", scheme, [], status="no data") for scheme in ("vertex", "edge")]
+    Report(failed, Layout(figure="heatmap"), "test").write(folder)
+    kept = {"README.md", "jobs.csv", "mine.csv", "records.jsonl", "report.yaml", "search.csv", "search.tex"}
+    assert {path.name for path in folder.iterdir()} == kept
 
 
 @pytest.mark.parametrize("figure", ["bars", "heatmap", "curve"])

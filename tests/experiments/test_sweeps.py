@@ -135,7 +135,7 @@ def test_a_killed_sweep_finishes_with_no_job_lost_or_repeated(run, tricks, wandb
 
 def test_wandb_gets_plans_exact_counts_and_the_report(run, tricks, wandb_runs):
     run("-m", "task=triangles", "data=kron-4", "plan.subwarp=1,2", "name=pair", "logger=offline")
-    run(*tricks[1:], "task.does=huge", "logger=offline")
+    run(*tricks[1:-1], "task.does=huge", "logger=offline")
     runs = wandb_runs()
     jobs = [logged for logged in runs if (logged.group, logged.kind) == ("pair", "job")]
     assert {(job.config["plan.subwarp"], job.config["plan.order"]) for job in jobs} == {(1, "degree"), (2, "degree")}

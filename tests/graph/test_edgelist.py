@@ -164,3 +164,8 @@ def test_random_tables(seed, write, edges_of, monkeypatch):
     assert graph.num_edges + sum(graph.dropped) == len(pairs)
     with pytest.raises(gpm.InputError, match=f"line {saved.getvalue().count(end) + 1}: expected"):
         gpm.load(write(saved.getvalue() + "1"))
+
+
+def test_a_line_break_in_a_quoted_id_stays(tmp_path):
+    (path := tmp_path / "names.csv").write_text('source,target\nab,d\n"a\nb",c\n')
+    assert gpm.load(path).ids.tolist() == ["a\nb", "ab", "c", "d"]

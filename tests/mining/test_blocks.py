@@ -15,6 +15,7 @@ from test_labelled import decorated, maps, walk
 
 import gpm
 from gpm.graph import pages
+from gpm.graph.footprint import footprint
 from gpm.patterns import names
 
 GRAPH = reference.shuffled([igraph.Graph(2), igraph.Graph.Star(6), reference.random_graph(22, 0.45, 1)], 1)
@@ -126,6 +127,23 @@ def test_partitioned_patterns(name, induced, plan, saved):
     with gpm.trace(counters=True) as run:
         assert gpm.count_embeddings(load(GRAPH), name, induced, plan=plan) == embeddings(name, induced)
     assert (run.counters["searches_saved"], run.plan["partitions"]) == (saved, plan["partitions"])
+
+
+def test_a_partitioned_listing_reports_its_progress_in_parts():
+    shares = []
+    with gpm.trace(progress=shares.append):
+        listed = sum(map(len, gpm.list_subgraphs(load(GRAPH), "cycle4", plan={"partitions": 2})))
+    assert 8 * listed == embeddings("cycle4", False)
+    assert shares == sorted(shares) and 0.25 in shares and shares[-1] == pytest.approx(1)
+
+
+def test_a_clique_that_is_searched_for_is_reckoned_with_both_lists():
+    graph = load(reference.random_graph(100, 0.2, 1))
+    memory = 2 * footprint(graph, oriented=True, hub_matrix=False)
+    for shortcuts, streams in ("decompose", False), ("tail", True):
+        with gpm.trace() as run:
+            gpm.explain(graph, "clique4", plan={"shortcuts": shortcuts, "memory": memory})
+        assert run.plan["blocks"] == streams
 
 
 @pytest.mark.parametrize(("source", "partitioned"), [(igraph.Graph.Ring(900), True), (GRAPH, False)])

@@ -108,8 +108,35 @@ def test_every_way_to_give_labels(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "ann,bank\nbo,shop\nZoë,shop\n",
+        "id,label\nann,bank\nbo,shop\nZoe\u0308,shop\nstranger,1\n",
+        "sep=;\nKinds, as of May, 2027\n\naccount;type\nbo;shop\nann;bank\nZoë;shop\n",
+        ",name,kind\n0,ann,bank\n1,bo,shop\n2,Zoë,shop\n",
+        "# id kind\nann  bank\nbo shop\nZoë shop\n",
+    ],
+)
+def test_files_and_frames_of_labels_for_named_vertices(tmp_path, text):
+    (tmp_path / "kinds.csv").write_text(text)
+    frame = pd.DataFrame({"id": ["bo", "ann", "Zoë"], "kind": ["shop", "bank", "shop"]})
+    frame.to_parquet(tmp_path / "kinds.parquet")
+    for labels in tmp_path / "kinds.csv", tmp_path / "kinds.parquet", frame, frame.set_index("id"):
+        found = gpm.load([("ann", "bo"), ("bo", "Zoë")], labels=labels).labels
+        assert [list(found.code_of)[code] for code in found.codes] == ["shop", "bank", "shop"]
+
+
+def test_a_header_leaves_integer_labels_integers(tmp_path):
+    (path := tmp_path / "kinds.csv").write_text("id,label\n0,5\n1,6\n")
+    assert list(gpm.load([(0, 1)], labels=path).labels.code_of) == [5, 6]
+    with pytest.raises(gpm.InputError, match=r"kinds\.csv: the vertex 2 has no label"):
+        gpm.load([(0, 2)], labels=path)
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ({"directed": "no"}, "directed must be true or false"),
         ({"labels": {0: "a", 1: "b"}}, "vertex 2 has no label"),
         ({"labels": ["a", "b"]}, "3 vertices need"),
         ({"labels": [1.0, float("nan"), 2.0]}, "vertex 1 has no label"),
@@ -177,3 +204,9 @@ def test_attributes_are_not_ignored_in_silence():
     nx.set_node_attributes(pattern, "a", "club")
     with pytest.raises(gpm.InputError, match="attribute 'club' its labels"):
         gpm.count_subgraphs(gpm.load([(0, 1)], labels=["a", "b"]), pattern)
+
+
+def test_a_star_of_distinct_edge_labels_has_few_sets_to_count():
+    edges, marks = [(0, leaf) for leaf in range(1, 10)], list(range(9))
+    graph, star = gpm.load(edges, edge_labels=marks), gpm.pattern(edges, edge_labels=marks)
+    assert gpm.explain(graph, star).count("size of") < 16 and gpm.count_subgraphs(graph, star) == 1

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import igraph
 import pytest
 import reference
 from reference import load
 
 import gpm
+from gpm.kernels.intersections import INTERSECTIONS
 
 
 @pytest.mark.parametrize(
@@ -37,6 +40,21 @@ def test_the_recorded_plan_runs_again():
         with gpm.trace() as second:
             assert gpm.count_cliques(graph, k, plan=first.plan) == count
         assert first.plan == second.plan and first.plan["order"] == "degree"
+
+
+def test_a_recorded_plan_keeps_the_users_intersection():
+    graph, mine = load(igraph.Graph.Full(6)), replace(INTERSECTIONS["binary"], name="mine")
+    with gpm.trace() as run:
+        gpm.count_triangles(graph, plan={"intersect": mine})
+    assert run.plan["intersect"] is mine and gpm.count_triangles(graph, plan=run.plan) == 20
+
+
+def test_defaults_may_be_pinned_and_any_k_is_answered():
+    graph = load(igraph.Graph.Full(9))
+    assert gpm.count_cliques(graph, 8, plan={"blocks": True, "parallel": "vertex"}) == 9
+    assert gpm.count_cliques(graph, 10**8, plan={"local_matrices": False}) == 0
+    with pytest.raises(gpm.PlanError, match="no effect on motifs"):
+        gpm.count_motifs(graph, 4, plan={"shortcuts": "tail"})
 
 
 def test_each_option_changes_the_work():

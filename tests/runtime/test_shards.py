@@ -178,3 +178,9 @@ def test_a_team_in_the_library(tmp_path):
     for worker in workers:
         assert worker["huge"] and worker["vertices"] == reference.per_vertex(source, 3)
         assert "workers differ" in worker["differ"] and "by zero" in worker["failed"]
+
+
+def test_a_listing_with_a_limit_leaves_the_folder_alone(tmp_path):
+    with gpm.checkpoint(tmp_path):
+        assert sum(map(len, gpm.list_cliques(load(GRAPH), 3, limit=1))) == 1
+    assert not list(tmp_path.iterdir())

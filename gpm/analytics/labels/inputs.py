@@ -1,6 +1,7 @@
 """From the user's first labels, seeds and weights to what the kernels read."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -26,11 +27,15 @@ class Start(NamedTuple):
 
 def start_of(graph: Graph | CompressedGraph, initial: Any, fixed: Any, weights: Any) -> Start:
     codes, names, held = torch.arange(graph.num_vertices, dtype=torch.int32, device=graph.device), None, None
+    if _is_mapping(fixed) and not isinstance(fixed, Mapping):
+        raise InputError("a Series could hold ids or their labels; give fixed= its .tolist() or its .to_dict()")
+    seeds = np.empty(0, dtype=int)
     if fixed is not None:
+        seeds = _places(graph, list(fixed) if _is_mapping(fixed) else fixed, "fixed")
         held = torch.zeros_like(codes, dtype=torch.int8)
-        held[_places(graph, list(fixed.keys()) if _is_mapping(fixed) else fixed, "fixed")] = 1
+        held[seeds] = 1
     if initial is not None or _is_mapping(fixed):
-        names, places = _first_labels(graph, initial, fixed)
+        names, places = _first_labels(graph, initial, fixed, seeds)
         codes = torch.as_tensor(places, device=graph.device).int()
     return Start(codes, names, held, None if weights is None else _entry_weights(graph, weights))
 
@@ -54,47 +59,66 @@ def _places(graph: Vertices, ids: Any, what: str) -> np.ndarray:
 
     if (ids := _array(ids)).ndim != 1 or ids.dtype == bool:
         raise InputError(f"{what} must list vertex ids")
-    places = pd.Index(graph.ids).get_indexer(ids)
+    try:
+        places = pd.Index(graph.ids).get_indexer(ids)
+    except TypeError as error:
+        raise InputError(f"{what} must list vertex ids: {error}") from error
     if (places < 0).any():
         raise InputError(f"{what} names {ids[places < 0][:1].tolist()[0]!r}, which is not a vertex")
     return places
 
 
-def _first_labels(graph: Vertices, initial: Any, fixed: Any) -> tuple[np.ndarray, np.ndarray]:
+def _first_labels(graph: Vertices, initial: Any, fixed: Any, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     import pandas as pd
 
-    labels = graph.ids if initial is None or _is_mapping(initial) else _array(initial)
+    from_ids = initial is None or _is_mapping(initial)
+    labels, chosen = graph.ids if from_ids else _array(initial), np.zeros(graph.num_vertices, dtype=bool)
     if labels.shape != graph.ids.shape:
         raise InputError(f"initial needs a label for each of {graph.num_vertices:,} vertices, or a mapping from ids")
     for what, given in ("initial", initial), ("fixed", fixed):
         if _is_mapping(given) and len(given := dict(given.items())):
-            values = _array(list(given.values()))
-            labels = labels.astype(labels.dtype if values.dtype == labels.dtype else object)
-            labels[_places(graph, list(given), what)] = values
+            values, places = _array(list(given.values())), _places(graph, list(given), what)
+            labels = labels.astype(np.result_type(labels, values) if values.dtype.kind == labels.dtype.kind else object)
+            labels[places], chosen[places] = values, True
     if pd.isna(labels).any():
         raise InputError("a first label is missing (None or NaN)")
     try:
-        return np.unique(labels, return_inverse=True)
+        names, codes = np.unique(labels, return_inverse=True)
     except TypeError as error:
         raise InputError(
             f"ties go to the smallest label, so labels must compare with each other, and with the ids of vertices "
             f"that are given none: {error}"
         ) from error
+    if from_ids:
+        chosen[seeds] = True
+        for label in labels[~chosen & np.isin(codes, codes[chosen])][:1].tolist():
+            warnings.warn(
+                f"the label {label!r} is also the id of a vertex that is given none, and so starts with it too; "
+                "choose labels that are no ids, or name that vertex as well",
+                stacklevel=4,
+            )
+    return names, codes
 
 
 def _entry_weights(graph: Graph | CompressedGraph, weights: Any) -> Tensor:
     """An integer for each neighbour in the lists. Sums of floats would depend on their order, so they are scaled."""
     if not isinstance(graph, Graph):
         raise InputError("weights line up with a plain graph's edges; pass that, with plan={'compressed': True}")
+    if isinstance(weights, str) or (hasattr(weights, "iloc") and weights.ndim == 1):
+        raise InputError(
+            "a column alone does not say which edge each weight is for, and graph.edges has an order of its own; "
+            'give a table such as frame[["source", "target", "weight"]]'
+        )
     edge = None
+    if isinstance(weights, list | tuple) and weights and isinstance(weights[0], list | tuple):
+        import pandas as pd
+
+        weights = pd.DataFrame(weights)
     if getattr(weights, "ndim", 1) == 2:
         edge, weights = _listed_edges(graph, weights)
     elif not isinstance(weights, Tensor):
         weights = _array(weights)
-    try:
-        values = torch.as_tensor(weights if isinstance(weights, Tensor) else weights.copy(), device=graph.device)
-    except TypeError as error:
-        raise InputError("weights must be numbers") from error
+    values = _real_numbers(weights).to(graph.device)
     if edge is None and values.shape != (graph.num_edges,):
         raise InputError(f"weights need one number for each of the {graph.num_edges:,} edges, or three columns")
     if not len(values):
@@ -115,6 +139,16 @@ def _entry_weights(graph: Graph | CompressedGraph, weights: Any) -> Tensor:
     return values[graph.index("edge of each entry", lambda: _keys(_both(graph.edges)).argsort().int() // 2)]
 
 
+def _real_numbers(weights: Tensor | np.ndarray) -> Tensor:
+    if isinstance(weights, np.ndarray):
+        weights = _array(weights.tolist()) if weights.dtype == object and weights.ndim else weights
+        if weights.dtype.kind in "biuf" and weights.itemsize <= 8:
+            weights = torch.from_numpy(weights.astype(weights.dtype.newbyteorder("=")))
+    if isinstance(weights, np.ndarray) or weights.is_complex():
+        raise InputError("weights must be real numbers of up to 64 bits")
+    return weights
+
+
 def _both(edges: Tensor) -> Tensor:
     return torch.cat((edges, edges.flip(1)), 1).view(-1, 2)
 
@@ -125,9 +159,13 @@ def _keys(pairs: Tensor) -> Tensor:
 
 def _listed_edges(graph: Graph, table: Any) -> tuple[Tensor, np.ndarray]:
     """The place in `graph.edges`, and the weight, of each row (id, id, weight) that is not a loop."""
+    import pandas as pd
+
     if table.shape[1] != 3:
         raise InputError(f"a table of weights has three columns (two ids and a weight), not {table.shape[1]}")
     tails, heads, weights = (_array(getattr(table, "iloc", table)[:, column]) for column in range(3))
+    if pd.isna(tails).any() or pd.isna(heads).any():
+        raise InputError("an id is missing in the table of weights")
     proper = tails != heads
     places = np.stack([_places(graph, ids[proper], "weights") for ids in (tails, heads)], 1)
     pairs = torch.as_tensor(places, device=graph.device)

@@ -1,5 +1,6 @@
 """What a user can change about a round of label propagation."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +10,8 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.kernels.labels.ballot import Hooks
+
+ARGUMENTS = {"announce": 4, "weigh": 4, "score": 4, "ceiling": 2, "update": 6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,10 @@ class Rule:
         for name, hook in self.hooks._asdict().items():
             if hook is not None and not hasattr(hook, "fn"):
                 raise InputError(f"a rule's {name} must be a function under gpm.kernels.lanes.jit, not {hook!r}")
+            if hook is not None and len(inspect.signature(hook.fn).parameters) != ARGUMENTS[name]:
+                raise InputError(f"a rule's {name} must take {ARGUMENTS[name]} arguments; see docs/labels.md")
+        if self.prepare is not None and not callable(self.prepare):
+            raise InputError(f"a rule's prepare must be a function, not {self.prepare!r}")
         if self.ceiling is not None and self.score is None:
             raise InputError("a rule's ceiling bounds its score; give both")
         if self.depends not in ("neighbours", "labels", "anything"):

@@ -5,6 +5,7 @@ as integers, and any other as places among its own distinct names, so that memor
 """
 
 import csv
+import io
 import os
 import re
 import unicodedata
@@ -168,7 +169,7 @@ def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
 
 
 def _split_any(block: Block, layout: Layout) -> list[pa.Array]:
-    lines = reader(block.text.split("\n"), layout.separator)
+    lines = reader(io.StringIO(block.text), layout.separator)
     try:
         rows = list(lines)
     except csv.Error:

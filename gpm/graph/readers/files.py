@@ -56,7 +56,7 @@ UNREAD = {
 
 def read(path: Path, format: str | None = None, columns: Columns | None = None) -> Raw:
     with reading(path):
-        format = _detect(path) if format is None else ALIASES.get(format, format)
+        format = detect(path) if format is None else ALIASES.get(format, format)
         if format not in READERS:
             raise InputError(f"{format!r} is not a format; the formats are {', '.join(READERS)}")
         if columns is not None and format not in WITH_COLUMNS:
@@ -65,7 +65,7 @@ def read(path: Path, format: str | None = None, columns: Columns | None = None) 
         return READERS[format](path) if columns is None else READERS[format](path, columns)
 
 
-def _detect(path: Path) -> str:
+def detect(path: Path) -> str:
     suffix = ending(path)
     if suffix in UNREAD:
         raise InputError(f"{suffix} files are not read: {UNREAD[suffix]}")

@@ -1,14 +1,14 @@
 """Labels of vertices and edges, as users give them."""
 
 import os
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gpm.errors import InputError
 from gpm.graph.readers.raw import Raw, integers_if_all
+from gpm.graph.readers.text import reading
 
 
 def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
@@ -17,8 +17,11 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
         if isinstance(labels, str) and (attribute := vertex_attribute(source, labels)) is not None:
             labels = attribute
         elif isinstance(labels, str | os.PathLike):
-            labels = _from_file(Path(labels).expanduser())
-        raw = raw._replace(labels=_mapping(labels.items()) if hasattr(labels, "to_dict") else labels)
+            if not (labels := Path(labels).expanduser()).is_file():
+                raise InputError(f"labels={str(labels)!r} is neither a file nor an attribute of the source's vertices")
+        elif hasattr(labels, "iloc"):
+            labels = _mapping(_rows(labels))
+        raw = raw._replace(labels=labels)
     if edge_labels is not None:
         if isinstance(name := edge_labels, str) and (edge_labels := edge_attribute(source, name)) is None:
             raise InputError(
@@ -33,7 +36,10 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
 
 
 def of_vertices(labels: Any, ids: Sequence[Hashable]) -> list[Hashable]:
-    """The label of each id, from a mapping, or from a sequence that lines up with the ids."""
+    """The label of each id, from a file, a mapping, or a sequence that lines up with the ids."""
+    if isinstance(labels, Path):
+        with reading(labels):
+            return _complete(list(map(_from_file(labels, ids).get, ids)), ids, "vertex")
     if isinstance(labels, Mapping):
         return _complete(list(map(labels.get, ids)), ids, "vertex")
     labels = _listed(labels, "labels")
@@ -91,21 +97,32 @@ def _complete(values: list[Any], owners: Sequence[Hashable], kind: str) -> list[
     return values
 
 
-def _from_file(path: Path) -> dict[Hashable, Hashable]:
-    """Two columns, an id and its label, read as an edge list from the one to the other."""
-    from gpm.graph.readers import files
+def _from_file(path: Path, ids: Sequence[Hashable]) -> dict[Hashable, Hashable]:
+    """Two columns, an id and its label. Rows that name no vertex are passed over, and with them titles and a header."""
+    from gpm.tables.load import cells_of
 
-    if not path.is_file():
-        raise InputError(f"labels={str(path)!r} is neither a file nor an attribute of the source's vertices")
-    try:
-        raw = files.read(path, "names")
-    except InputError as error:
-        raise InputError(
-            f"a file of labels has two columns, an id and its label. As a list of pairs: {error}"
-        ) from None
-    cells = np.asarray(raw.pairs) if raw.names is None else np.asarray(raw.names)[np.asarray(raw.pairs)]
-    ids, values = (integers_if_all(list(map(str, column))) for column in cells.T.tolist())
-    return _mapping(zip(ids, values, strict=True))
+    cells = cells_of(path)
+    cells = cells.reset_index() if any(cells.index.names) else cells
+    cells = cells.astype(object).where(cells.notna(), "").map(lambda cell: unicodedata.normalize("NFC", str(cell)))
+    cells = cells.set_axis(range(cells.shape[1]), axis=1)
+    cells = cells[(cells != "").sum(axis=1) > 1]
+    cells = cells.loc[:, 2 * (cells != "").sum() > len(cells)]
+    if cells.shape[1] == 3 and cells.iloc[0, 0] == "":  # pandas' index
+        cells = cells.iloc[:, 1:]
+    if cells.shape[1] != 2:
+        raise InputError("a file of labels has two columns, an id and its label")
+    vertex_of = {unicodedata.normalize("NFC", str(vertex)): vertex for vertex in ids}
+    rows = [(vertex_of[name], label) for name, label in _rows(cells) if name in vertex_of and label]
+    return _mapping(zip((row[0] for row in rows), integers_if_all([row[1] for row in rows]), strict=True))
+
+
+def _rows(table: Any) -> Iterable[tuple[Any, Any]]:
+    """The ids and labels of a Series or a DataFrame."""
+    if table.ndim == 2 and table.shape[1] == 2:
+        return zip(*(column.tolist() for _, column in table.items()), strict=True)
+    if table.ndim == 2 and table.shape[1] != 1:
+        raise InputError("a table of labels has two columns, an id and its label, or one with the ids as its index")
+    return (table if table.ndim == 1 else table.iloc[:, 0]).items()
 
 
 def _mapping(pairs: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Hashable]:

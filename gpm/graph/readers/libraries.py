@@ -12,10 +12,12 @@ import numpy as np
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
+from gpm.graph.compressed import is_compressed_graph
 from gpm.graph.readers.columns import Columns, choose
 from gpm.graph.readers.objects import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
 from gpm.graph.readers.raw import Raw, declare, integers_if_all
 from gpm.graph.readers.text import blocks, open_bytes, unpacked
+from gpm.runtime.files import Arrays
 
 
 def read_npy(path: Path, columns: Columns | None = None) -> Raw:
@@ -25,12 +27,14 @@ def read_npy(path: Path, columns: Columns | None = None) -> Raw:
 
 def read_npz(path: Path) -> Raw:
     """`edges` or `edge_index`, with `n` vertices if that is there; or a matrix that SciPy saved."""
-    with unpacked(path) as plain, plain.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+    with unpacked(path) as plain, Arrays(plain) as arrays:
         if "edges" in arrays or "edge_index" in arrays:
             raw = from_array(arrays["edges"] if "edges" in arrays else arrays["edge_index"].T)
             return with_vertices(raw, int(arrays["n"].item())) if "n" in arrays else raw
+        if is_compressed_graph(plain):
+            raise InputError("this is a compressed graph, which serves only label propagation; see docs/labels.md")
         if "format" not in arrays:
-            raise InputError(f"expected an array 'edges' or 'edge_index', or a sparse matrix, but found {arrays.files}")
+            raise InputError(f"expected an array 'edges' or 'edge_index', or a sparse matrix, but found {list(arrays)}")
         import scipy.sparse
 
         return _from_stored(scipy.sparse.load_npz(plain))

@@ -1,22 +1,25 @@
 """Edge lists with a time on each line, as a stream of events in the order of their times."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
+from gpm.errors import InputError, switch
 from gpm.graph.load import locate
 from gpm.graph.readers import edgelist, files
 from gpm.graph.readers.layout import Layout, sniff
-from gpm.graph.readers.text import head
+from gpm.graph.readers.text import head, reading
 from gpm.runtime.device import pick_device
 
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
+DAY_AND_HOUR = re.compile(r"\d{4}-\d\d-\d\d \d\d?:\d\d.*")
 TIME_TYPES = (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC"))
 
 
@@ -41,15 +44,19 @@ def read_stream(
 
     `time` names or places its column. By default that is one with a name like "time", or without a header, the last.
     """
-    path = locate(source)
-    if path is None or format not in (None, "edgelist", "csv", "konect", "names"):
+    path, directed = locate(source), switch("directed", directed)
+    if path and format is None:
+        with reading(path):
+            format = files.detect(path)
+    if path is None or format not in ("edgelist", "csv", "konect", "names"):
         raise InputError(f"{source}: a stream must be a text file with two ids and a time on each line")
-    raw, verbatim = files.read(path, format or "edgelist", columns), format == "names"
+    raw, verbatim = files.read(path, format, columns), format == "names"
     try:
         layout = sniff(head(path, 10_000), columns, verbatim)
         if layout is None:
             raise InputError("there are no edges")
-        times = _times(edgelist.read_column(path, layout, _time_column(layout, time), verbatim))
+        parts = [edgelist.read_column(path, layout, place, verbatim) for place in _time_columns(layout, time)]
+        times = _times(pc.binary_join_element_wise(*parts, " "))
         if len(times) != len(raw.pairs):
             raise InputError("the first line may be a header or an edge; give the columns by name")
     except InputError as error:
@@ -60,21 +67,34 @@ def read_stream(
     return Stream(events, np.asarray(ids), directed and not raw.symmetric)
 
 
-def _time_column(layout: Layout, time: str | int | None) -> int:
+def _time_columns(layout: Layout, time: str | int | None) -> list[int]:
+    """One column, or a date's and after it the time of day's."""
     names = [cell.casefold() for cell in layout.header.cells] if layout.header else []
     if isinstance(time, int) or (time is None and not names):
         places = [layout.width - 1 if time is None else time]
     else:
         wanted = TIME_NAMES if time is None else (str(time).casefold(),)
         places = [place for place, name in enumerate(names) if name in wanted]
+    cells = [cell.strip() for cell in layout.first.cells] if layout.first else []
+    for day in range(len(cells) - 1):
+        if places and {*places} <= {day, day + 1} and DAY_AND_HOUR.fullmatch(" ".join(cells[day : day + 2])):
+            return [day, day + 1]
     if len(places) != 1 or places[0] in layout.ends or not 0 <= places[0] < layout.width:
         raise InputError("cannot tell which column holds the times; give its name or place as read.time=")
-    return places[0]
+    return places
 
 
 def _times(text: pa.ChunkedArray) -> np.ndarray:
+    """Values that sort as the times do. Arrow reads the plain forms, and a table's reader the others."""
     for kind in TIME_TYPES:
         with suppress(pa.ArrowInvalid):
             if not np.isnan(times := text.cast(kind).to_numpy()).any():
                 return times
-    raise InputError("the times must be all numbers, or all ISO dates such as 2024-05-17 09:30:00")
+    import pandas as pd
+
+    from gpm.tables.cells import as_integers
+
+    try:
+        return as_integers(pd.DataFrame({"time": text.to_pandas()}).rename(index=lambda row: row + 1))[:, 0]
+    except InputError as error:
+        raise InputError(f"the times must be all numbers or all dates; counting edges, {error}") from None

@@ -11,7 +11,7 @@ from gpm.graph.cleaning import MAX_SIZE
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.kernels.intersections import INTERSECTIONS
-from gpm.kernels.lanes import ceil_div, groups_per_program, processors
+from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, processors
 from gpm.kernels.sampling import candidates as kernel
 from gpm.kernels.sampling import walks
 from gpm.kernels.sampling.candidates import CandidateGraph
@@ -66,7 +66,7 @@ class Sampler:
             if guided:
                 for role, linked, _ in reversed(self.fields[1:]):
                     parents = sum(1 << other for place, other in enumerate(order) if linked >> place & 1)
-                    kernel.weigh(self.graph, roles, role, (parents + 2**31) % 2**32 - 2**31)
+                    kernel.weigh(self.graph, roles, role, as_int32(parents))
                 own = weights[order[0], vertices]
                 self.roots = Roots(vertices, (own / own.max().clamp(min=1e-300) * CHANCES).ceil().long().cumsum(0))
 

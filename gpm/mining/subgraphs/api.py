@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpm.errors import InputError, whole_number
+from gpm.errors import InputError, switch, whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_graph, check_undirected
 from gpm.graph.readers import labelling
@@ -81,7 +81,7 @@ def list_subgraphs(
     """
     pattern = pattern_for(graph, pattern, induced)
     limit, batch_size = listing.checked(limit, batch_size)
-    with residence.call(graph, _query("matches", pattern, induced)):
+    with residence.call(graph, _query("matches", pattern, induced), stored=limit is None):
         asked = partitioned.chosen(graph, pattern, Plan.of(plan))
         found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
         return listing.stream(graph, (listing.ids_of(graph, places) for places in found), limit, batch_size)
@@ -107,7 +107,10 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         with launching_on(working_device(graph.device)):
             search = planning.for_search(graph, pattern, induced, asked)
         lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
-        return "\n".join(lines + describe.of_program(search.program))
+        lines += describe.of_program(search.program)
+        if search.program.shares and asked.reuse is None:
+            lines.append("if the table does not fit the budget, as with reuse=path instead")
+        return "\n".join(lines)
     planning.for_decomposition(asked, folding=not asked.blocks)
     if planning.is_clique(pattern):
         return f"count the {pattern.size}-cliques"
@@ -129,8 +132,7 @@ def _query(job: str, pattern: Pattern, induced: bool) -> str:
 def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
     """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
     check_graph(graph, "patterns")
-    if not isinstance(induced, bool | np.bool_):
-        raise InputError(f"induced must be True or False, not {induced!r}")
+    switch("induced", induced)
     if isinstance(source, Pattern):
         pattern = source
     else:
@@ -161,11 +163,8 @@ def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
             raise InputError(
                 f"the pattern has {argument.replace('_', ' ')} and the graph has none; load it with {argument}="
             )
-        if (
-            ours
-            and theirs
-            and (misfit := {str(label) for label in set(ours) - theirs.code_of.keys()} & set(map(str, theirs.code_of)))
-        ):
+        absent = {str(label) for label in ours if label not in theirs.code_of} if ours and theirs else None
+        if absent and theirs and (misfit := absent.intersection(map(str, theirs.code_of))):
             raise InputError(
                 f"the label {min(misfit)} is text in one of the pattern and the graph, and a number in the other"
             )

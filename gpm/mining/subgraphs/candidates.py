@@ -11,6 +11,7 @@ from torch import Tensor
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by, ranked_lists
 from gpm.kernels import roles as kernel
+from gpm.kernels.lanes import as_int32
 from gpm.mining.subgraphs.view import ORDER, undirected
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.runtime.device import to_device
@@ -31,7 +32,7 @@ class Candidates(NamedTuple):
 
     def of(self, vertex: int) -> Tensor:
         """The ranks of a pattern vertex's candidates, ascending."""
-        return (self.roles & _signed(1 << vertex)).nonzero()[:, 0].int()
+        return (self.roles & as_int32(1 << vertex)).nonzero()[:, 0].int()
 
 
 def filter_candidates(graph: Graph, pattern: Pattern, on_host: bool = False) -> Candidates:
@@ -44,10 +45,10 @@ def filter_candidates(graph: Graph, pattern: Pattern, on_host: bool = False) -> 
     with phase("candidates"):
         adjacent, by_degree, by_label = [0] * MAX_LABELLED, [0] * MAX_LABELLED, [0] * len(code_of)
         for vertex, others in enumerate(pattern.neighbours):
-            adjacent[vertex] = _signed(sum(1 << other for other in others))
-            by_degree[len(others)] |= _signed(1 << vertex)
+            adjacent[vertex] = as_int32(sum(1 << other for other in others))
+            by_degree[len(others)] |= as_int32(1 << vertex)
             if pattern.label(vertex) in code_of:
-                by_label[code_of[pattern.label(vertex)]] |= _signed(1 << vertex)
+                by_label[code_of[pattern.label(vertex)]] |= as_int32(1 << vertex)
         words = [*adjacent, *[0] * MAX_LABELLED, *accumulate(by_degree, or_), *by_label]
         table = to_device(words, torch.int32, graph.device)
         if lists is None:
@@ -67,7 +68,3 @@ def ranked_codes(graph: Graph, pattern: Pattern) -> tuple[Tensor, dict[Hashable,
         return labels.codes[order_by(base, ORDER).vertices] if labels else torch.zeros_like(base.degrees)
 
     return graph.index(("codes", bool(labels)), build), labels.code_of if labels else {None: 0}
-
-
-def _signed(word: int) -> int:
-    return (word + 2**31) % 2**32 - 2**31

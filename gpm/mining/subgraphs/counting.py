@@ -118,7 +118,7 @@ class Decomposer:
         with as_part():
             if not self.graph.num_edges:
                 return 0
-            if not induced:
+            if not induced or planning.is_clique(pattern):
                 return self._count(canonical(pattern), wanted=True)
             return sum(times * self._count(other) for other, times in decomposition.induced_terms(pattern).items())
 

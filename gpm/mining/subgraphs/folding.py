@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.graph.graph import Graph
-from gpm.kernels import sinks, walks
+from gpm.kernels import walks
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.cycles import Wedges
 from gpm.mining.subgraphs.view import ORDER, most_degree
@@ -37,11 +37,7 @@ class LocalCounts:
     @cached_property
     def triangles(self) -> Tensor:
         """On each oriented edge."""
-        prober, rows = Prober.of(self.graph, self.plan), self.hoods.rows
-        with phase("intersect"):
-            counts = torch.zeros_like(self.hoods.lists.items)
-            prober.run(self.hoods, rows, sinks.edge_sink(counts, self.hoods.lists))
-            return counts.long()
+        return Prober.of(self.graph, self.plan).triangles_on_edges(self.hoods).long()
 
     @cached_property
     def ends(self) -> Tensor:
@@ -61,8 +57,7 @@ class LocalCounts:
         """The number of 5-cycles."""
         prober, rows = Prober.of(self.graph, self.plan), self.hoods.rows
         with phase("intersect"):
-            higher = torch.empty_like(rows.head)
-            prober.run(self.hoods, rows, sinks.count_sink(higher))
+            higher = prober.hits(self.hoods, rows, "after")
             assert rows.place is not None
             on_top = self.triangles.index_add(0, rows.place, higher.long(), alpha=-1)
         return self.wedges.pentagons(on_top)

@@ -6,6 +6,8 @@ of the pattern exchanges have the same search, which shared execution runs once.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 
 from torch import Tensor
 
@@ -50,7 +52,7 @@ def count(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, inside: Ca
     found = 0
     for piece in _pieces(parts):
         with as_part():
-            found += inside(piece, asked.but(memory=plan.memory, partitions=None, shared_execution=None))
+            found += inside(piece, _for_pieces(asked, plan))
     groups = _groups(pattern, plan)
     add_counts(searches=len(groups), searches_saved=sum(map(len, groups)) - len(groups))
     for arcs in groups:
@@ -74,11 +76,12 @@ def find(
         for piece in _pieces(parts):
             assert isinstance(piece.names, Tensor)
             with as_part():
-                found = inside(piece, asked.but(memory=plan.memory, partitions=None))
-            for places in found:
+                found = inside(piece, _for_pieces(asked, plan))
+            for places in _each_within(as_part, found):
                 yield piece.names[places.cpu()]
-        for arcs in arc_orbits(pattern):
-            yield from _across(target, pattern, induced, plan, parts, arcs[0], listing=True).occurrences(room)
+        for arcs in (orbits := arc_orbits(pattern)):
+            found = _across(target, pattern, induced, plan, parts, arcs[0], listing=True).occurrences(room)
+            yield from _each_within(partial(portion, (1 - INSIDE) / len(orbits)), found)
 
     return matches()
 
@@ -105,6 +108,23 @@ def _prepare(graph: Graph, asked: Plan, **fields: bool) -> tuple[Graph, Plan, Pa
     plan = settled.complete("a partitioned search", partitions=None, **fields, **residence.common(settled))
     assert plan.partitions
     return target, plan, partition(graph, view.undirected(graph.on_host()), plan.partitions, budget_of(asked.memory))
+
+
+def _for_pieces(asked: Plan, plan: Plan) -> Plan:
+    """`blocks=true` is for the searches across parts. A piece is streamed only if it does not fit."""
+    return asked.but(
+        memory=plan.memory, partitions=None, shared_execution=None, blocks=None if asked.blocks else asked.blocks
+    )
+
+
+def _each_within(block: Callable[[], AbstractContextManager], batches: Iterator[Tensor]) -> Iterator[Tensor]:
+    """Find each batch inside a block, and yield it outside."""
+    while True:
+        with block():
+            batch = next(batches, None)
+        if batch is None:
+            return
+        yield batch
 
 
 def _pieces(parts: Partition) -> Iterator[Graph]:

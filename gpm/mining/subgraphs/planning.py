@@ -14,7 +14,7 @@ from gpm.patterns import decomposition
 from gpm.patterns.ordering import Shape, best_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
-from gpm.runtime.memory import SURELY_FREE, budget_of, free_memory
+from gpm.runtime.memory import budget_for, budget_of
 from gpm.runtime.plan import Plan
 
 SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
@@ -56,16 +56,23 @@ def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
 
 
 def settle(graph: Graph, pattern: Pattern, asked: Plan) -> tuple[Graph, Plan]:
-    """`residence.settle` for counting a pattern."""
-    return residence.settle(graph, asked, oriented=pattern.plain and pattern.size > 2 and is_clique(pattern))
+    """`residence.settle` for counting a pattern. A clique that is not searched for needs only oriented lists."""
+    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern) and not _must_search(asked)
+    return residence.settle(graph, asked, oriented=as_clique)
+
+
+def _must_search(asked: Plan) -> bool:
+    if asked.shortcuts is not None:
+        return asked.shortcuts != "decompose"
+    return any(getattr(asked, name) is not None for name in SEARCH_ONLY)
 
 
 def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> bool:
-    if asked.shortcuts == "decompose" and not decomposes(pattern, induced):
-        raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
-    if asked.shortcuts is not None:
-        return asked.shortcuts == "decompose"
-    if any(getattr(asked, name) is not None for name in SEARCH_ONLY) or not decomposes(pattern, induced, pays=True):
+    if asked.shortcuts == "decompose":
+        if not decomposes(pattern, induced):
+            raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
+        return True
+    if _must_search(asked) or not decomposes(pattern, induced, pays=True):
         return False
     return is_clique(pattern) or can_fold(graph, asked)
 
@@ -81,10 +88,12 @@ def folding_bytes(graph: Graph) -> int:
 
 
 def budget_for_folding(graph: Graph, plan: Plan) -> int:
-    return plan.memory or (SURELY_FREE if 2 * folding_bytes(graph) <= SURELY_FREE else free_memory(graph.device))
+    return budget_for(2 * folding_bytes(graph), plan.memory, graph.device)
 
 
 def for_decomposition(asked: Plan, folding: bool = True) -> Plan:
+    if asked.shortcuts not in (None, "decompose"):
+        raise PlanError(f"plan.shortcuts={asked.shortcuts} has no effect on motifs; count each as an induced pattern")
     return asked.complete("a decomposed pattern", shortcuts="decompose" if folding else None, **residence.common(asked))
 
 

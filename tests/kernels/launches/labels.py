@@ -5,6 +5,12 @@ import torch
 import gpm
 from gpm.analytics import labels
 from gpm.graph.compress import plain_lists
+from gpm.kernels.lanes import jit
+
+
+@jit
+def doubled(state, vertex, neighbour, weight):
+    return 2 * weight
 
 
 def launch():
@@ -15,3 +21,4 @@ def launch():
     gpm.propagate_labels(arcs, 1, weights=[1] * 599, fixed=[0], plan={"compressed": True, "sketch": True})
     labels.layered(arcs, 0.5, 1, plan={"compressed": True, "fused": False})
     labels.speaker_listener(arcs, 1)
+    gpm.propagate_labels(arcs, 1, rule=labels.Rule(weigh=doubled))

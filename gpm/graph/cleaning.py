@@ -14,7 +14,7 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.kernels.edges import degrees_if_clean
 from gpm.runtime import host
-from gpm.runtime.device import launching_on, working_device
+from gpm.runtime.device import INTERPRETED, launching_on, working_device
 from gpm.runtime.host import HOST
 
 # Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
@@ -22,6 +22,7 @@ MAX_SIZE = 2**31 - 2**16
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
 CHUNK = {"cuda": 2**24, "cpu": 2**18}
 SAMPLE = 1 << 12
+MOST_SURVEYED = 1 << 16 if INTERPRETED else MAX_SIZE  # An interpreted kernel is slower than the sort that it saves.
 PAIR_BYTES = 48  # On the device, at the peak of cleaning all pairs at once.
 
 Place = Callable[[Tensor], Tensor]
@@ -74,9 +75,8 @@ def clean(pairs: Tensor, size: int | None, directed: bool) -> Cleaned:
             partial(torch.index_select, (counts != 0).cumsum(0, dtype=torch.int32) - 1, 0),
         )
     elif not numbered:
-        names = torch.unique_consecutive(_sort(torch.cat(pairs.unbind(1)))).to(
-            torch.int64, copy=True
-        )  # the copy frees the sort's buffer
+        names = torch.unique_consecutive(_sort(torch.cat(pairs.unbind(1))))
+        names = names.to(torch.int64, copy=True)  # the copy frees the sort's buffer
         place = _among(names)
     if degrees is None:
         edges, dropped = _simplify(pairs, place, directed)
@@ -93,7 +93,7 @@ def _table_size(pairs: Tensor) -> int:
 
 def _degrees_if_clean(pairs: Tensor, size: int, directed: bool) -> Tensor | None:
     """Many published graphs are sorted and simple already. A sample mostly shows that one is not."""
-    if len(pairs) < SAMPLE or pairs.device != working_device(pairs.device):
+    if not SAMPLE <= len(pairs) <= MOST_SURVEYED or pairs.device != working_device(pairs.device):
         return None
     with launching_on(pairs.device):
         return (

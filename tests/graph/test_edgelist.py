@@ -166,6 +166,7 @@ def test_random_tables(seed, write, edges_of, monkeypatch):
         gpm.load(write(saved.getvalue() + "1"))
 
 
-def test_a_line_break_in_a_quoted_id_stays(tmp_path):
-    (path := tmp_path / "names.csv").write_text('source,target\nab,d\n"a\nb",c\n')
-    assert gpm.load(path).ids.tolist() == ["a\nb", "ab", "c", "d"]
+@pytest.mark.parametrize("gap", ["", " "])  # Arrow splits the first, and the csv module the second.
+def test_what_stands_in_quotes_stays(tmp_path, gap):
+    (path := tmp_path / "names.csv").write_text(f'source,target\nab,{gap}"d, ""e"""\n"a\nb",c\n')
+    assert gpm.load(path).ids.tolist() == ["a\nb", "ab", "c", 'd, "e"']

@@ -124,3 +124,12 @@ def test_a_graph_is_returned_as_it_is():
 def test_refusals(source, options, message):
     with pytest.raises(gpm.InputError, match=message):
         gpm.load(source, **options)
+
+
+@pytest.mark.parametrize("kind", [object, "string[python]", "string[pyarrow]", "category"])
+def test_every_kind_of_text_column(kind):
+    pairs = [("b", "a\0x"), ("a\0y", "b"), ("007", "7"), ("b", "7")]
+    frame = pd.concat(pd.DataFrame(half).astype(kind) for half in (pairs[:2], pairs[2:]))
+    graph = gpm.load(frame, directed=True)
+    assert list(map(tuple, graph.ids[graph.edges.cpu()].tolist())) == sorted(pairs)
+    assert gpm.load(frame[:0]).num_vertices == 0

@@ -108,7 +108,7 @@ def _parse_all(path: Path, layout: Layout, verbatim: bool) -> list[Piece]:
 
 def _parse(block: Block, layout: Layout, verbatim: bool) -> Piece:
     block = _without_remarks(block, layout, verbatim)
-    cells = _split_regular(block, layout)
+    cells = None if layout.separator == " " and '"' in block.text else _split_regular(block, layout)
     if cells is None:
         if layout.separator == " ":
             block = Block(single_spaced(block.text), block.line)
@@ -139,9 +139,10 @@ def _without_remarks(block: Block, layout: Layout, verbatim: bool) -> Block:
 
 
 def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
-    """The two columns, if there are no quotes, and every line has just one separator between its values."""
+    """The two columns, if quotes enclose whole values, and every line has just one separator between its values."""
     text, separator = block.text, layout.separator
-    if '"' in text:
+    value, between = f'("([^"]|"")*"|[^"\n{separator}]*)', f"[\n{separator}]"
+    if '"' in text and not pc.match_substring_regex(pa.scalar(text), f"^({value}{between})*$").as_py():
         return None
     if separator == " " and "\t" in text:
         if " " in text:
@@ -154,7 +155,7 @@ def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(kept, pa.string()),
                 include_columns=kept,

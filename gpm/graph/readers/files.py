@@ -1,30 +1,30 @@
 """Choosing a file's reader."""
 
+import pkgutil
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from gpm.errors import InputError
-from gpm.graph.readers import libraries, numbered
+from gpm.graph.readers import libraries
 from gpm.graph.readers.columns import Columns
 from gpm.graph.readers.raw import Raw
 from gpm.graph.readers.text import ending, head, reading
 
 
-def _edge_list(path: Path, columns: Columns | None = None, verbatim: bool = False) -> Raw:
-    from gpm.graph.readers import edgelist  # it imports Arrow
-
-    return edgelist.read(path, columns, verbatim)
+def _later(name: str, **options: Any) -> Callable[..., Raw]:
+    """A reader whose module imports Arrow, and so waits until it is needed."""
+    return lambda *arguments: pkgutil.resolve_name(f"gpm.graph.readers.{name}")(*arguments, **options)
 
 
 READERS: dict[str, Callable[..., Raw]] = {
-    "edgelist": _edge_list,
-    "names": partial(_edge_list, verbatim=True),
-    "adjlist": numbered.read_adjacency,
-    "dimacs": numbered.read_dimacs,
-    "metis": numbered.read_metis,
-    "tve": numbered.read_tve,
+    "edgelist": _later("edgelist:read"),
+    "names": _later("edgelist:read", verbatim=True),
+    "adjlist": _later("numbered:read_adjacency"),
+    "dimacs": _later("numbered:read_dimacs"),
+    "metis": _later("numbered:read_metis"),
+    "tve": _later("numbered:read_tve"),
     "gml": libraries.read_gml,
     "graphml": libraries.read_graphml,
     "mat": libraries.read_mat,

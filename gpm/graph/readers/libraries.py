@@ -76,13 +76,15 @@ def read_mtx(path: Path) -> Raw:
 
 
 def read_parquet(path: Path, columns: Columns | None = None) -> Raw:
+    import pandas as pd
     import pyarrow.parquet
 
     with unpacked(path) as plain, pyarrow.parquet.ParquetFile(plain) as file:
         check_size("edges", file.metadata.num_rows)
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         ends = [names[place] for place in choose(names, columns)]
-        return from_frame(file.read(ends).to_pandas(ignore_metadata=True)[ends], (0, 1))
+        text = {kind: pd.ArrowDtype(kind) for kind in (pyarrow.string(), pyarrow.large_string())}
+        return from_frame(file.read(ends).to_pandas(ignore_metadata=True, types_mapper=text.get)[ends], (0, 1))
 
 
 def read_graphml(path: Path) -> Raw:

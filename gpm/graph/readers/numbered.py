@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
@@ -30,12 +32,12 @@ def read_tve(path: Path) -> Raw:
     labels: dict[int, str] = {}
     marks: list[str] = []
     for lines, counts, words in _ragged(path, line, "#"):
-        lines, starts, counts = lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
-        vertex, marked = words[starts] == "v", (words[starts] == "e") & (counts > 3)
+        lines, starts, counts = _filled(lines, counts)
+        vertex, marked = _is(words.take(starts), "v"), _is(words.take(starts), "e") & (counts > 3)
         _refuse(vertex & (counts < 3), lines, "expected 'v', a vertex and its label")
-        places = _places(words[starts[vertex] + 1], lines[vertex], ids).tolist()
-        labels.update(zip(places, words[starts[vertex] + 2], strict=True))
-        marks += words[starts[marked] + 3].tolist()
+        places = _places(words.take(starts[vertex] + 1), lines[vertex], ids).tolist()
+        labels.update(zip(places, words.take(starts[vertex] + 2).to_pylist(), strict=True))
+        marks += words.take(starts[marked] + 3).to_pylist()
     if 0 < len(marks) < len(raw.pairs):
         raise InputError(f"{len(marks):,} of the {len(raw.pairs):,} edges have a label; give one to all or to none")
     if 0 < len(labels) < len(ids):
@@ -55,24 +57,25 @@ def read_metis(path: Path) -> Raw:
     has_size, has_weights, has_edge_weights = map(int, (header[3] or "").zfill(3))
     lead, stride = has_size + has_weights * int(header[4] or 1), 1 + has_edge_weights
 
-    pieces, seen = [NO_PAIRS], 0
+    ups, downs, seen = [NO_PAIRS[:, 0]], [NO_PAIRS[:, 0]], 0  # Each edge as a key, from its lower end and its higher.
     for lines, counts, words in _ragged(path, line, "%"):
         vertices = seen + np.arange(len(lines))
         seen += len(lines)
         _refuse((counts > 0) & (vertices >= len(ids)), lines, f"the METIS header declares only {len(ids):,} vertices")
         uneven = (counts < lead) | ((counts - lead) % stride != 0)
         _refuse(uneven & (vertices < len(ids)), lines, "a weight that the METIS header declares is missing")
-        column = np.arange(len(words)) - np.repeat(counts.cumsum() - counts + lead, counts)
-        kept = (column >= 0) & (column % stride == 0)
-        row = np.repeat(np.arange(len(lines)), counts)[kept]
-        pieces.append(np.stack((vertices[row], _places(words[kept], lines[row], ids)), axis=1))
+        if lead or has_edge_weights:
+            column = np.arange(len(words)) - np.repeat(counts.cumsum() - counts + lead, counts)
+            words, counts = words.filter((column >= 0) & (column % stride == 0)), (counts - lead).clip(0) // stride
+        u, v = np.repeat(vertices, counts), _places(words, np.repeat(lines, counts), ids)
+        ups.append((u << 32 | v)[u <= v])
+        downs.append((v << 32 | u)[u >= v])
     if seen < len(ids):
         raise InputError(f"the METIS header declares {len(ids):,} vertices, but {seen:,} lines follow")
-    pairs = np.concatenate(pieces)
-    u, v = pairs.T
-    if not np.array_equal(np.sort(u << 32 | v), np.sort(v << 32 | u)):
+    keys = np.sort(np.concatenate(ups))
+    if not np.array_equal(keys, np.sort(np.concatenate(downs))):
         raise InputError("METIS lists each edge at both of its ends, and this file does not")
-    check_count(pairs := pairs[u <= v], edges)
+    check_count(pairs := np.stack((keys >> 32, keys & 2**32 - 1), axis=1), edges)
     return Raw(pairs, ids, symmetric=True)
 
 
@@ -102,35 +105,44 @@ def _tagged(path: Path, skip: int, ids: range, edges: int | None, tag: str, igno
     check_size("edges", edges or 0)
     pieces = [NO_PAIRS]
     for lines, counts, words in _ragged(path, skip, *ignored):
-        lines, starts, counts = lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
-        _refuse((words[starts] != tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
-        pieces.append(np.stack([_places(words[starts + end], lines, ids) for end in (1, 2)], axis=1))
+        lines, starts, counts = _filled(lines, counts)
+        _refuse(~_is(words.take(starts), tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
+        pieces.append(np.stack([_places(words.take(starts + end), lines, ids) for end in (1, 2)], axis=1))
     pairs = np.concatenate(pieces)
     if edges is not None:
         check_count(pairs, edges)
     return Raw(pairs, ids, symmetric=tag == "e")
 
 
-def _ragged(path: Path, skip: int, *remarks: str) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def _ragged(path: Path, skip: int, *remarks: str) -> Iterator[tuple[np.ndarray, np.ndarray, pa.Array]]:
     """For each block: the numbers of the lines that are not remarks, how many words each has, and all the words."""
-    is_remark = re.compile(rf"\s*[{''.join(remarks)}]").match
     for block in blocks(path, skip):
-        lines = block.text.split("\n")[:-1]
-        kept = ~np.fromiter(map(bool, map(is_remark, lines)), dtype=bool)
-        lines = list(compress(lines, kept.tolist()))
-        counts = np.fromiter(map(len, map(str.split, lines)), dtype=np.int64)
-        yield block.line + np.flatnonzero(kept), counts, np.array(" ".join(lines).split(), dtype=object)
+        lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block.text]), "\n").values[:-1])
+        kept = pc.invert(pc.is_in(pc.utf8_slice_codeunits(lines, 0, 1), pa.array(remarks)))
+        lines = lines.filter(kept)
+        split = pc.ascii_split_whitespace if block.text.isascii() else pc.utf8_split_whitespace
+        words = split(pc.if_else(pc.equal(lines, ""), None, lines))  # An empty line would have one word.
+        yield block.line + np.flatnonzero(kept), np.diff(words.offsets).astype(np.int64), words.flatten()
 
 
-def _integers(words: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def _filled(lines: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The lines that have words, where those start, and how many they are."""
+    return lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
+
+
+def _is(words: pa.Array, tag: str) -> np.ndarray:
+    return np.asarray(pc.equal(words, tag))
+
+
+def _integers(words: pa.Array, lines: np.ndarray) -> np.ndarray:
     try:
-        return words.astype(np.int64)
-    except (ValueError, OverflowError):
-        line, word = next(pair for pair in zip(lines, words, strict=True) if not re.fullmatch(r"-?\d{1,18}", pair[1]))
-        raise LineError(line, f"{word[:80]!r} is not the number of a vertex") from None
+        return np.asarray(words.cast(pa.int64()))
+    except pa.ArrowInvalid:
+        place = pc.index(pc.match_substring_regex(words, "^-?[0-9]{1,18}$"), False).as_py()
+        raise LineError(lines[place], f"{words[place].as_py()[:80]!r} is not the number of a vertex") from None
 
 
-def _places(words: np.ndarray, lines: np.ndarray, ids: range) -> np.ndarray:
+def _places(words: pa.Array, lines: np.ndarray, ids: range) -> np.ndarray:
     values = _integers(words, lines)
     outside = (values < ids.start) | (values >= ids.stop)
     _refuse(outside, lines, f"a vertex is outside the {ids.start} to {ids.stop - 1} that the header declares")

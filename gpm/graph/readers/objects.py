@@ -1,8 +1,11 @@
 """Graphs that are already in memory. Another library is never imported just to recognise its objects."""
 
+import itertools
 import operator
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -88,6 +91,8 @@ def from_frame(frame: Any, columns: Columns | None = None) -> Raw:
     for end in ends:
         if end.hasnans:
             raise InputError(f"an id is missing in column {end.name!r}, row {end.index[end.isna().argmax()]!r}")
+    if all(end.dtype != object and end.dtype.type is str for end in ends):
+        return _from_text(ends)
     u, v = (end.to_numpy() for end in ends)
     return from_array(np.stack((u, v), axis=1, dtype=u.dtype if u.dtype == v.dtype else object))
 
@@ -145,6 +150,15 @@ def _integer_tensor(ids: Tensor) -> Tensor:
     return whole
 
 
+def _from_text(ends: list[Any]) -> Raw:
+    """Arrow numbers two columns of text without making a Python object of each cell."""
+    import pyarrow as pa
+
+    columns = [pa.chunked_array(pa.array(end, pa.large_string())).combine_chunks() for end in ends]
+    coded = pa.concat_arrays(columns).dictionary_encode()
+    return named(coded.indices.to_numpy().reshape(2, -1).T, coded.dictionary.to_pylist())
+
+
 def _from_pairs(pairs: list[Any]) -> Raw:
     kinds = set(map(type, pairs))
     if not all(hasattr(kind, "__len__") and not issubclass(kind, str | bytes | Mapping) for kind in kinds):
@@ -152,20 +166,23 @@ def _from_pairs(pairs: list[Any]) -> Raw:
     if lengths := set(map(len, pairs)) - {2}:
         raise InputError(f"each edge must be a pair of ids, but one has {min(lengths)} values")
     ends = list(chain.from_iterable(pairs))
-    if Tensor in set(map(type, ends)):  # tensors hash by identity, so equal ones would be different ids
+    if Tensor in (kinds := set(map(type, ends))):  # tensors hash by identity, so equal ones would be different ids
         return from_array(torch.tensor(ends).view(-1, 2))
+    if kinds == {int}:
+        with suppress(OverflowError):
+            return Raw(np.fromiter(ends, np.int64, len(ends)).reshape(-1, 2))
     return _from_objects(np.fromiter(ends, dtype=object))
 
 
 def _from_objects(ends: np.ndarray) -> Raw:
     """Ids of any hashable type, two for each edge."""
+    place: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
-        names = list(dict.fromkeys(ends))
+        places = np.fromiter(map(place.__getitem__, ends), np.int32, len(ends))
     except TypeError as error:
         raise InputError(f"an id must be hashable: {error}") from error
-    if None in names or any(map(operator.ne, names, names)):
+    if None in (names := list(place)) or any(map(operator.ne, names, names)):
         raise InputError("an id is missing: there is a None or a NaN among the pairs")
-    place = dict(zip(names, range(len(names)), strict=True))
-    raw = named(np.fromiter(map(place.__getitem__, ends), dtype=np.int32), names)
+    raw = named(places, names)
     ids = np.asarray(raw.names)
     return Raw(ids[raw.pairs]) if ids.dtype == np.int64 else raw  # integers stay open to num_vertices=

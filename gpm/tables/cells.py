@@ -5,14 +5,16 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from gpm.errors import InputError
 
 # How a number is written with each decimal mark. The other mark, or a space, may group thousands.
-DIGITS = r"([1-9]\d{{0,2}}([{other} \xa0']\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+"
+DIGITS = r"([1-9][0-9]{{0,2}}([{other} \xa0'][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+"
 SPELLINGS = {
-    mark: rf"(?i)[+-]?(({DIGITS.format(mark=mark, other=other)})(e[+-]?\d+)?|inf(inity)?)"
+    mark: rf"(?i)[+-]?(({DIGITS.format(mark=mark, other=other)})(e[+-]?[0-9]+)?|inf(inity)?)"
     for mark, other in (".,", ",.")
 }
 # What a date looks like, and the ways to read it.
@@ -92,24 +94,27 @@ def _dates(column: pd.Series, pattern: str, formats: list[str]) -> pd.Series:
 
 def _marks(column: pd.Series) -> set[str]:
     """The decimal marks with which every cell is a number."""
-    fits = {mark: column.str.fullmatch(pattern) for mark, pattern in SPELLINGS.items()}
-    if not any(fit.all() for fit in fits.values()):
-        _refuse(
-            column, ~max(fits.values(), key=np.count_nonzero), "{value!r} is not a number, or a date such as 2027-01-31"
-        )
-    return {mark for mark, fit in fits.items() if fit.all()}
+    marks = set(SPELLINGS)
+    for cells in column.iloc[:100], column:  # The first cells mostly rule one out.
+        marks = {mark for mark in marks if cells.str.fullmatch(SPELLINGS[mark]).all()}
+    if not marks:
+        best = max(map(column.str.fullmatch, SPELLINGS.values()), key=np.count_nonzero)
+        _refuse(column, ~best, "{value!r} is not a number, or a date such as 2027-01-31")
+    return marks
 
 
 def _parsed(column: pd.Series, marks: set[str]) -> pd.Series:
     readings = []
     for mark in sorted(marks):
-        text = column.str.replace(rf"[^\w+\-{mark}]", "", regex=True).str.replace(mark, ".")
-        whole = text.str.fullmatch(r"[+-]?\d+").all()
-        short = text.str.len().le(18).all()
-        numbers = (
-            text.astype(np.int64 if whole else np.float64) if short or not whole else text.map(int).rank(method="dense")
-        )
-        readings.append(numbers)
+        text = pa.array(column, pa.large_string())
+        if mark == "," or pc.any(pc.match_substring_regex(text, r"[^\w.-]")).as_py():
+            text = pc.replace_substring(pc.replace_substring_regex(text, rf"[^\w{mark}-]", ""), mark, ".")
+        whole = pc.all(pc.match_substring_regex(text, "^-?[0-9]+$")).as_py()
+        if whole and pc.max(pc.binary_length(text)).as_py() > 18:
+            numbers = text.to_pandas().map(int).rank(method="dense").to_numpy()
+        else:
+            numbers = np.asarray(text.cast(pa.int64() if whole else pa.float64()))
+        readings.append(pd.Series(numbers, column.index))
     if len(readings) > 1 and not readings[0].rank().equals(readings[1].rank()):
         fault = "is the mark in {value!r} a decimal one? Load the table with gpm.load_table and decimal='.' or ','"
         _refuse(column, readings[0] != readings[1], fault)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpm.errors import InputError
-from gpm.graph.readers.text import ending, head, open_bytes, reading
+from gpm.graph.readers.text import blocks, ending, head, open_bytes, reading
 from gpm.runtime.device import pick_device
 from gpm.tables import generators
 
@@ -89,20 +89,39 @@ def _text(path: Path) -> "pd.DataFrame":
         return width > 1 and 2 * rows > len(lines)
 
     separator = next(filter(fit, SEPARATORS), ";")
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
-        cells = pd.read_csv(
-            file,
-            sep=r"\s+" if separator == " " else separator,
-            names=range(max(widths(separator)) + 1),
-            dtype=str,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            index_col=False,
-        )
+    width = max(widths(separator))
+    cells = _regular(path, separator, width)
+    if cells is None:
+        with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
+            cells = pd.read_csv(
+                file,
+                sep=r"\s+" if separator == " " else separator,
+                names=range(width + 1),
+                dtype=str,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                index_col=False,
+            )
     cells = cells.fillna("").apply(lambda column: column.str.strip())
     cells.attrs["separator"] = separator
     return cells.set_axis(cells.index + 1)
+
+
+def _regular(path: Path, separator: str, width: int) -> "pd.DataFrame | None":
+    """The cells, if every row has them all. Runs of spaces are never regular."""
+    import pyarrow as pa
+
+    from gpm.graph.readers import regular
+
+    if separator == " ":
+        return None
+    parts = []
+    for block in blocks(path):
+        if (columns := regular.split(block.text, separator, width, range(width), blank_rows=True)) is None:
+            return None
+        parts.append(pa.table(columns, list(map(str, range(width)))))
+    return pa.concat_tables(parts).to_pandas().set_axis(range(width), axis=1)
 
 
 def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":

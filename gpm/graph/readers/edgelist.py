@@ -20,11 +20,10 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
-from gpm.graph.readers import doubts
+from gpm.graph.readers import doubts, regular
 from gpm.graph.readers.columns import Columns, by_name
 from gpm.graph.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
 from gpm.graph.readers.raw import Raw, check_count, integers_if_all, named
@@ -139,34 +138,19 @@ def _without_remarks(block: Block, layout: Layout, verbatim: bool) -> Block:
 
 
 def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
-    """The two columns, if quotes enclose whole values, and every line has just one separator between its values."""
+    """The two columns, if every line is regular, with just one separator between its values."""
     text, separator = block.text, layout.separator
-    value, between = f'("([^"]|"")*"|[^"\n{separator}]*)', f"[\n{separator}]"
-    if '"' in text and not pc.match_substring_regex(pa.scalar(text), f"^({value}{between})*$").as_py():
-        return None
     if separator == " " and "\t" in text:
         if " " in text:
             return None
         separator = "\t"
-    data, names = text.encode(), list(map(str, range(layout.width)))
-    ends = [names[end] for end in layout.ends]
-    kept = names if layout.separator == " " else ends  # between spaces, any empty cell shifts the others
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(kept, pa.string()),
-                include_columns=kept,
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
+    kept = (
+        range(layout.width) if layout.separator == " " else layout.ends
+    )  # between spaces, an empty cell shifts others
+    columns = regular.split(text, separator, layout.width, kept)
+    if columns is None or any(column.null_count for column in columns):
         return None
-    return None if any(column.null_count for column in table.columns) else [table[end].combine_chunks() for end in ends]
+    return [columns[kept.index(end)] for end in layout.ends]
 
 
 def _split_any(block: Block, layout: Layout) -> list[pa.Array]:

@@ -131,6 +131,8 @@ def test_a_header_leaves_integer_labels_integers(tmp_path):
     assert list(gpm.load([(0, 1)], labels=path).labels.code_of) == [5, 6]
     with pytest.raises(gpm.InputError, match=r"kinds\.csv: the vertex 2 has no label"):
         gpm.load([(0, 2)], labels=path)
+    with pytest.raises(gpm.InputError, match="no row has a vertex's id, such as 5"):
+        gpm.load([(5, 6)], labels=path)
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,8 @@ def _from_file(path: Path, ids: Sequence[Hashable]) -> dict[Hashable, Hashable]:
         raise InputError("a file of labels has two columns, an id and its label")
     vertex_of = {unicodedata.normalize("NFC", str(vertex)): vertex for vertex in ids}
     rows = [(vertex_of[name], label) for name, label in _rows(cells) if name in vertex_of and label]
+    if ids and not rows:
+        raise InputError(f"no row has a vertex's id, such as {ids[0]!r}, and then a label")
     return _mapping(zip((row[0] for row in rows), integers_if_all([row[1] for row in rows]), strict=True))
 
 

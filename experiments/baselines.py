@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 import warnings
 from collections import Counter
-from itertools import takewhile
+from collections.abc import Iterator
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+import gpm
 from gpm.errors import InputError
 from gpm.experiments.clock import TimeLimit
 from gpm.experiments.job import Job
+from gpm.experiments.sampling import labelled_queries
 from gpm.experiments.solvers import SelfTimed, Unavailable
 from gpm.graph.graph import Graph
+from gpm.patterns import names
+from gpm.patterns.pattern import Pattern
 
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 
@@ -26,19 +31,48 @@ class Igraph:
     def __init__(self, graph: Graph, job: Job) -> None:
         import igraph
 
-        self.graph = igraph.Graph(n=graph.num_vertices, edges=_edges(graph))
+        self.source, self.graph = graph, igraph.Graph(n=graph.num_vertices, edges=_edges(graph))
 
-    def triangles(self) -> int:
+    def triangles(self, per: str | None = None) -> int | Tensor:
+        if per not in (None, "vertex"):
+            raise Unavailable("igraph counts triangles in all or per vertex")
         # Local transitivity counts the triangles at each vertex without listing them.
         degrees = np.array(self.graph.degree(), dtype=float)
         closed = np.array(self.graph.transitivity_local_undirected(mode="zero")) * degrees * (degrees - 1) / 2
-        return int(closed.round().sum()) // 3
+        return torch.from_numpy(closed.round()).long() if per else int(closed.round().sum()) // 3
 
     def cliques(self, k: int) -> int:
         return len(self.graph.cliques(k, k))
 
     def maximal_cliques(self, min_size: int) -> int:
         return len(self.graph.maximal_cliques(min_size))
+
+    def list_maximal_cliques(self, min_size: int) -> Iterator["gpm.Cliques"]:
+        cliques = self.graph.maximal_cliques(min_size)
+        places = np.fromiter(chain.from_iterable(map(sorted, cliques)), dtype=np.int64)
+        yield gpm.Cliques(np.cumsum([0, *map(len, cliques)]), self.source.ids[places])
+
+    def subgraphs(self, pattern: Any) -> int:
+        if not (pattern := gpm.pattern(pattern)).plain:
+            raise Unavailable("this baseline takes patterns without labels")
+        shape = self._of(pattern)
+        return self.graph.count_subisomorphisms_vf2(shape) // shape.count_automorphisms()
+
+    def motifs(self, size: int) -> dict[str, int]:
+        counts = self.graph.motifs_randesu(size)
+        return {name: int(counts[self._of(motif).isoclass()]) for name, motif in names.motifs(size).items()}
+
+    def queries(self, walk: int, labels: int, queries: int) -> int:
+        graph, drawn = labelled_queries(self.source, walk, labels, queries)
+        assert graph.labels
+        colours, code_of = graph.labels.codes.tolist(), graph.labels.code_of
+        return sum(
+            self.graph.count_subisomorphisms_vf2(self._of(query), colours, [code_of[x] for x in query.labels or ()])
+            for query in drawn
+        )
+
+    def _of(self, pattern: Pattern) -> Any:
+        return type(self.graph)(list(pattern.edges))
 
     def maximum_clique(self) -> int:
         return self.graph.clique_number()

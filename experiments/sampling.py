@@ -4,7 +4,7 @@ from statistics import median
 from typing import Any
 
 import gpm
-from gpm.errors import InputError
+from gpm.errors import InputError, whole_number
 
 
 def estimate(
@@ -39,6 +39,20 @@ def q_error(
         found = max(gpm.estimate_embeddings(graph, query, samples, seed, plan=plan).value or 1.0, 1.0)
         errors.append(max(found / truth, truth / found))
     return median(errors)
+
+
+def count_queries(graph: gpm.Graph, walk: int, labels: int, queries: int, plan: Any = None) -> int:
+    """The exact embeddings of some random labelled queries, together."""
+    graph, drawn = labelled_queries(graph, walk, labels, queries)
+    return sum(gpm.count_embeddings(graph, query, plan=plan) for query in drawn)
+
+
+def labelled_queries(graph: gpm.Graph, walk: int, labels: int, queries: int) -> tuple[gpm.Graph, list[gpm.Pattern]]:
+    """The graph with seeded labels, and queries drawn from it. Warm calls find both made."""
+    graph, seeds = _labelled(graph, labels), range(whole_number("queries", queries, 1))
+    return graph, graph.index(
+        ("queries", walk, queries), lambda: [gpm.random_query(graph, walk, seed) for seed in seeds]
+    )
 
 
 def _labelled(graph: gpm.Graph, labels: int | None) -> gpm.Graph:

@@ -157,6 +157,15 @@ def test_baselines_agree_with_gpm(run):
     assert statuses(done).count("unavailable") == 3
 
 
+def test_igraph_agrees_on_patterns_listings_and_vertices(run):
+    done = run("-m", "experiment=tasks", "size=smoke", "data=kron-5", "repeats=0")
+    assert statuses(done) == ["ok"] * 12 and all(record.answer for record in done.records)
+    assert len({repr((record.question, record.answer)) for record in done.records}) == 6
+    for solver in "gpm", "igraph":
+        run("task=list-maximal-cliques", "data=kron-5", f"solver={solver}", f"output={solver}.txt")
+    assert sorted(Path("gpm.txt").read_text().splitlines()) == sorted(Path("igraph.txt").read_text().splitlines())
+
+
 def test_an_external_program_is_a_row(run, tmp_path):
     (tmp_path / "solver").mkdir()
     Path("rival.py").write_text(

@@ -4,7 +4,6 @@ import os
 import re
 from typing import Any
 
-import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from gpm.errors import InputError
@@ -15,8 +14,12 @@ PATH_SETTINGS = ("data", "output", "results", "checkpoint", "task.pattern", "rea
 # Hydra's grammar has no way to write a key such as `Größe`, so a map with one travels as text.
 COLUMN_MAPS = ("task.sense", "task.weights")
 ODD_MAP = re.compile(r"\{[^{}\\]*([^\x00-\x7f]|[()\[\]=&#'\"])[^{}\\]*\}")
-ENTRY = re.compile(r"""\s*(?P<quote>['"]?)(?P<name>.+?)(?P=quote)\s*:\s*(?P<value>[^:,]+?)\s*(,|$)""")
+ENTRY = re.compile(
+    r"""\s*(?P<quote>['"])?(?P<name>(?(quote).+?|[^:,]+?))(?(quote)(?P=quote))\s*:\s*(?P<value>[^:,]+?)\s*(,|$)"""
+)
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 ACCENTED = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
+SPELT_OUT = re.compile(r"""[{]|[\[,]\s*['"]""")  # A map, or quotes of the user's own.
 # These change neither the jobs of a sweep nor its folder.
 INCIDENTAL = re.compile(
     r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|checkpoint\w*|gpus|hydra[./]launcher)[.=]"
@@ -55,10 +58,17 @@ def invocations(arguments: list[str]) -> list[list[str]]:
 def column_maps(task: dict[str, Any]) -> dict[str, Any]:
     """Those of a task's arguments that travelled as text, as maps again."""
     return {
-        name: {entry["name"]: yaml.safe_load(entry["value"]) for entry in ENTRY.finditer(value[1:-1])}
+        name: _column_map(value)
         for name, value in task.items()
         if f"task.{name}" in COLUMN_MAPS and isinstance(value, str) and value.startswith("{")
     }
+
+
+def _column_map(text: str) -> dict[str, Any]:
+    if ENTRY.sub("", text[1:-1]).strip():
+        raise InputError(f"cannot read {text!r}; write {{COLUMN:VALUE,COLUMN:VALUE}}")
+    entries = {entry["name"]: entry["value"] for entry in ENTRY.finditer(text[1:-1])}
+    return {name: float(value) if re.fullmatch(NUMBER, value) else value for name, value in entries.items()}
 
 
 def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -78,7 +88,7 @@ def _protect(override: str, sweep: bool) -> str:
         return f"{key}={_quote(value)}"
     structured = value.startswith(("[", "{")) and "." in key  # A pattern's edges, or labels.
     word = value == "null" or (key == "checkpoint" and value.lower() in ("true", "false"))
-    if word or value.startswith(("'", '"')) or (structured and re.search("['\"{]", value)):
+    if word or value.startswith(("'", '"')) or (SPELT_OUT.search(value) and (structured or key not in PATH_SETTINGS)):
         return override
     if key not in PATH_SETTINGS or structured:
         return key + equals + ACCENTED.sub(lambda text: _quote(text[0].strip()), value)

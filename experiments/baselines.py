@@ -59,8 +59,8 @@ class Igraph:
         return self.graph.count_subisomorphisms_vf2(shape) // shape.count_automorphisms()
 
     def motifs(self, size: int) -> dict[str, int]:
-        counts = self.graph.motifs_randesu(size)
-        return {name: int(counts[self._of(motif).isoclass()]) for name, motif in names.motifs(size).items()}
+        motifs, counts = names.motifs(size), self.graph.motifs_randesu(size)
+        return {name: int(counts[self._of(motif).isoclass()]) for name, motif in motifs.items()}
 
     def queries(self, walk: int, labels: int, queries: int) -> int:
         graph, drawn = labelled_queries(self.source, walk, labels, queries)

@@ -1,6 +1,5 @@
 """Label propagation as tasks of the command, which needs a tensor or a number for an answer."""
 
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -15,14 +14,18 @@ from gpm.runtime.plan import PlanLike
 AnyGraph = Graph | CompressedGraph
 
 
-def read(source: str, **options: Any) -> AnyGraph:
-    """`gpm.load`, which here takes a compressed graph's file too."""
-    if "labels" in options:
-        raise InputError("read.labels is for patterns; first labels are given in the library, as initial= or fixed=")
+def read(
+    source: str,
+    directed: bool | None = None,
+    num_vertices: int | None = None,
+    format: str | None = None,
+    columns: list | None = None,
+) -> AnyGraph:
+    """`gpm.load` without the labels that patterns match. It takes a compressed graph's file too."""
     if not ((path := locate(source)) and is_compressed_graph(path)):
-        return load(source, **options)
-    if options:
-        raise InputError(f"read.{min(options)} does not apply to a compressed graph")
+        return load(source, directed or False, num_vertices, format=format, columns=columns)
+    if any(option is not None for option in (directed, num_vertices, format, columns)):
+        raise InputError("no read setting applies to a compressed graph")
     return CompressedGraph.load(path)
 
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEPARATORS = "\t;|, "  # In order of preference: a comma or a space is often part of a value.
-PARQUET = (".parquet", ".pq")
 
 
 def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:
@@ -31,10 +30,7 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
     named = isinstance(source, str | os.PathLike)
     if named and (path := Path(source).expanduser()).is_file():
         with reading(path):
-            table = cells_of(path, sheet)
-            if ending(path) not in PARQUET:
-                table = _with_header(table)
-                table.attrs["file"] = path.name
+            table = _read(path, sheet)
     elif named and not generators.NAME.fullmatch(str(source)):
         raise InputError(f"{source}: no such file or table generator (such as anti-100000-8)")
     elif sheet is not None:
@@ -49,8 +45,7 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
     return table
 
 
-def cells_of(path: Path, sheet: str | None = None) -> "pd.DataFrame":
-    """All of a file's cells. Only in Parquet is the header told from the rows."""
+def _read(path: Path, sheet: str | None) -> "pd.DataFrame":
     import pandas as pd
 
     kind = ending(path)
@@ -58,7 +53,11 @@ def cells_of(path: Path, sheet: str | None = None) -> "pd.DataFrame":
         raise InputError("sheet= applies to .xlsx files")
     if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
         raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
-    return pd.read_parquet(path) if kind in PARQUET else _sheet(path, sheet) if kind == ".xlsx" else _text(path)
+    if kind in (".parquet", ".pq"):
+        return pd.read_parquet(path)
+    frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(path))
+    frame.attrs["file"] = path.name
+    return frame
 
 
 def _sheet(path: Path, name: str | None) -> "pd.DataFrame":
@@ -142,7 +141,9 @@ def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
     names = [str(cell) for cell in cells.iloc[0]]
     if all(is_value(name) for name in names if name) and names[:3] != ["", "0", "1"]:
         for row, title in above.iterrows():
-            if all(is_value(cell) for cell in title if cell):
+            given = [cell for cell in title if cell]
+            sizes = {str(len(cells)), str(len(names))}  # Published tables often begin with these.
+            if all(map(is_value, given)) and not sizes.issuperset(given):
                 raise InputError(f"row {row} has fewer values than the others; complete it or delete it")
         return cells.set_axis(range(len(names)), axis=1)
     if re.fullmatch(r"(?i)(grand )?(totals?|sum|average|mean):?", last := str(cells.iloc[-1, 0])):

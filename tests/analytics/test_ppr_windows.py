@@ -27,6 +27,7 @@ def stream_of(tmp_path, text, **options):
         ("1 2 2024-05-17 09:30:00\n2 3 2024-05-17 09:10:00\n", {}, [[2, 3], [1, 2]]),
         ("1 2 2024-05-17 09:30:00\n2 3 2024-05-17 09:10:00\n", {"time": 2}, [[2, 3], [1, 2]]),
         ("u,v,date,time\n1,2,2024-05-18,08:00\n2,3,2024-05-17,09:10\n", {}, [[2, 3], [1, 2]]),
+        ("u,v,date,duration\n1,2,2024-05-17,10:00\n2,3,2024-05-17,09:00\n", {}, [[1, 2], [2, 3]]),
         ("u;v;date\n1;2;01.02.2027\n2;3;31.01.2027\n", {}, [[2, 3], [1, 2]]),
         ("src,dst,sent,size\n1,2,8,1\n2,3,7,2\n", {"time": "sent"}, [[2, 3], [1, 2]]),
     ],
@@ -81,3 +82,8 @@ def test_a_recorded_sum(data_dir):
 def test_a_recorded_sum_has_a_tolerance():
     answer = next(case.answer for case in rivals.cases() if case.job == "ppr")
     assert [answer + error != answer for error in (-0.01, -1e-4, 1e-4, 0.01)] == [True, False, False, True]
+
+
+def test_a_time_of_day_keeps_its_half_of_the_day(tmp_path):
+    with pytest.raises(gpm.InputError, match="'AM' would be lost"):
+        stream_of(tmp_path, "2 3 2024-05-17 10:10 AM\n1 2 2024-05-17 09:30 PM\n", time=2)

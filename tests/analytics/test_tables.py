@@ -125,5 +125,7 @@ def test_a_short_first_row_is_no_title_and_long_doubles_are_not_rounded(tmp_path
     (path := tmp_path / "rows.csv").write_text("1,1,,,\n" + "2,2,2,2,2\n" * 3)
     with pytest.raises(gpm.InputError, match="row 1 has fewer values"):
         gpm.skyline(path)
+    path.write_text("3 5\n" + "2 2 2 2 2\n" * 3)
+    assert gpm.skyline(path).tolist() == [True] * 3
     with pytest.raises(gpm.InputError, match="cannot be compared"):
         gpm.skyline(np.ones((2, 2), dtype=np.longdouble))

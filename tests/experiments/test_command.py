@@ -104,7 +104,9 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("report.figure=bars", "only a sweep has a report"),
         ("read.directed=no", "directed must be true or false"),
         ("task=skyline read.directed=true", "read settings do not fit the task skyline"),
-        ("task=labels read.labels=kinds.csv", "read.labels is for patterns"),
+        ("task=labels read.labels=kinds.csv", "unexpected keyword argument 'labels'"),
+        ("task=skyline task.sense={Größe:max,price}", "write {COLUMN:VALUE"),
+        ("task=motifs task.size=2 solver=igraph", "3, 4 or 5 vertices"),
         ("gpus=2", "torchrun spreads one job"),
         ("-m gpus=[0,1]", "gpus must be all or how many"),
         ("gpus=all hydra/launcher=slurm", "choose one of"),
@@ -207,6 +209,7 @@ def test_columns_with_accents_and_brackets_can_be_named(run):
     assert "1 rows" in run("task=skyline", "data=flats.csv", *weighted).out
     Path("paid.csv").write_text("Zahler,Empfänger,Betrag\na,b,1\nb,c,2\nc,a,3\n")
     assert "answer    1" in run("task=triangles", "data=paid.csv", "read.columns=[Zahler,Empfänger]").out
+    assert "answer    1" in run("task=triangles", "data=paid.csv", "read.columns=[Zahler,'Empfänger']").out
 
 
 def test_communities_have_the_users_names_also_from_a_compressed_file(run):

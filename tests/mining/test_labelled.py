@@ -2,6 +2,7 @@
 
 import random
 import tarfile
+from contextlib import nullcontext
 from math import comb
 
 import igraph
@@ -124,6 +125,22 @@ def test_files_and_frames_of_labels_for_named_vertices(tmp_path, text):
     for labels in tmp_path / "kinds.csv", tmp_path / "kinds.parquet", frame, frame.set_index("id"):
         found = gpm.load([("ann", "bo"), ("bo", "Zoë")], labels=labels).labels
         assert [list(found.code_of)[code] for code in found.codes] == ["shop", "bank", "shop"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,label\n0,a;b\n1,\tc|d,\n", ["a;b", "c|d"]),
+        ('% x, y\n0 bank # closed\n1\t"coffee shop"\n', ["bank", "coffee shop"]),
+        ("0 bank\n1 coffee shop\n", "line 2: expected an id and one label"),
+        ("id,age,kind\n0,30,\n1,50,shop\n", "line 3: expected an id and one label"),
+        ("0,a\n1,\n", "the vertex 1 has no label"),
+    ],
+)
+def test_no_label_is_cut_short(tmp_path, text, expected):
+    (path := tmp_path / "kinds.txt").write_text(text)
+    with pytest.raises(gpm.InputError, match=expected) if isinstance(expected, str) else nullcontext():
+        assert list(gpm.load([(0, 1)], labels=path).labels.code_of) == expected
 
 
 def test_a_header_leaves_integer_labels_integers(tmp_path):

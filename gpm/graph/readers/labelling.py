@@ -1,14 +1,14 @@
 """Labels of vertices and edges, as users give them."""
 
 import os
-import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from gpm.errors import InputError
-from gpm.graph.readers.raw import Raw, integers_if_all
-from gpm.graph.readers.text import reading
+from gpm.graph.readers import label_files
+from gpm.graph.readers.raw import Raw
+from gpm.graph.readers.text import ending, reading
 
 
 def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
@@ -39,7 +39,11 @@ def of_vertices(labels: Any, ids: Sequence[Hashable]) -> list[Hashable]:
     """The label of each id, from a file, a mapping, or a sequence that lines up with the ids."""
     if isinstance(labels, Path):
         with reading(labels):
-            return _complete(list(map(_from_file(labels, ids).get, ids)), ids, "vertex")
+            if ending(labels) in (".parquet", ".pq"):
+                import pandas as pd
+
+                return of_vertices(_mapping(_rows(pd.read_parquet(labels))), ids)
+            return of_vertices(_mapping(label_files.read(labels, ids)), ids)
     if isinstance(labels, Mapping):
         return _complete(list(map(labels.get, ids)), ids, "vertex")
     labels = _listed(labels, "labels")
@@ -97,30 +101,9 @@ def _complete(values: list[Any], owners: Sequence[Hashable], kind: str) -> list[
     return values
 
 
-def _from_file(path: Path, ids: Sequence[Hashable]) -> dict[Hashable, Hashable]:
-    """Two columns, an id and its label. Rows that name no vertex are passed over, and with them titles and a header."""
-    from gpm.tables.load import cells_of
-
-    cells = cells_of(path)
-    cells = cells.reset_index() if any(cells.index.names) else cells
-    cells = cells.astype(object).where(cells.notna(), "").map(lambda cell: unicodedata.normalize("NFC", str(cell)))
-    cells = cells.set_axis(range(cells.shape[1]), axis=1)
-    cells = cells[(cells != "").sum(axis=1) > 1]
-    cells = cells.loc[:, 2 * (cells != "").sum() > len(cells)]
-    if cells.shape[1] == 3 and cells.iloc[0, 0] == "":  # pandas' index
-        cells = cells.iloc[:, 1:]
-    if cells.shape[1] != 2:
-        raise InputError("a file of labels has two columns, an id and its label")
-    vertex_of = {unicodedata.normalize("NFC", str(vertex)): vertex for vertex in ids}
-    rows = [(vertex_of[name], label) for name, label in _rows(cells) if name in vertex_of and label]
-    if ids and not rows:
-        raise InputError(f"no row has a vertex's id, such as {ids[0]!r}, and then a label")
-    return _mapping(zip((row[0] for row in rows), integers_if_all([row[1] for row in rows]), strict=True))
-
-
 def _rows(table: Any) -> Iterable[tuple[Any, Any]]:
     """The ids and labels of a Series or a DataFrame."""
-    if table.ndim == 2 and table.shape[1] == 2:
+    if table.ndim == 2 and table.shape[1] == 2 and not any(table.index.names):
         return zip(*(column.tolist() for _, column in table.items()), strict=True)
     if table.ndim == 2 and table.shape[1] != 1:
         raise InputError("a table of labels has two columns, an id and its label, or one with the ids as its index")

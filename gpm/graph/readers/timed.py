@@ -20,6 +20,7 @@ from gpm.runtime.device import pick_device
 
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
 DAY_AND_HOUR = re.compile(r"\d{4}-\d\d-\d\d \d\d?:\d\d.*")
+HALF_OR_ZONE = re.compile(r"(?i)[AP]M|[+-][01]\d:?[034][05]")
 TIME_TYPES = (pa.int64(), pa.float64(), pa.timestamp("ns"), pa.timestamp("ns", "UTC"))
 
 
@@ -77,7 +78,10 @@ def _time_columns(layout: Layout, time: str | int | None) -> list[int]:
         places = [place for place, name in enumerate(names) if name in wanted]
     cells = [cell.strip() for cell in layout.first.cells] if layout.first else []
     for day in range(len(cells) - 1):
-        if places and {*places} <= {day, day + 1} and DAY_AND_HOUR.fullmatch(" ".join(cells[day : day + 2])):
+        chosen = places and {*places} <= {day, day + 1} and all(name in TIME_NAMES for name in names[day : day + 2])
+        if chosen and DAY_AND_HOUR.fullmatch(" ".join(cells[day : day + 2])):
+            if any(map(HALF_OR_ZONE.fullmatch, cells[day + 2 : day + 3])):
+                raise InputError(f"{cells[day + 2]!r} would be lost; write times as 2024-05-17T21:30:00+09:00")
             return [day, day + 1]
     if len(places) != 1 or places[0] in layout.ends or not 0 <= places[0] < layout.width:
         raise InputError("cannot tell which column holds the times; give its name or place as read.time=")

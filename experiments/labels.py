@@ -1,6 +1,5 @@
 """Label propagation as tasks of the command, which needs a tensor or a number for an answer."""
 
-
 import torch
 from torch import Tensor
 

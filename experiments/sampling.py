@@ -32,9 +32,8 @@ def q_error(
     graph: gpm.Graph, walk: int, dense: bool, queries: int, samples: int, labels: int | None = None, plan: Any = None
 ) -> float:
     """The median, over some random queries, of the factor by which the estimate misses the exact count."""
-    graph, errors = _labelled(graph, labels), []
-    for seed in range(queries):
-        query = gpm.random_query(graph, walk, seed, dense)
+    (graph, drawn), errors = labelled_queries(graph, walk, labels, queries, dense), []
+    for seed, query in enumerate(drawn):
         truth = gpm.count_embeddings(graph, query)
         found = max(gpm.estimate_embeddings(graph, query, samples, seed, plan=plan).value or 1.0, 1.0)
         errors.append(max(found / truth, truth / found))
@@ -47,11 +46,13 @@ def count_queries(graph: gpm.Graph, walk: int, labels: int, queries: int, plan: 
     return sum(gpm.count_embeddings(graph, query, plan=plan) for query in drawn)
 
 
-def labelled_queries(graph: gpm.Graph, walk: int, labels: int, queries: int) -> tuple[gpm.Graph, list[gpm.Pattern]]:
+def labelled_queries(
+    graph: gpm.Graph, walk: int, labels: int | None, queries: int, dense: bool = True
+) -> tuple[gpm.Graph, list[gpm.Pattern]]:
     """The graph with seeded labels, and queries drawn from it. Warm calls find both made."""
     graph, seeds = _labelled(graph, labels), range(whole_number("queries", queries, 1))
     return graph, graph.index(
-        ("queries", walk, queries), lambda: [gpm.random_query(graph, walk, seed) for seed in seeds]
+        ("queries", walk, queries, dense), lambda: [gpm.random_query(graph, walk, seed, dense) for seed in seeds]
     )
 
 

@@ -13,8 +13,16 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 DAMAGE = (
-    *(OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, SyntaxError),
-    *(TokenError, BadZipFile, zlib.error),
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    BadZipFile,
+    zlib.error,
 )
 """What zipfile, NumPy and json raise for a damaged file."""
 

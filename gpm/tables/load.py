@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpm.errors import InputError
+from gpm.graph.readers.layout import SEPARATORS
 from gpm.graph.readers.text import blocks, ending, head, open_bytes, reading
 from gpm.runtime.device import pick_device
 from gpm.tables import generators
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SEPARATORS = "\t;|, "  # In order of preference: a comma or a space is often part of a value.
 
 
 def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:

@@ -144,9 +144,8 @@ def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
         if " " in text:
             return None
         separator = "\t"
-    kept = (
-        range(layout.width) if layout.separator == " " else layout.ends
-    )  # between spaces, an empty cell shifts others
+    # Between spaces, any empty cell shifts the others.
+    kept = range(layout.width) if layout.separator == " " else layout.ends
     columns = regular.split(text, separator, layout.width, kept)
     if columns is None or any(column.null_count for column in columns):
         return None

@@ -12,7 +12,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from gpm.errors import InputError
-from gpm.graph.readers.layout import SAMPLE, SEPARATORS, reader, single_spaced
+from gpm.graph.readers.layout import SAMPLE, SEPARATORS, cells_of, reader, single_spaced
 from gpm.graph.readers.raw import integers_if_all
 from gpm.graph.readers.text import LineError, blocks
 
@@ -24,15 +24,11 @@ def read(path: Path, ids: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]
     if (mark := lines[0][:1]) in ("\t", ";", ",") and lines[0].count(mark) == 2:  # pandas' index
         lines = [line.partition(mark)[2] for line in lines]
 
-    def cells(line: str, separator: str) -> list[str]:
-        text = single_spaced(line + "\n") if separator == " " else line
-        return next(reader([text], separator, strict=False))
-
     ending = (
         separator
         for line in lines
         for separator in SEPARATORS
-        if len(row := cells(line, separator)) > 1 and row[0].strip() in vertex_of
+        if len(row := cells_of(line, separator)) > 1 and row[0] in vertex_of
     )
     if not (fitting := Counter(islice(ending, SAMPLE))):
         raise InputError(f"no row has a vertex's id, such as {next(iter(ids), 0)!r}, and then a label")

@@ -55,6 +55,12 @@ def single_spaced(text: str) -> str:
     return text.replace(" \n", "\n").replace("\n ", "\n").removeprefix(" ")
 
 
+def cells_of(line: str, separator: str) -> list[str]:
+    """The values of one line, without the spaces around them, if this were its separator."""
+    text = single_spaced(line + "\n") if separator == " " else line
+    return [cell.strip() for cell in next(reader([text], separator, strict=False))]
+
+
 def sniff(lines: list[str], columns: Columns | None, verbatim: bool) -> Layout | None:
     """The layout of the file that begins with these lines, or None if they hold no rows."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(SEPARATORS)]
@@ -91,8 +97,7 @@ def sniff(lines: list[str], columns: Columns | None, verbatim: bool) -> Layout |
 def _split(lines: list[tuple[int, str]], separator: str) -> list[Row]:
     rows = []
     for number, line in lines:
-        text = single_spaced(line + "\n") if separator == " " else line
-        if any(cells := [cell.strip() for cell in next(reader([text], separator, strict=False))]):
+        if any(cells := cells_of(line, separator)):
             rows.append(Row(number, cells))
     return rows
 

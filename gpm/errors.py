@@ -1,6 +1,5 @@
 """The errors that a caller can mend. Their messages are written to be shown as they are."""
 
-from collections.abc import Hashable
 from numbers import Integral
 from typing import Any
 
@@ -36,6 +35,6 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 def switch(name: str, value: Any) -> bool:
     """An argument as a bool. Text is refused, since "no" would be true."""
-    if not isinstance(value, Hashable) or value not in (True, False):
+    if type(value).__name__ != "bool":  # Python's or NumPy's, which `gpm --help` must not import.
         raise InputError(f"{name} must be true or false, not {value!r}")
     return bool(value)

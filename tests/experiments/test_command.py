@@ -102,6 +102,7 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("-m task.k=3,4 checkpoint=kept", "two jobs would write kept"),
         ("size=smoke", "name one with experiment"),
         ("report.figure=bars", "only a sweep has a report"),
+        ("overwrite=1", "overwrite must be true or false"),
         ("read.directed=no", "directed must be true or false"),
         ("task=skyline read.directed=true", "read settings do not fit the task skyline"),
         ("task=labels read.labels=kinds.csv", "unexpected keyword argument 'labels'"),

@@ -34,18 +34,32 @@ def groups_per_program(on_gpu: int, width: int, wanted: int) -> int:
     return max(on_gpu, min(power_of_two(wanted), INTERPRETED_TILE // width))
 
 
-def relauncher(kernel: Any, programs: int, **options: Any) -> Callable[..., None]:
-    """Launches a kernel again and again on arguments of the same kinds, without finding the compiled one each time."""
-    compiled = None
+def relauncher(kernel: Any, programs: int, *last: Any, **options: Any) -> Callable[..., None]:
+    """Launches a kernel again and again, on first arguments of the same kinds and on these `last` ones.
 
-    def launch(*arguments: Any) -> None:
-        nonlocal compiled
-        if compiled:
-            compiled(*arguments)
-        elif found := kernel[(programs,)](*arguments, **options):
-            compiled = found[(programs, 1, 1)]
+    Triton takes longer to look at the arguments than a round of a small graph takes to run. So only the first launch
+    goes through it, and the others hand addresses to the kernel that it found. The interpreter finds none.
+    """
+    found: Any = None
+    direct: Any = None
+    addresses: tuple = ()
+
+    def launch(*first: Any) -> None:
+        nonlocal found, direct, addresses
+        if not found:
+            found = kernel[(programs,)](*first, *last, **options)
+            return
+        if not direct:
+            direct, addresses = found[(programs, 1, 1)], _addresses(last)
+        direct(*first, *addresses)
 
     return launch
+
+
+def _addresses(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_addresses, value))
+    return value.data_ptr() if isinstance(value, torch.Tensor) else value
 
 
 def power_of_two(size: int) -> int:

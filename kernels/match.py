@@ -17,8 +17,8 @@ from gpm.kernels.intersections import lower_bound, open_list
 from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, jit, tile, tl
 from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
 
-# A rule's header. The slots of the five lists follow it, and each check has a mask and a value after its slot.
-SOURCE, PARTNER, HEAD, OWN, ROLES, TYPED, ABOVE, BELOW, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(12))
+# A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
+SOURCE, PARTNER, HEAD, OWN, ROLES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))
 NONE = -1
 
 
@@ -63,7 +63,7 @@ def encode(
 
     The list to read is number slot[source], or with a `partner`, that of the edge between the two slots. Keys must be
     neighbours of slot[head], if there is one. If the list is the graph's `own`, source and head may trade places.
-    `lists` are the slots to lie above, lie below and differ from, and those whose edge to the key, if it is cut, must
+    `lists` are the slots to lie above and to differ from, and those whose edge to the key, if it is cut, must
     come after that of the first two slots, which must be cut. A check (slot, mask, value) passes if the kind of the
     arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
     """
@@ -87,7 +87,7 @@ def _list_of(data, vertex, live):
 
 @jit
 def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
-    """The keys to read, and the head. Lists are ascending, so bounds cut them short."""
+    """The keys to read, and the head. Lists are ascending, so a bound cuts them short."""
     live = match[4]
     source = _slot(match, tl.load(rule + SOURCE))
     head = _slot(match, tl.maximum(tl.load(rule + HEAD), 0))
@@ -107,22 +107,19 @@ def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
             tl.where(swap, other_end, end),
             tl.where(swap, source, head),
         )
-    above, below = tl.load(rule + ABOVE), tl.load(rule + BELOW)
+    above = tl.load(rule + ABOVE)
     if above > 0:
-        begin = lower_bound((items, begin, end), _extreme(match, rule + HEADER, above, 1) + 1, live)
-    if below > 0:
-        end = lower_bound((items, begin, end), _extreme(match, rule + HEADER + above, below, -1), live)
+        begin = lower_bound((items, begin, end), _highest(match, rule + HEADER, above) + 1, live)
     return begin, end, head
 
 
 @jit
-def _extreme(match, slots, count, SIGN: tl.constexpr):
-    """The largest of some slots, or with a SIGN of -1 the smallest."""
-    best = _slot(match, tl.load(slots)) * SIGN
+def _highest(match, slots, count):
+    best = _slot(match, tl.load(slots))
     while count > 1:
         count -= 1
-        best = tl.maximum(best, _slot(match, tl.load(slots + count)) * SIGN)
-    return best * SIGN
+        best = tl.maximum(best, _slot(match, tl.load(slots + count)))
+    return best
 
 
 @jit
@@ -192,7 +189,7 @@ def _match(
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     rule = rules + at
-    slots = rule + HEADER + tl.load(rule + ABOVE) + tl.load(rule + BELOW)
+    slots = rule + HEADER + tl.load(rule + ABOVE)
     roles, distinct, checks = tl.load(rule + ROLES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
     turn = place + tl.program_id(0) * tiles * GROUPS + group
     while tiles > 0:

@@ -40,7 +40,7 @@ def _rule(names: list[str], rule: Rule) -> str:
     source = _common(names, rule.source) + (" [from the table]" if rule.shared else " [kept]" * (len(rule.source) > 1))
     text = " & ".join([source, *(_common(names, [position]) for position in sorted(demands.linked - rule.source))])
     text += "".join(f" - {_common(names, [position])}" for position in sorted(demands.unlinked))
-    clauses = {"above": demands.above, "below": demands.below, "not": demands.distinct}
+    clauses = {"above": demands.above, "not": demands.distinct}
     clauses["arcs as in the pattern with"] = frozenset(arc.position for arc in demands.arcs)
     for words, positions in clauses.items():
         if positions:

@@ -35,7 +35,6 @@ class Demands:
     linked: Positions
     unlinked: Positions = frozenset()
     above: Positions = frozenset()
-    below: Positions = frozenset()
     distinct: Positions = frozenset()
     """Earlier matches that nothing else keeps out of the set."""
     arcs: frozenset[Arc] = frozenset()
@@ -131,7 +130,6 @@ def _demands(
     vertex, earlier = vertices[place], dict(enumerate(vertices[:level]))
     linked = frozenset(i for i, other in earlier.items() if other in pattern.neighbours[vertex])
     above = frozenset(i for i, other in earlier.items() if (other, vertex) in less)
-    below = frozenset(i for i, other in earlier.items() if (vertex, other) in less)
     alike = frozenset(i for i, other in earlier.items() if pattern.label(other) == pattern.label(vertex))
     arcs = set()
     if pattern.directed or pattern.edge_labels:
@@ -143,7 +141,7 @@ def _demands(
     # Twins have the same candidates. Under one role, their sets are one set.
     twins = (other for other, near in enumerate(pattern.neighbours) if near == pattern.neighbours[vertex])
     roles = frozenset([next(t for t in twins if pattern.label(t) == pattern.label(vertex))] if pattern.labels else [])
-    return Demands(linked, unlinked, above, below, alike - linked - above - below, frozenset(arcs), roles)
+    return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), roles)
 
 
 class _Sources:
@@ -169,8 +167,8 @@ class _Sources:
             return Rule(demands, source, shared=len(source) > 1)
         # A stored set obeys only the bounds that are known by then, and that bind every set made from it.
         known = frozenset(range(max(source) + 1))
-        bounds = self.bounds.get(source, Demands(source, above=known, below=known))
-        self.bounds[source] = Demands(source, above=bounds.above & demands.above, below=bounds.below & demands.below)
+        bounds = self.bounds.get(source, Demands(source, above=known))
+        self.bounds[source] = Demands(source, above=bounds.above & demands.above)
         self.rule(self.bounds[source], hoist=False)
         return Rule(demands, source)
 

@@ -12,15 +12,15 @@ from torch import Tensor
 from gpm.kernels.lanes import below, constant, jit, only, size_of, tl
 from gpm.kernels.steps.step import Step, has_members, matrix_row
 
-# How a position stands to an earlier one. The plan is a hexadecimal digit for each, a word for each position, and a
+# How a position stands to an earlier one. The plan is a digit for each, a word for each position, and a
 # slash before the tail.
-LINKED, UNLINKED, ABOVE, BELOW = map(tl.constexpr, (1, 2, 4, 8))
+LINKED, UNLINKED, ABOVE = map(tl.constexpr, (1, 2, 4))
 CHOSEN = tl.constexpr(3)  # Position i is tag CHOSEN + i, after the origin, the size, the level and the hub's place.
 
 
 @constant
 def _stands(plan, later, earlier, relation):
-    return bool(int(plan.replace("/", ",").split(",")[later][earlier], 16) & relation)
+    return bool(int(plan.replace("/", ",").split(",")[later][earlier]) & relation)
 
 
 @constant
@@ -42,8 +42,6 @@ def _narrow(at, members, LATER: tl.constexpr, EARLIER: tl.constexpr, vertex, row
         members &= ~row
     if _stands(at.plan, LATER, EARLIER, ABOVE):
         members &= ~below(vertex + 1, at.word)
-    elif _stands(at.plan, LATER, EARLIER, BELOW):
-        members &= below(vertex, at.word)
     elif not _stands(at.plan, LATER, EARLIER, LINKED):
         members &= ~only(vertex, at.word)
     return members
@@ -120,7 +118,7 @@ def counting(relations: Sequence[Sequence[int]], tail: int, matrices: Tensor, st
     matrices[row] is the matrix of a row, and splits[matrix] how many of its vertices rank below the hub.
     """
     last = len(relations) - 1 - tail
-    words = ["".join(f"{relation:x}" for relation in row) for row in relations]
+    words = ["".join(map(str, row)) for row in relations]
     plan = f"{','.join(words[: last + 1])}/{','.join(words[last + 1 :])}"
     shape = tl.constexpr(1), tl.constexpr(CHOSEN.value + last)
     return Step(

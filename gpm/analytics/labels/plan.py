@@ -40,7 +40,7 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     """Complete a plan, and lay the graph's lists out for it. The graph keeps the last layout."""
     lists, budget = _lists(graph, plan)
     streams, compressed = budget is not None and lists.nbytes > budget, lists.codebook is not None
-    hub_degree = 0 if plan.pack is False else plan.hub_degree or _hub_degree(2 * graph.num_edges)
+    hub_degree = 0 if plan.pack is False else plan.hub_degree or _hub_degree(2 * graph.num_edges, graph.num_vertices)
     if hub_degree > LONGEST:
         raise PlanError(f"plan.hub_degree is at most {LONGEST:,}, not {hub_degree:,}")
     key = (compressed, budget if streams else None, plan.resident is not False, hub_degree)
@@ -67,8 +67,10 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     return plan.complete(f"labels on {job}", **defaults), layout
 
 
-def _hub_degree(entries: int) -> int:
-    return min(max(power_of_two(entries // LONG_SHARE), 2 * CHUNK), LONGEST)
+def _hub_degree(entries: int, vertices: int) -> int:
+    """A list of about the mean length is no hub: where all are that long, none keeps the others waiting."""
+    long = max(entries // LONG_SHARE, 3 * entries // max(2 * vertices, 1))
+    return min(max(power_of_two(long), 2 * CHUNK), LONGEST)
 
 
 def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[Stored, int | None]:

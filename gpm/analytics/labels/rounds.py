@@ -21,10 +21,9 @@ from gpm.analytics.replay import Replay
 from gpm.graph.graph import Vertices
 from gpm.kernels.labels.ballot import announce
 from gpm.kernels.labels.chunks import CHUNK
-from gpm.kernels.labels.launch import Repeated
 from gpm.kernels.labels.passes import FOLLOW_FIRST, MEASURE, WAKE
 from gpm.kernels.labels.sweep import BLOCK, Votes
-from gpm.kernels.lanes import ceil_div
+from gpm.kernels.lanes import ceil_div, relauncher
 from gpm.runtime.device import to_device
 from gpm.runtime.trace import advance
 
@@ -73,7 +72,7 @@ class _Run:
         self.ballots = Ballots(self.sweeps, rule, plan.shrink)
         self.follow_first = self.sweeps.bind(FOLLOW_FIRST)
         self.wake = self.sweeps.bind(WAKE, most=self.sweeps.crowd, sparse=True) if plan.skip else None
-        self.speak = Repeated(announce, ceil_div(n, CHUNK), n, votes, rule.hooks, rule.state, CHUNK)
+        self.speak = relauncher(announce, ceil_div(n, CHUNK), n, votes, rule.hooks, rule.state, CHUNK, num_warps=1)
         self.replays: dict[tuple[int, bool], Replay] = {}
         """The first block of rounds, as the last call had it."""
 
@@ -112,7 +111,7 @@ class _Run:
             if self.rule.prepare:
                 self.rule.prepare(votes.labels[number % 2], number)
             if self.rule.announce is not None:
-                self.speak(number)
+                self.speak(number, 0)
             if self.wake and number:
                 self.wake(number)
             (self.follow_first if by_first and not number else self.ballots.count)(number)

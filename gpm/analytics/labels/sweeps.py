@@ -9,10 +9,9 @@ from gpm.analytics.labels.layout import Layout
 from gpm.kernels.labels.ballot import Hooks
 from gpm.kernels.labels.chunks import CHUNK, Chunks
 from gpm.kernels.labels.hubs import Hubs
-from gpm.kernels.labels.launch import Repeated
 from gpm.kernels.labels.passes import EXPAND
 from gpm.kernels.labels.sweep import Pass, Tasks, Votes, select, sweep
-from gpm.kernels.lanes import ceil_div, groups_per_program, processors
+from gpm.kernels.lanes import ceil_div, groups_per_program, processors, relauncher
 from gpm.runtime.device import INTERPRETED, side_stream
 
 PROGRAMS = 96  # For each multiprocessor: four times what it holds, so that the last ones do not run alone for long.
@@ -59,16 +58,17 @@ class Sweeps:
         tile = CHUNK * groups_per_program(1, CHUNK, len(layout.tasks.items) // 4)
         sizes = (votes.labels.shape[1], self.crowd, most)
 
-        def launches(place: int) -> Iterator[Repeated]:
-            def launch(origin: int, chunks: Chunks, *work: object) -> Repeated:
-                return Repeated(sweep, programs, *sizes, origin, tasks, chunks, *work, tile, registers=REGISTERS)
+        def launches(place: int) -> Iterator[Callable[..., None]]:
+            def launch(origin: int, chunks: Chunks, *work: object) -> Callable[..., None]:
+                arguments = (*sizes, origin, tasks, chunks, *work, tile)
+                return relauncher(sweep, programs, *arguments, num_warps=1, maxnreg=REGISTERS)
 
             tasks = layout.tasks._replace(spans=layout.tasks.spans[place])
             if sparse and self.chosen is not None:
                 everything, tasks = tasks, Tasks(self.chosen, tasks.spans.clone(), tasks.degrees)
                 self.counts.append(tasks.spans[1:])
                 grid = max(ceil_div(layout.num_tasks[place], tile), 1)
-                yield Repeated(select, grid, *sizes, everything, tasks, layout.hubs, job, votes, tile)
+                yield relauncher(select, grid, *sizes, everything, tasks, layout.hubs, job, votes, tile, num_warps=1)
             part, words = layout.parts[place], self.words[place]
             assert words is not None
             programs = programs_for(layout.tiles[place], layout.device)

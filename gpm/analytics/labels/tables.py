@@ -10,9 +10,8 @@ from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.rule import Rule
 from gpm.analytics.labels.sweeps import Sweeps, programs_for
 from gpm.kernels.labels.hubs import NOTES, SKETCH_ROWS, STEP, Hubs, elect
-from gpm.kernels.labels.launch import Repeated
 from gpm.kernels.labels.passes import VOTE
-from gpm.kernels.lanes import groups_per_program
+from gpm.kernels.lanes import groups_per_program, relauncher
 from gpm.kernels.lists import starts_of
 from gpm.runtime.memory import cut
 
@@ -85,7 +84,7 @@ class Ballots:
         groups = groups_per_program(1, STEP.value, count)
         sizes = (sweeps.votes.labels.shape[1], sweeps.crowd, count, slot_words)
         programs = programs_for(count, sweeps.layout.device)
-        settle = Repeated(elect, programs, *sizes, hubs, sweeps.votes, rule.hooks, rule.state, groups)
+        settle = relauncher(elect, programs, *sizes, hubs, sweeps.votes, rule.hooks, rule.state, groups, num_warps=1)
 
         def run(round: int, batch: int) -> None:
             vote(round, batch)

@@ -28,12 +28,12 @@ def roots_in_reach(graph: Graph, budget: int) -> int:
 
 def count(graph: Graph, program: Program, plan: Plan, shard: Shard, end: int, budget: int) -> int:
     """The matches whose hub is a root of the shard, and ranks before `end`."""
-    kinds = (step.LINKED.value, step.UNLINKED.value, step.ABOVE.value, step.BELOW.value)
+    kinds = (step.LINKED.value, step.UNLINKED.value, step.ABOVE.value)
     relations = [
         [
             sum(
                 kind
-                for kind, among in zip(kinds, (each.linked, each.unlinked, each.above, each.below), strict=True)
+                for kind, among in zip(kinds, (each.linked, each.unlinked, each.above), strict=True)
                 if earlier in among
             )
             for earlier in range(position)

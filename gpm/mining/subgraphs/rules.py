@@ -28,7 +28,7 @@ def encode(graph: Graph, rule: Rule, slots: Mapping[int | Positions, int], acros
         shift, code = view.KIND_BITS * arc.inward, view.arc_code(graph, arc.label) * arc.present
         if graph.directed or not arc.inward:
             checks.append((slots[arc.position], (2**view.KIND_BITS - 1) << shift, code << shift))
-    bounds = demands.above, demands.below, demands.distinct, demands.linked if across else ()
+    bounds = demands.above, demands.distinct, demands.linked if across else ()
     lists = [[slots[position] for position in each] for each in bounds]
     words = kernel.encode(source, partner, head, own, sum(1 << role for role in demands.roles), typed, lists, checks)
     return words, Reads(tuple({*[source] * own, *(slot for slot, _, _ in checks)}), None if head == NONE else head)

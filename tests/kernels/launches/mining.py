@@ -71,7 +71,7 @@ def compile_searches():
         (orient.counting(some), 32, Lanes(32, 4), (some, range(1)), 0, True),
         (orient.listing(some), 2, Lanes(1, 1), None, 9, False),
         (
-            pattern.counting([[], [5], [1, 5], [1, 2, 8], [1, 1, 0, 0]], 2, some, some, some),
+            pattern.counting([[], [5], [1, 5], [1, 2, 4], [1, 1, 0, 0]], 2, some, some, some),
             8,
             Lanes(2, 1),
             None,

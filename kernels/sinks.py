@@ -1,5 +1,6 @@
 """What `probe` can make of its hits: a total, a count per row, new lists, bit matrices, or counts per edge."""
 
+import torch
 from torch import Tensor
 
 from gpm.kernels.intersections import lower_bound, open_list
@@ -8,14 +9,22 @@ from gpm.kernels.lists import Lists
 from gpm.kernels.matrices import Storage, locate
 from gpm.kernels.probe import Sink
 
-PARTIAL_SUMS = 64  # Programs add to different counters, since atomics on one address take turns.
-_PARTIAL_SUMS = tl.constexpr(PARTIAL_SUMS)
+# Atomics on one cache line take turns, so programs add to several int64 counters, a line apart.
+COUNTERS, APART = tl.constexpr(32), tl.constexpr(16)
+
+
+def new_sums(like: Tensor) -> Tensor:
+    """The counters of a total, on a tensor's device."""
+    return like.new_zeros(COUNTERS.value * APART.value, dtype=torch.int64)
+
+
+def total_of(sums: Tensor) -> int:
+    return sum(sums.cpu().numpy()[:: APART.value].tolist())
 
 
 @jit
 def add_to_total(sums, amounts):
-    """Add a tile to one of PARTIAL_SUMS int64 counters."""
-    tl.atomic_add(sums + tl.program_id(0) % _PARTIAL_SUMS, total(amounts), sem="relaxed")
+    tl.atomic_add(sums + tl.program_id(0) % COUNTERS * APART, total(amounts), sem="relaxed")
 
 
 @jit
@@ -34,7 +43,7 @@ def _finish_total(data, hits, row, live, at):
 
 
 def total_sink(sums: Tensor) -> Sink:
-    """Add the hits to PARTIAL_SUMS counters."""
+    """Add the hits to `new_sums`."""
     return Sink(_no_hits, _count_hits, _finish_total, (sums,))
 
 

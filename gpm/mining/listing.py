@@ -52,7 +52,7 @@ class Cliques:
         return Cliques(offsets - offsets[0], self.vertices[offsets[0] : offsets[-1]])
 
 
-Batch = TypeVar("Batch", Cliques, np.ndarray)
+Listed = TypeVar("Listed", Cliques, np.ndarray)
 
 
 class Found(NamedTuple):
@@ -96,7 +96,7 @@ def cliques(graph: Graph, order: str, about: tuple, find: Callable[[Shard], Iter
         yield Cliques(to_host(offsets), ids_of(graph, places))
 
 
-def stream(graph: Graph, source: Iterator[Batch], limit: int | None, batch_size: int) -> Iterator[Batch]:
+def stream(graph: Graph, source: Iterator[Listed], limit: int | None, batch_size: int) -> Iterator[Listed]:
     """Yield results `batch_size` at most at a time. With a `limit`, one worker searches, and stops after so many."""
     sharing, device = Sharing.now(), working_device(graph.device)
     if limit is not None:
@@ -105,8 +105,8 @@ def stream(graph: Graph, source: Iterator[Batch], limit: int | None, batch_size:
 
 
 def _stream(
-    source: Iterator[Batch], limit: int | None, batch_size: int, sharing: Sharing, device: torch.device
-) -> Iterator[Batch]:
+    source: Iterator[Listed], limit: int | None, batch_size: int, sharing: Sharing, device: torch.device
+) -> Iterator[Listed]:
     while limit != 0:
         with launching_on(device), sharing.again(), phase("search"):
             found = next(source, None)

@@ -189,11 +189,11 @@ class Prober(NamedTuple):
         hoods = batch.hoods
         rows, bitmaps = self.rows(hoods), hoods.tips if self.plan.hub_matrix else None
         with phase("intersect"):
-            sums = rows.head.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
+            sums = sinks.new_sums(rows.head)
             self.run(hoods, rows, sinks.total_sink(sums), Until(bitmaps.ends) if bitmaps else "after")
             if bitmaps:
                 tips.add_triangles(hoods.lists, bitmaps, sums)
-            edges = sum(sums.tolist())
+            edges = sinks.total_of(sums)
         advance(batch.share)
         return edges
 

@@ -94,9 +94,9 @@ def _searches(matrices: Matrices, make_step: Callable[[Tensor], Step], k: int) -
 
 def _triangles(matrices: Matrices) -> int:
     with phase("products"):
-        sums = matrices.layout.starts.new_zeros(sinks.PARTIAL_SUMS, dtype=torch.int64)
+        sums = sinks.new_sums(matrices.layout.starts)
         for bucket, bits in matrices.buckets:
             products.add_triangles(bits, matrices.layout.starts, bucket.matrices, sums)
-        triangles = sum(sums.tolist())
+        triangles = sinks.total_of(sums)
     advance(matrices.batch.share)
     return triangles

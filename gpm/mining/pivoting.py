@@ -22,7 +22,7 @@ from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard
 from gpm.runtime.trace import advance
 
-Leaves = Iterable[tuple[int, int, int]]
+Tallies = Iterable[tuple[int, int, int]]
 """Numbers of held vertices and of pivots, each with a number of leaves that have them."""
 
 INT64_MAX = 2**63 - 1
@@ -40,7 +40,7 @@ def profile(graph: Graph, plan: Plan) -> dict[int, int]:
     return dict(sorted((+counts).items()))
 
 
-def _sizes(found: Leaves) -> Counter[int]:
+def _sizes(found: Tallies) -> Counter[int]:
     """The coefficients of the sum of x^held (1 + x)^pivots, by Horner's rule. Edge roots see no single vertices."""
     by_pivots: dict[int, list[tuple[int, int]]] = {}
     for held, pivots, leaves in found:
@@ -100,11 +100,11 @@ def _matrices(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Iterator
             yield from map(builder.build, builder.parts(batch))
 
 
-def _leaves(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Leaves:
+def _leaves(graph: Graph, plan: Plan, shard: Shard, k: int | None) -> Tallies:
     return chain.from_iterable(map(partial(_search, make_step=pivot.counting, k=k), _matrices(graph, plan, shard, k)))
 
 
-def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Leaves:
+def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Tallies:
     """The leaves that hold k-cliques, or with no k every leaf."""
     batch, most = matrices.batch, matrices.layout.most_columns
     low, high = (k - batch.hoods.level,) * 2 if k else (0, most)
@@ -122,7 +122,7 @@ def _search(matrices: Matrices, make_step: Callable[[Tensor, Tensor], Step], k: 
     return zip((held + batch.hoods.level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True)
 
 
-def _cliques(leaves: Leaves, k: int) -> int:
+def _cliques(leaves: Tallies, k: int) -> int:
     return sum(number * comb(pivots, k - held) for held, pivots, number in leaves)
 
 

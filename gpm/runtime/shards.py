@@ -38,7 +38,7 @@ GROWTH = 16  # Under a checkpoint, the first shard is one unit, and each is at m
 BITE, SMALLEST_BITE = 0.75, 1 / 8
 
 Total = TypeVar("Total", int, Counter[int], Tensor)
-Batch = tuple[Tensor, ...]
+Tensors = tuple[Tensor, ...]
 
 
 class Subject(Protocol):
@@ -141,7 +141,7 @@ def total(graph: Subject, about: tuple, count: Callable[[Shard], Total]) -> Tota
     return workers.add_up(own) if first is None else sum(others, first)  # type: ignore[return-value]
 
 
-def listed(graph: Subject, about: tuple, find: Callable[[Shard], Iterator[Batch]]) -> Iterator[Batch]:
+def listed(graph: Subject, about: tuple, find: Callable[[Shard], Iterator[Tensors]]) -> Iterator[Tensors]:
     """What `find` yields over all shards, each batch to one worker. A checkpoint stores all before the first."""
     workers, saved = sharing = Sharing.now()
     if sharing.alone:

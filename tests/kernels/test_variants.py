@@ -1,7 +1,8 @@
 """A new graph, or a new k, must not compile a kernel again.
 
 Triton compiles a variant for each combination of constants, of pointers' types and alignments, and of whether each
-integer is 1 or a multiple of 16. The interpreter compiles nothing, but it sees the same arguments.
+integer is 1 or a multiple of 16. A GPU tells which one it ran. The interpreter compiles nothing, but it sees the same
+arguments.
 """
 
 import inspect
@@ -9,6 +10,7 @@ import inspect
 import numpy as np
 import pytest
 import torch
+from triton.runtime import JITFunction
 
 import gpm
 from gpm.kernels import lanes
@@ -45,26 +47,31 @@ def kind(value, plain=False):
     return type(value) if isinstance(value, bool | float) else value
 
 
+def variant(kernel, arguments, options):
+    """What Triton would compile a launch of the interpreter's for."""
+    parameters, plain = inspect.signature(kernel.fn).parameters, kernel.kwargs.get("do_not_specialize", ())
+    given = dict(zip(parameters, arguments, strict=False)) | options
+    return [
+        (name, given.get(name) if name.isupper() else kind(given.get(name), name in plain or place in plain))
+        for place, name in enumerate(parameters)
+        if name not in HEIGHTS
+    ]
+
+
 @pytest.fixture
 def variants(monkeypatch):
-    seen, run = set(), lanes.front._Function.run
+    function = lanes.front._Function if lanes.INTERPRETED else JITFunction
+    seen, run = set(), function.run
 
     def note(kernel, *arguments, **options):
-        parameters, plain = inspect.signature(kernel.fn).parameters, kernel.kwargs.get("do_not_specialize", ())
-        given = dict(zip(parameters, arguments, strict=False)) | options
-        key = [
-            (name, given.get(name) if name.isupper() else kind(given.get(name), name in plain or place in plain))
-            for place, name in enumerate(parameters)
-            if name not in HEIGHTS
-        ]
-        seen.add(repr((kernel.fn.__name__, key)))
-        return run(kernel, *arguments, **options)
+        compiled = run(kernel, *arguments, **options)
+        seen.add(repr((kernel.fn.__name__, compiled.hash if compiled else variant(kernel, arguments, options))))
+        return compiled
 
-    monkeypatch.setattr(lanes.front._Function, "run", note)
+    monkeypatch.setattr(function, "run", note)
     return seen
 
 
-@pytest.mark.skipif(not lanes.INTERPRETED, reason="it watches the interpreter's launches")
 @pytest.mark.parametrize("job", JOBS)
 def test_other_sizes_need_no_new_variant(job, variants):
     def graph(vertices):

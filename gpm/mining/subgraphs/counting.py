@@ -66,7 +66,7 @@ def by_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> int
     return with_or_without_table(count, asked)
 
 
-def _from_hubs(search: planning.Search, induced: bool) -> int:
+def _from_hubs(search: planning.Planned, induced: bool) -> int:
     """In matrices, and on lists for the hubs that are too large for one."""
     graph, plan, program, _ = search
     budget = budget_of(plan.memory)

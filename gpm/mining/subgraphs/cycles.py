@@ -126,9 +126,9 @@ class Wedges:
                 if stop - start < len(part.head):
                     part = Rows(*(column[start:stop].clone() for column in arcs.by_top))
                 tables = Tables(starts.new_zeros(size), arcs.slot_starts, arcs.slot_starts[first : first + 1].clone())
-                sums = starts.new_zeros(sinks.PARTIAL_SUMS)
+                sums = sinks.new_sums(starts)
                 self.prober.run(self.whole, part, walks.filling_sink(tables, sums), "before")
-                squares = sum(sums.tolist())
+                squares = sinks.total_of(sums)
             yield _Filled(part, tables, squares)
             advance(0.0)
 

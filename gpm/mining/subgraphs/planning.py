@@ -24,7 +24,7 @@ FOLD_BYTES = 192  # An edge's share of the shared counts, and of the weights and
 ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
 
 
-class Search(NamedTuple):
+class Planned(NamedTuple):
     """All that a search needs."""
 
     graph: Graph
@@ -97,7 +97,7 @@ def for_decomposition(asked: Plan, folding: bool = True) -> Plan:
     return asked.complete("a decomposed pattern", shortcuts="decompose" if folding else None, **residence.common(asked))
 
 
-def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Search:
+def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Planned:
     fields: dict[str, Any] = residence.common(asked) | ({"peel": False} if pattern.plain else {})
     shortcuts = None
     if not listing:
@@ -125,7 +125,7 @@ def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listi
         graph = view.peeled(graph, min(map(len, pattern.neighbours)))
     shape, candidates = _survey(graph, pattern, plan)
     program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), plan.reuse or "path")
-    return Search(graph, plan, program, candidates)
+    return Planned(graph, plan, program, candidates)
 
 
 def across_parts(
@@ -153,7 +153,7 @@ def _survey(graph: Graph, pattern: Pattern, plan: Plan) -> tuple[Shape, Candidat
     return Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes)), candidates
 
 
-def for_large_roots(search: Search, induced: bool) -> Program:
+def for_large_roots(search: Planned, induced: bool) -> Program:
     """The program for the hubs that are too large for a matrix. Any that starts at a hub splits the roots alike."""
     shape, most_tail = _shape(view.most_degree(search.graph)), MOST_TAIL[search.plan.shortcuts]
     return _program(search.program.pattern, induced, shape, most_tail, True, "path")

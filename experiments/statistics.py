@@ -1,6 +1,14 @@
 """The figures that open a paper's evaluation."""
 
+from torch import Tensor
+
 import gpm
+
+
+def core_numbers(graph: "gpm.Graph") -> Tensor:
+    """Peeled afresh. The graph keeps its core numbers, so a repeated call would otherwise time only a look-up."""
+    graph.drop_indexes()
+    return gpm.core_numbers(graph)
 
 
 def describe(graph: "gpm.Graph") -> dict[str, int]:

@@ -5,13 +5,15 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import gpm
 from gpm.errors import GpmError
-from gpm.experiments import rivals
+from gpm.experiments import rivals, statistics
 from gpm.experiments.report import Report
+from gpm.graph import order
 
 PRESETS = sorted(path.stem for path in (Path(gpm.__file__).parent / "conf" / "experiment").glob("*.yaml"))
 
@@ -155,6 +157,13 @@ def test_baselines_agree_with_gpm(run):
     assert done.succeeded, done.out
     assert statuses(done).count("ok") == 17
     assert statuses(done).count("unavailable") == 3
+
+
+def test_each_timed_call_of_core_numbers_peels():
+    graph = gpm.load("kron-4")
+    with patch.object(order, "peel", wraps=order.peel) as peel:
+        assert statistics.core_numbers(graph).tolist() == statistics.core_numbers(graph).tolist()
+    assert peel.call_count == 2
 
 
 def test_igraph_agrees_on_patterns_listings_and_vertices(run):

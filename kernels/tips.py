@@ -17,10 +17,10 @@ from gpm.kernels.sinks import add_to_total
 
 # Measured on an H100.
 WORDS = 64  # Of a tip.
-EDGE_COST = 48  # The look-ups that take as long as one AND of tips.
+EDGE_COST = 32  # The look-ups that take as long as one AND of tips.
 WORTHWHILE = 1 << 25  # The look-ups that take as long as one more launch, and then some.
 MAX_LISTS = 1 << 18  # With a tip. Earlier lists are too short to gain.
-TILE, TILES = 1024, 8  # The words that a program reads at once, and how often.
+LANE_WORDS, RUN = tl.constexpr(8), tl.constexpr(8)  # The words that a lane holds, and the edges that it takes.
 
 
 class Tips(NamedTuple):
@@ -39,17 +39,28 @@ def _cut(ptr, items, ends, first, end, key, GROUPS: tl.constexpr):
     tl.store(ends + vertex, lower_bound(open_list((ptr, items), vertex, live), vertex * 0 + key, live), live)
 
 
+@jit
+def _next_edge(edges, at, word, last, own):
+    """An edge's lower end, its tip, and the AND of both tips. The `last` lower end's tip is at hand as `own`."""
+    bits, first, owner, items, end = edges
+    u, v = tl.load(owner + at, at < end, first) - first, tl.load(items + at, at < end, first) - first
+    own = tl.load(bits + u * word.shape[1] + word, u != last, own)
+    return u, own, own & tl.load(bits + v * word.shape[1] + word, at < end, 0)
+
+
 @jit(do_not_specialize=["first", "place", "end"])
-def _and_tips(
-    bits, first, owner, items, place, end, sums, GROUPS: tl.constexpr, WORDS: tl.constexpr, TILES: tl.constexpr
-):
-    group, word = tile(GROUPS, WORDS, WORDS // 4)
-    found = (group + word) * 0
-    for n in tl.static_range(TILES):
-        at = place + (tl.program_id(0) * TILES + n) * GROUPS + group
-        u, v = tl.load(owner + at, at < end, first) - first, tl.load(items + at, at < end, first) - first
-        found += popcount(tl.load(bits + u * WORDS + word, at < end, 0) & tl.load(bits + v * WORDS + word))
-    add_to_total(sums, found.to(tl.int64))
+def _and_tips(bits, first, owner, items, place, end, sums, GROUPS: tl.constexpr, WORDS: tl.constexpr):
+    """A lane group takes a run of edges, in pairs: a full adder halves the population counts."""
+    group, word = tile(GROUPS, WORDS, WORDS // LANE_WORDS)
+    edges, at = (bits, first, owner, items, end), place + (tl.program_id(0) * GROUPS + group) * RUN
+    twos = (group + word) * 0
+    ones, own, last = twos, twos, group * 0 - 1
+    for n in tl.static_range(0, RUN, 2):
+        last, own, a = _next_edge(edges, at + n, word, last, own)
+        last, own, b = _next_edge(edges, at + n + 1, word, last, own)
+        twos += popcount((a & b) | (ones & (a ^ b)))
+        ones ^= a ^ b
+    add_to_total(sums, (2 * twos + popcount(ones)).to(tl.int64))
 
 
 def tips_of(graph: Lists) -> Tips | None:
@@ -73,7 +84,8 @@ def tips_of(graph: Lists) -> Tips | None:
 def add_triangles(graph: Lists, tips: Tips, sums: Tensor) -> None:
     """Add up the triangles whose highest vertex is in the tip of their lowest one's list."""
     end = len(graph.items)
-    groups = groups_per_program(TILE // WORDS, WORDS, ceil_div(end - tips.first_item, TILES))
-    _and_tips[(ceil_div(end - tips.first_item, groups * TILES),)](
-        tips.bits, tips.first, graph.owner, graph.items, tips.first_item, end, sums, groups, WORDS, TILES
+    runs = ceil_div(end - tips.first_item, RUN.value)
+    groups = groups_per_program(128 * LANE_WORDS.value // WORDS, WORDS, runs)
+    _and_tips[(ceil_div(runs, groups),)](
+        tips.bits, tips.first, graph.owner, graph.items, tips.first_item, end, sums, groups, WORDS
     )

@@ -22,6 +22,14 @@ def _own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _share_the_gpu():
+    """PyTorch keeps what a test has freed, and a dozen of pytest's workers would so fill the device."""
+    yield
+    if torch.cuda.memory_reserved() > 2**29:
+        torch.cuda.empty_cache()
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """A folder of public graphs with independent answers, which the project does not ship."""

@@ -1,7 +1,5 @@
 """Skylines against the definition, applied to every pair of rows."""
 
-import json
-
 import numpy as np
 import pytest
 import torch
@@ -168,15 +166,27 @@ def test_the_nba_table(data_dir, ks):
     assert [gpm.skyline(table, k).sum() for k in ks] == [{8: 1796, 7: 132, 6: 9, 5: 0}[k] for k in ks]
 
 
-@pytest.mark.parametrize("most_rows", [0, pytest.param(10**7, marks=pytest.mark.gpu)])
-def test_generated_tables(data_dir, most_rows):
-    for name, known in json.loads((data_dir.parent / "suite" / "checksums.json").read_text())["tables"].items():
-        if (rows := int(name.split("-")[1])) <= max(most_rows, 100_000):
-            table = gpm.load_table(name)
-            assert int((table * 2**24).long().sum()) == known["checksum"], name
-        if rows <= most_rows and "k_dominant_sizes" in known:
-            levels = gpm.skyline_levels(table)
-            assert {k: int((levels <= int(k)).sum()) for k in known["k_dominant_sizes"]} == known["k_dominant_sizes"]
+# The sum of a table's values times 2**24, and the size of its k-dominant skyline by k, from another program.
+GENERATED = [
+    ("indep-100000-15", 12572228262617, {9: 0, 10: 5, 11: 63, 12: 998, 13: 8109, 14: 33819, 15: 75429}),
+    ("anti-100000-15", 12576036152460, {9: 0, 10: 0, 11: 34, 12: 3194, 13: 28117, 14: 68125, 15: 95566}),
+    ("corr-1000000-12", 100614174894372, {6: 0, 7: 1, 8: 4, 9: 15, 10: 37, 11: 132, 12: 1653}),
+    ("indep-1000000-12", 100659174918478, {6: 0, 7: 0, 8: 0, 9: 55, 10: 1382, 11: 25817, 12: 231872}),
+    ("anti-1000000-12", 100660723980852, {6: 0, 7: 0, 8: 0, 9: 3, 10: 4390, 11: 188076, 12: 708412}),
+]
+
+
+@pytest.mark.parametrize(("name", "checksum"), [case[:2] for case in GENERATED[:2]])
+def test_generators_make_the_same_table_everywhere(name, checksum):
+    assert int((gpm.load_table(name) * 2**24).long().sum()) == checksum
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("name", "checksum", "sizes"), GENERATED, ids=[case[0] for case in GENERATED])
+def test_generated_tables(name, checksum, sizes):
+    test_generators_make_the_same_table_everywhere(name, checksum)
+    levels = gpm.skyline_levels(gpm.load_table(name))
+    assert {k: int((levels <= k).sum()) for k in sizes} == sizes
 
 
 @pytest.mark.gpu

@@ -51,12 +51,12 @@ def test_rows_in_blocks(monkeypatch):
     check(reference.zoo(2))
 
 
-@pytest.mark.parametrize("words", [4, 64])
+@pytest.mark.parametrize("words", [8, 64])
 def test_tips(words, monkeypatch):
-    """Four words are the last 128 ranks or fewer, so lists have keys on both sides; 64 are more than the graph."""
+    """Eight words are the last 256 ranks or fewer, so lists have keys on both sides; 64 are more than the graph."""
     for name, value in {"WORDS": words, "EDGE_COST": 12, "WORTHWHILE": 1, "MAX_LISTS": 400}.items():
         monkeypatch.setattr(tips, name, value)
-    graph = reference.shuffled([reference.zoo(2), reference.random_graph(170, 0.3, 0)], 0)
+    graph = reference.shuffled([reference.zoo(2), reference.random_graph(300, 0.2, 0)], 0)
     loaded = load(graph)
     assert gpm.count_triangles(loaded) == len(graph.list_triangles())
     assert 0 < neighbourhoods.of_graph(loaded, "degree").tips.first < graph.vcount()

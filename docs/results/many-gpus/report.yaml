@@ -1,0 +1,5 @@
+format: 1
+title: Predicted speed-up
+metrics:
+- answer
+figure: none

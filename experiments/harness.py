@@ -121,7 +121,9 @@ def _load(job: Job, record: Record, clock: Clock) -> Any:
 
 def _budget(job: Job) -> dict[str, Any]:
     """The argument that keeps a graph on the host, if it is too large for the plan's memory and can be streamed."""
-    streams = job.shards and job.read.target == "gpm.load" and "memory" in job.plan
+    streams = (
+        job.shards and job.read.target == "gpm.load" and "memory" in job.plan and job.plan.get("blocks") is not False
+    )
     return {"memory": job.plan["memory"]} if streams else {}
 
 

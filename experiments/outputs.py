@@ -67,7 +67,7 @@ def preview(job: Job, data: Any, result: Any) -> str:
 
         places = result.double().topk(min(PREVIEW_ROWS, len(result))).indices
         rows = writers.table(job, data, result, places).to_pylist()
-        return "largest: " + ", ".join(
+        return "top: " + ", ".join(
             f"{'-'.join(map(str, ids))} ({value:,})" for *ids, value in (row.values() for row in rows)
         )
     return ""

@@ -141,7 +141,7 @@ def test_a_catalogue_graph_is_held_against_its_published_count(run):
 
 
 def test_values_are_written_in_the_users_ids(run, named):
-    assert "largest:" in run("task=triangles", "task.per=vertex", named, "output=vertex.tsv").out
+    assert "top:" in run("task=triangles", "task.per=vertex", named, "output=vertex.tsv").out
     header, *lines = rows("vertex.tsv", "\t")
     assert header == ["vertex", "triangles"]
     assert {name: int(count) for name, count in lines} == nx.triangles(nx.Graph(EDGES))

@@ -5,13 +5,14 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import igraph
 import numpy as np
 import pytest
 
 from gpm.errors import GpmError
-from gpm.experiments import records
+from gpm.experiments import harness, records
 from gpm.experiments.checkpoints import SMALLEST_EDGES
 
 # gpm's own functions, in a process that is killed once, just after it has stored a shard. Where the file
@@ -118,3 +119,9 @@ def test_workers_share_jobs_and_survive_a_kill(triangles, workers, killed, victi
 def test_a_graph_over_the_budget_is_streamed(run, triangles):
     (record,) = run("task=triangles", "data=graph.txt", "plan.memory=200000", "total=true", "checkpoint=false").records
     assert (record.answer, record.plan["blocks"], len(record.total)) == (len(triangles), True, 1)
+
+
+@pytest.mark.parametrize(("plan", "loading"), [({}, {"memory": 9}), ({"blocks": False}, {})])
+def test_a_budget_bounds_the_loading_unless_blocks_are_off(plan, loading):
+    job = SimpleNamespace(shards=True, read=SimpleNamespace(target="gpm.load"), plan=plan | {"memory": 9})
+    assert harness._budget(job) == loading

@@ -18,7 +18,7 @@ def ints(*values):
 
 def compile_probes():
     lists = Lists(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
-    sums = torch.zeros(64, dtype=torch.int64)
+    sums = sinks.new_sums(torch.zeros(1))
     rows, window = Rows(lists.owner, lists.items, lists.owner), Window(lists.ptr, lists.ptr)
     storage = matrices.Storage(lists.owner, sums, sums)
     indexes = {

@@ -176,15 +176,21 @@ GENERATED = [
 ]
 
 
-@pytest.mark.parametrize(("name", "checksum"), [case[:2] for case in GENERATED[:2]])
+@pytest.mark.parametrize(
+    ("name", "checksum"),
+    [
+        *(case[:2] for case in GENERATED[:2]),
+        *(pytest.param(*case[:2], marks=pytest.mark.gpu) for case in GENERATED[2:]),
+        pytest.param("indep-8000000-8", 536884305426824, marks=pytest.mark.gpu),
+    ],
+)
 def test_generators_make_the_same_table_everywhere(name, checksum):
     assert int((gpm.load_table(name) * 2**24).long().sum()) == checksum
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("name", "checksum", "sizes"), GENERATED, ids=[case[0] for case in GENERATED])
-def test_generated_tables(name, checksum, sizes):
-    test_generators_make_the_same_table_everywhere(name, checksum)
+@pytest.mark.parametrize(("name", "sizes"), [(name, sizes) for name, _, sizes in GENERATED])
+def test_generated_tables(name, sizes):
     levels = gpm.skyline_levels(gpm.load_table(name))
     assert {k: int((levels <= k).sum()) for k in sizes} == sizes
 

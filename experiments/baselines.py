@@ -89,46 +89,46 @@ class Networkit:
     def __init__(self, graph: Graph, job: Job) -> None:
         import networkit
 
-        self.library = networkit
+        self.package = networkit
         self.graph = networkit.Graph(graph.num_vertices)
         self.graph.addEdges(tuple(np.ascontiguousarray(_edges(graph).T, dtype=np.uint64)))
         self.graph.indexEdges()
 
     def triangles(self) -> int:
-        return int(sum(self.library.sparsification.TriangleEdgeScore(self.graph).run().scores())) // 3
+        return int(sum(self.package.sparsification.TriangleEdgeScore(self.graph).run().scores())) // 3
 
     def maximal_cliques(self, min_size: int) -> int:
-        cliques = self.library.clique.MaximalCliques(self.graph).run().getCliques()
+        cliques = self.package.clique.MaximalCliques(self.graph).run().getCliques()
         return sum(len(clique) >= min_size for clique in cliques)
 
     def core_numbers(self) -> Tensor:
-        return torch.tensor(self.library.centrality.CoreDecomposition(self.graph).run().scores()).long()
+        return torch.tensor(self.package.centrality.CoreDecomposition(self.graph).run().scores()).long()
 
     def modularity(self, rounds: int) -> float:
-        found = self.library.community.PLP(self.graph, maxIterations=rounds).run().getPartition()
-        return self.library.community.Modularity().getQuality(found, self.graph)
+        found = self.package.community.PLP(self.graph, maxIterations=rounds).run().getPartition()
+        return self.package.community.Modularity().getQuality(found, self.graph)
 
 
 class Networkx:
     def __init__(self, graph: Graph, job: Job) -> None:
         import networkx
 
-        self.library = networkx
+        self.package = networkx
         self.graph = networkx.empty_graph(graph.num_vertices)
         self.graph.add_edges_from(_edges(graph).tolist())
 
     def triangles(self) -> int:
-        return sum(self.library.triangles(self.graph).values()) // 3
+        return sum(self.package.triangles(self.graph).values()) // 3
 
     def cliques(self, k: int) -> int:
-        sizes = map(len, self.library.enumerate_all_cliques(self.graph))  # these ascend
+        sizes = map(len, self.package.enumerate_all_cliques(self.graph))  # these ascend
         return Counter(takewhile(lambda size: size <= k, sizes))[k]
 
     def maximal_cliques(self, min_size: int) -> int:
-        return sum(len(clique) >= min_size for clique in self.library.find_cliques(self.graph))
+        return sum(len(clique) >= min_size for clique in self.package.find_cliques(self.graph))
 
     def core_numbers(self) -> Tensor:
-        return torch.tensor(list(self.library.core_number(self.graph).values()), dtype=torch.long)
+        return torch.tensor(list(self.package.core_number(self.graph).values()), dtype=torch.long)
 
 
 class TorchSparse:

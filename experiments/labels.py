@@ -7,7 +7,7 @@ from gpm.analytics.labels import Communities, layered, propagate_labels
 from gpm.errors import BudgetError, InputError
 from gpm.graph.compressed import CompressedGraph, is_compressed_graph
 from gpm.graph.graph import Graph
-from gpm.graph.load import load, locate
+from gpm.io.load import load, locate
 from gpm.runtime.plan import PlanLike
 
 AnyGraph = Graph | CompressedGraph

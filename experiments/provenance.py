@@ -21,9 +21,9 @@ from gpm.errors import GpmError
 from gpm.experiments import teams
 from gpm.experiments.job import Job
 from gpm.experiments.records import Record, Status, digest
-from gpm.graph.load import locate
+from gpm.io.load import locate
+from gpm.io.tables.generators import NAME as TABLE
 from gpm.runtime.device import INTERPRETED
-from gpm.tables.generators import NAME as TABLE
 
 PACKAGE = Path(gpm.__file__).parent
 

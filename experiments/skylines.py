@@ -11,7 +11,7 @@ import gpm
 from gpm.experiments.job import Job
 from gpm.experiments.rows import Rows
 from gpm.experiments.solvers import Unavailable
-from gpm.tables.columns import to_minimise
+from gpm.io.tables.columns import to_minimise
 
 
 def skyline(

@@ -12,7 +12,7 @@ import gpm
 from gpm.errors import InputError, switch, whole_number
 from gpm.experiments.solvers import SelfTimed
 from gpm.graph.generators import random32
-from gpm.graph.readers.timed import Stream
+from gpm.io.readers.timed import Stream
 from gpm.runtime.device import synchronize
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import advance, uncounted

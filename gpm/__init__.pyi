@@ -13,8 +13,9 @@ from .errors import GpmError as GpmError
 from .errors import InputError as InputError
 from .errors import PlanError as PlanError
 from .graph.graph import Graph as Graph
-from .graph.load import load as load
 from .graph.order import core_numbers as core_numbers
+from .io.load import load as load
+from .io.tables.load import load_table as load_table
 from .kernels.intersections import Intersection as Intersection
 from .mining.cliques import clique_profile as clique_profile
 from .mining.cliques import count_cliques as count_cliques
@@ -43,4 +44,3 @@ from .runtime.plan import Plan as Plan
 from .runtime.team import team as team
 from .runtime.trace import Trace as Trace
 from .runtime.trace import trace as trace
-from .tables.load import load_table as load_table

@@ -7,5 +7,5 @@ defaults:
 task:
   batches: null
 read:
-  _target_: gpm.graph.readers.timed.read_stream
+  _target_: gpm.io.readers.timed.read_stream
   time: null

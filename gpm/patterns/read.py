@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import InputError, switch
-from gpm.graph.readers import files, labelling, objects
-from gpm.graph.readers.raw import Raw
+from gpm.io import labelling, objects
+from gpm.io.raw import Raw
+from gpm.io.readers import files
 from gpm.patterns.names import KNOWN, edges_of, named
 from gpm.patterns.pattern import Pattern, check_size
 

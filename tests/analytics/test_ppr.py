@@ -13,7 +13,7 @@ from scipy.sparse.linalg import spsolve
 
 import gpm
 from gpm.analytics.ppr import api, solver
-from gpm.graph.readers.timed import read_stream
+from gpm.io.readers.timed import read_stream
 from gpm.kernels.ppr import push
 
 GPU = torch.cuda.is_available()

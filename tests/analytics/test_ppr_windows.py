@@ -6,7 +6,7 @@ from test_ppr import RULE, solve
 import gpm
 from gpm.experiments import rivals
 from gpm.experiments.windows import slide
-from gpm.graph.readers.timed import read_stream
+from gpm.io.readers.timed import read_stream
 
 # Out of order, with a tie, a loop, and an edge that comes again in the other direction.
 MESSAGES = "# u v time\n3 4 50\n1 2 10\n2 3 20\n2 1 30\n4 4 30\n1 3 60\n"

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
-from gpm.graph.readers import objects
-from gpm.graph.readers.raw import Raw, named
+from gpm.io import objects
+from gpm.io.raw import Raw, named
 
 Ids = Tensor | np.ndarray
 """A flat array: integers on the device, or any objects on the host."""

@@ -12,11 +12,11 @@ from gpm.analytics.skyline.rule import Dominance
 from gpm.analytics.skyline.scans import Scans, SkylinePlan
 from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
+from gpm.io.tables import columns, load
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.memory import free_memory
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import phase
-from gpm.tables import columns, load
 
 
 class SkylineNote(UserWarning):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import torch
 
 from gpm.errors import InputError
+from gpm.io.tables.columns import MAX_COLUMNS
 from gpm.kernels.skyline.dominance import Rule
 from gpm.runtime.device import to_device
-from gpm.tables.columns import MAX_COLUMNS
 
 COARSE_SLACK = 63  # Six bit planes hold any count of columns, and follow weights closely enough.
 

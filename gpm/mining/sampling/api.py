@@ -12,7 +12,7 @@ from gpm.errors import InputError, whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_undirected
 from gpm.mining.sampling.sampler import Sampler, SamplingPlan
-from gpm.mining.subgraphs.api import pattern_for
+from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.mining.subgraphs.candidates import filter_candidates
 from gpm.runtime.device import INTERPRETED, launching_on
 from gpm.runtime.plan import PlanLike

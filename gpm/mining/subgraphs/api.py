@@ -1,18 +1,17 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gpm.errors import InputError, switch, whole_number
+from gpm.errors import whole_number
 from gpm.graph.graph import Graph
-from gpm.graph.order import check_graph, check_undirected
-from gpm.graph.readers import labelling
+from gpm.graph.order import check_undirected
 from gpm.mining import listing, residence
 from gpm.mining.subgraphs import counting, partitioned, planning
-from gpm.patterns import decomposition, describe, names, read
+from gpm.mining.subgraphs.arguments import pattern_for
+from gpm.patterns import decomposition, describe, names
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import automorphisms
 from gpm.runtime.device import launching_on, working_device
@@ -127,45 +126,3 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
 def _query(job: str, pattern: Pattern, induced: bool) -> str:
     labels = (f" with labels {each}" for each in (pattern.labels, pattern.edge_labels) if each)
     return f"{'induced ' * bool(induced)}{job} of the edges {pattern.edges}{''.join(labels)}"
-
-
-def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
-    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
-    check_graph(graph, "patterns")
-    switch("induced", induced)
-    if isinstance(source, Pattern):
-        pattern = source
-    else:
-        directed = graph.directed or (hasattr(source, "is_directed") and source.is_directed())
-        found = [
-            next((name for name in (labels and labels.attribute, "label") if name and attribute(source, name)), None)
-            for labels, attribute in (
-                (graph.labels, labelling.vertex_attribute),
-                (graph.edge_labels, labelling.edge_attribute),
-            )
-        ]
-        if graph.labels and not found[0] and (unused := labelling.vertex_attributes(source)):
-            raise InputError(
-                f"is the pattern's attribute {unused[0]!r} its labels? "
-                f"Give gpm.pattern(source, labels={unused[0]!r}) if so, and gpm.pattern(source) if not"
-            )
-        pattern = read.pattern(source, directed, *found)
-    if set(pattern.edge_labels or ()) == {0} and (not graph.edge_labels or graph.edge_labels.code_of.keys() == {0}):
-        pattern = replace(pattern, edge_labels=None)  # How `t`, `v` and `e` files say that there are none.
-    if pattern.directed != graph.directed:
-        kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
-        raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")
-    for argument, ours, theirs in (
-        ("labels", pattern.labels, graph.labels),
-        ("edge_labels", pattern.edge_labels, graph.edge_labels),
-    ):
-        if ours is not None and theirs is None:
-            raise InputError(
-                f"the pattern has {argument.replace('_', ' ')} and the graph has none; load it with {argument}="
-            )
-        absent = {str(label) for label in ours if label not in theirs.code_of} if ours and theirs else None
-        if absent and theirs and (misfit := absent.intersection(map(str, theirs.code_of))):
-            raise InputError(
-                f"the label {min(misfit)} is text in one of the pattern and the graph, and a number in the other"
-            )
-    return pattern

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.graph.readers.columns import ASK
-from gpm.graph.readers.layout import SAMPLE, Layout
-from gpm.graph.readers.raw import Raw
-from gpm.graph.readers.text import LineError
+from gpm.io.raw import Raw
+from gpm.io.readers.columns import ASK
+from gpm.io.readers.layout import SAMPLE, Layout
+from gpm.io.readers.text import LineError
 
 
 def heading_among_ids(raw: Raw, layout: Layout) -> LineError | None:

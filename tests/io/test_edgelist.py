@@ -5,7 +5,7 @@ import random
 import pytest
 
 import gpm
-from gpm.graph.readers import text
+from gpm.io.readers import text
 
 TRIANGLE = {(1, 2), (2, 3), (1, 3)}
 NAMED = {("a", "b"), ("b", "c"), ("a", "c")}

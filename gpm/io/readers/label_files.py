@@ -12,9 +12,9 @@ from pathlib import Path
 from unicodedata import normalize
 
 from gpm.errors import InputError
-from gpm.graph.readers.layout import SAMPLE, SEPARATORS, cells_of, reader, single_spaced
-from gpm.graph.readers.raw import integers_if_all
-from gpm.graph.readers.text import LineError, blocks
+from gpm.io.raw import integers_if_all
+from gpm.io.readers.layout import SAMPLE, SEPARATORS, cells_of, reader, single_spaced
+from gpm.io.readers.text import LineError, blocks
 
 
 def read(path: Path, ids: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:

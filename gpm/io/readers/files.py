@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from gpm.errors import InputError
-from gpm.graph.readers import libraries
-from gpm.graph.readers.columns import Columns
-from gpm.graph.readers.raw import Raw
-from gpm.graph.readers.text import ending, head, reading
+from gpm.io.raw import Raw
+from gpm.io.readers import libraries
+from gpm.io.readers.columns import Columns
+from gpm.io.readers.text import ending, head, reading
 
 
 def _later(name: str, **options: Any) -> Callable[..., Raw]:
     """A reader whose module imports Arrow, and so waits until it is needed."""
-    return lambda *arguments: pkgutil.resolve_name(f"gpm.graph.readers.{name}")(*arguments, **options)
+    return lambda *arguments: pkgutil.resolve_name(f"gpm.io.readers.{name}")(*arguments, **options)
 
 
 READERS: dict[str, Callable[..., Raw]] = {

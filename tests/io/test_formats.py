@@ -17,8 +17,8 @@ import scipy.io
 import scipy.sparse
 
 import gpm
-from gpm.graph.load import locate
-from gpm.graph.readers import text
+from gpm.io.load import locate
+from gpm.io.readers import text
 
 needs_igraph = pytest.mark.skipif(not find_spec("igraph"), reason="needs igraph")
 

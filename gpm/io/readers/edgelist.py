@@ -23,11 +23,11 @@ import pyarrow.compute as pc
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
-from gpm.graph.readers import doubts, regular
-from gpm.graph.readers.columns import Columns, by_name
-from gpm.graph.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
-from gpm.graph.readers.raw import Raw, check_count, integers_if_all, named
-from gpm.graph.readers.text import Block, LineError, blocks, head
+from gpm.io.raw import Raw, check_count, integers_if_all, named
+from gpm.io.readers import doubts, regular
+from gpm.io.readers.columns import Columns, by_name
+from gpm.io.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
+from gpm.io.readers.text import Block, LineError, blocks, head
 
 SNAP = re.compile(r"#\s*Nodes:\s*(?P<vertices>\d+)\s+Edges:\s*(?P<edges>\d+)")
 KONECT = re.compile(r"%\s*(?P<kind>sym|asym|bip)\s+\w+\s*(\n%\s*(?P<edges>\d+)\s+(?P<vertices>\d+)\s+\d+\s*)?$", re.M)

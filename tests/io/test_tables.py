@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gpm
-from gpm.tables.columns import to_minimise
+from gpm.io.tables.columns import to_minimise
 
 CLEAN = "name,price,rating,opened\nNA,80.5,4,2020-01-31\nZoë,1200,5,2021-06-01\n007,80.25,3,2019-12-01\n"
 SENSE = {"price": "min", "rating": "max", "opened": "max"}

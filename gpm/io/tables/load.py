@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpm.errors import InputError
-from gpm.graph.readers.layout import SEPARATORS
-from gpm.graph.readers.text import blocks, ending, head, open_bytes, reading
+from gpm.io.readers.layout import SEPARATORS
+from gpm.io.readers.text import blocks, ending, head, open_bytes, reading
+from gpm.io.tables import generators
 from gpm.runtime.device import pick_device
-from gpm.tables import generators
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,7 +110,7 @@ def _regular(path: Path, separator: str, width: int) -> "pd.DataFrame | None":
     """The cells, if every row has them all. Runs of spaces are never regular."""
     import pyarrow as pa
 
-    from gpm.graph.readers import regular
+    from gpm.io.readers import regular
 
     if separator == " ":
         return None
@@ -124,7 +124,7 @@ def _regular(path: Path, separator: str, width: int) -> "pd.DataFrame | None":
 
 def _with_header(cells: "pd.DataFrame") -> "pd.DataFrame":
     """Drop blank rows and columns, remarks and titles. The first full row is the header, unless all is values."""
-    from gpm.tables.cells import is_value
+    from gpm.io.tables.cells import is_value
 
     filled = cells != ""
     counts = filled.sum(axis=1)

@@ -13,10 +13,10 @@ import numpy as np
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.graph.compressed import is_compressed_graph
-from gpm.graph.readers.columns import Columns, choose
-from gpm.graph.readers.objects import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
-from gpm.graph.readers.raw import Raw, declare, integers_if_all
-from gpm.graph.readers.text import blocks, open_bytes, unpacked
+from gpm.io.objects import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
+from gpm.io.raw import Raw, declare, integers_if_all
+from gpm.io.readers.columns import Columns, choose
+from gpm.io.readers.text import blocks, open_bytes, unpacked
 from gpm.runtime.files import Arrays
 
 

@@ -14,8 +14,8 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.readers.columns import Columns, choose
-from gpm.graph.readers.raw import Raw, declare, named
+from gpm.io.raw import Raw, declare, named
+from gpm.io.readers.columns import Columns, choose
 
 
 def read(source: Any, columns: Columns | None = None) -> Raw:

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
-from gpm.graph.readers.raw import Raw, check_count, declare, integers_if_all
-from gpm.graph.readers.text import Block, LineError, blocks
+from gpm.io.raw import Raw, check_count, declare, integers_if_all
+from gpm.io.readers.text import Block, LineError, blocks
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
 

@@ -89,7 +89,7 @@ def _senses(columns: list[Hashable], sense: Any, named: bool) -> dict[Hashable, 
 
 
 def _from_frame(frame: "pd.DataFrame", sense: Any) -> tuple[Tensor, list[Hashable]]:
-    from gpm.tables.cells import as_integers
+    from gpm.io.tables.cells import as_integers
 
     columns = list(frame.columns)
     senses = _senses(columns, sense, named=columns != list(range(len(columns))))

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gpm.errors import InputError
-from gpm.graph.readers import label_files
-from gpm.graph.readers.raw import Raw
-from gpm.graph.readers.text import ending, reading
+from gpm.io.raw import Raw
+from gpm.io.readers import label_files
+from gpm.io.readers.text import ending, reading
 
 
 def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, switch
-from gpm.graph.load import locate
-from gpm.graph.readers import edgelist, files
-from gpm.graph.readers.layout import Layout, sniff
-from gpm.graph.readers.text import head, reading
+from gpm.io.load import locate
+from gpm.io.readers import edgelist, files
+from gpm.io.readers.layout import Layout, sniff
+from gpm.io.readers.text import head, reading
 from gpm.runtime.device import pick_device
 
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
@@ -96,7 +96,7 @@ def _times(text: pa.ChunkedArray) -> np.ndarray:
                 return times
     import pandas as pd
 
-    from gpm.tables.cells import as_integers
+    from gpm.io.tables.cells import as_integers
 
     try:
         return as_integers(pd.DataFrame({"time": text.to_pandas()}).rename(index=lambda row: row + 1))[:, 0]

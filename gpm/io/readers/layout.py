@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gpm.errors import InputError
-from gpm.graph.readers.columns import ASK, Columns, by_name, choose, find, recognise
-from gpm.graph.readers.text import LineError
+from gpm.io.readers.columns import ASK, Columns, by_name, choose, find, recognise
+from gpm.io.readers.text import LineError
 
 SEPARATORS = "\t;|, "  # in order of preference: a comma or a space is often part of a value
 SAMPLE = 200  # rows

@@ -4,8 +4,8 @@ import time
 import pytest
 
 import gpm
-from gpm.graph import cache
-from gpm.graph.readers import files
+from gpm.io import cache
+from gpm.io.readers import files
 
 
 @pytest.fixture(autouse=True)

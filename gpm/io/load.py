@@ -13,14 +13,15 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, switch, whole_number
-from gpm.graph import cache, generators
+from gpm.graph import generators
 from gpm.graph.catalogue import CATALOGUE, fetch
 from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
 from gpm.graph.footprint import fits
 from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
-from gpm.graph.readers import files, labelling, objects
-from gpm.graph.readers.raw import Raw, declare
+from gpm.io import cache, labelling, objects
+from gpm.io.raw import Raw, declare
+from gpm.io.readers import files
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.host import HOST
 from gpm.runtime.memory import budget_for, free_memory, own_memory

@@ -24,6 +24,8 @@ class Raw(NamedTuple):
     """Of the vertices: a mapping from ids, or a sequence in their order."""
     edge_labels: Sequence[Hashable] | None = None
     """One for each pair."""
+    directed: bool = False
+    """Whether the source's type or format says that its pairs are arcs."""
 
 
 def declare(count: int, first: int = 0) -> range:

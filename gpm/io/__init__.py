@@ -1,0 +1,1 @@
+"""Reading graphs and tables: from files, from objects in memory, and from the cache."""

@@ -13,6 +13,7 @@ data: kron-7
 read:
   _target_: gpm.load
   format: null
+  encoding: null
   columns: null
   directed: null
   num_vertices: null

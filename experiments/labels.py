@@ -19,11 +19,14 @@ def read(
     num_vertices: int | None = None,
     format: str | None = None,
     columns: list | None = None,
+    encoding: str | None = None,
 ) -> AnyGraph:
     """`gpm.load` without the labels that patterns match. It takes a compressed graph's file too."""
     if not ((path := locate(source)) and is_compressed_graph(path)):
-        return load(source, directed or False, num_vertices, format=format, columns=columns)
-    if any(option is not None for option in (directed, num_vertices, format, columns)):
+        return load(
+            source, directed or False, num_vertices, format=format, columns=columns, encoding=encoding or "utf-8"
+        )
+    if any(option is not None for option in (directed, num_vertices, format, columns, encoding)):
         raise InputError("no read setting applies to a compressed graph")
     return CompressedGraph.load(path)
 

@@ -8,10 +8,10 @@ from typing import Any
 from gpm.errors import InputError
 from gpm.io.raw import Raw
 from gpm.io.readers import label_files
-from gpm.io.readers.text import ending, reading
+from gpm.io.readers.text import File, ending, reading
 
 
-def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
+def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str = "utf-8") -> Raw:
     """Add to what was read from `source` the labels that the user gave, or named as an attribute or a column."""
     if labels is not None:
         if isinstance(labels, str) and (attribute := vertex_attribute(source, labels)) is not None:
@@ -19,6 +19,7 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
         elif isinstance(labels, str | os.PathLike):
             if not (labels := Path(labels).expanduser()).is_file():
                 raise InputError(f"labels={str(labels)!r} is neither a file nor an attribute of the source's vertices")
+            labels = File(labels, encoding)
         elif hasattr(labels, "iloc"):
             labels = _mapping(_rows(labels))
         raw = raw._replace(labels=labels)
@@ -37,12 +38,12 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any) -> Raw:
 
 def of_vertices(labels: Any, ids: Sequence[Hashable]) -> list[Hashable]:
     """The label of each id, from a file, a mapping, or a sequence that lines up with the ids."""
-    if isinstance(labels, Path):
-        with reading(labels):
-            if ending(labels) in (".parquet", ".pq"):
+    if isinstance(labels, File):
+        with reading(labels.path):
+            if ending(labels.path) in (".parquet", ".pq"):
                 import pandas as pd
 
-                return of_vertices(_mapping(_rows(pd.read_parquet(labels))), ids)
+                return of_vertices(_mapping(_rows(pd.read_parquet(labels.path))), ids)
             return of_vertices(_mapping(label_files.read(labels, ids)), ids)
     if isinstance(labels, Mapping):
         return _complete(list(map(labels.get, ids)), ids, "vertex")

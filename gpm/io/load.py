@@ -38,6 +38,7 @@ def load(
     columns: Sequence[str | int] | None = None,
     edge_labels: Any = None,
     memory: int | None = None,
+    encoding: str = "utf-8",
 ) -> Graph:
     """Read a graph, and drop its loops and repeats on the device. docs/graphs.md lists the sources and formats.
 
@@ -45,6 +46,7 @@ def load(
     DataFrame, or a graph of NetworkX, igraph, SciPy or PyG. `num_vertices` declares the vertices 0 to n - 1.
     `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
     `labels` and `edge_labels` are what labelled patterns match; see docs/patterns.md.
+    `encoding` is that of the text in the graph's file and in a file of labels.
 
     An iterator of [m, 2] integer arrays is read a chunk at a time. A graph that is too large for the device, or with
     its indexes for `memory` bytes there, stays on the host; see docs/scale.md.
@@ -71,7 +73,11 @@ def load(
         if num_vertices is not None:
             raw = objects.with_vertices(raw, operator.index(num_vertices))
         return _clean(
-            labelling.attach(raw, source, labels, edge_labels), directed, target, memory, (labels, edge_labels)
+            labelling.attach(raw, source, labels, edge_labels, encoding),
+            directed,
+            target,
+            memory,
+            (labels, edge_labels),
         )
 
     with phase("read"), launching_on(target):
@@ -89,10 +95,10 @@ def load(
                 names = None if num_vertices is None else torch.arange(len(declare(operator.index(num_vertices))))
                 graph = Graph.from_chunks(chunks, names, directed, memory or free_memory(target))
             return _placed(graph, target, memory)
-        options = (directed, num_vertices, format, columns and tuple(columns))
+        options = (directed, num_vertices, format, columns and tuple(columns), encoding)
 
         def read() -> Graph:
-            return clean(files.read(path, format, columns))
+            return clean(files.read(path, format, columns, encoding))
 
         graph = read() if labelled else cache.cached(path, options, home, read)
     if name in CATALOGUE and path != Path(name) and not directed:

@@ -18,10 +18,13 @@ from gpm.patterns.pattern import Pattern, check_size
 MAX_FILE_BYTES = 1 << 20  # Far more than 32 vertices need; a larger file is the graph, given by mistake.
 
 
-def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_labels: Any = None) -> Pattern:
+def pattern(
+    source: Any, directed: bool | None = None, labels: Any = None, edge_labels: Any = None, encoding: str = "utf-8"
+) -> Pattern:
     """A pattern from a name, a path, or edges in any form that `gpm.load` takes. See docs/patterns.md.
 
-    `labels` and `edge_labels` are as for `gpm.load`. A NetworkX or igraph graph says whether it is `directed`.
+    `labels`, `edge_labels` and `encoding` are as for `gpm.load`. A NetworkX or igraph graph says whether it is
+    `directed`.
 
     >>> import gpm
     >>> gpm.pattern([("buyer", "shop"), ("shop", "bank")], labels={"buyer": 1, "shop": 2, "bank": 2}).names
@@ -39,15 +42,15 @@ def pattern(source: Any, directed: bool | None = None, labels: Any = None, edge_
             return named(source)
         raw = Raw(np.array(edges))
     elif isinstance(source, str | os.PathLike):
-        raw = _from_file(Path(source).expanduser())
+        raw = _from_file(Path(source).expanduser(), encoding)
     else:
         raw = objects.read(source)
     if directed and raw.symmetric:
         raise InputError("the pattern is undirected, and the graph is directed; give the pattern's arcs")
-    return _from_raw(labelling.attach(raw, source, labels, edge_labels), directed)
+    return _from_raw(labelling.attach(raw, source, labels, edge_labels, encoding), directed)
 
 
-def _from_file(path: Path) -> Raw:
+def _from_file(path: Path, encoding: str) -> Raw:
     if not path.is_file():
         hint = (
             "give a list of pairs, such as [[0,1],[1,2]]"
@@ -57,7 +60,7 @@ def _from_file(path: Path) -> Raw:
         raise InputError(f"{path}: no such pattern or file; {hint}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large to be a pattern, which has 32 vertices at most")
-    return files.read(path)
+    return files.read(path, encoding=encoding)
 
 
 def _from_raw(raw: Raw, directed: bool) -> Pattern:

@@ -14,7 +14,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import compress
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -27,7 +26,7 @@ from gpm.io.raw import Raw, check_count, integers_if_all, named
 from gpm.io.readers import doubts, regular
 from gpm.io.readers.columns import Columns, by_name
 from gpm.io.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
-from gpm.io.readers.text import Block, LineError, blocks, head
+from gpm.io.readers.text import Block, File, LineError, blocks, head
 
 SNAP = re.compile(r"#\s*Nodes:\s*(?P<vertices>\d+)\s+Edges:\s*(?P<edges>\d+)")
 KONECT = re.compile(r"%\s*(?P<kind>sym|asym|bip)\s+\w+\s*(\n%\s*(?P<edges>\d+)\s+(?P<vertices>\d+)\s+\d+\s*)?$", re.M)
@@ -43,9 +42,9 @@ class Piece(NamedTuple):
     names: pa.Array | None = None
 
 
-def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> Raw:
+def read(file: File, columns: Columns | None = None, verbatim: bool = False) -> Raw:
     """With `verbatim`, ids are text even where most of them look like numbers."""
-    lines = head(path, 10_000)
+    lines = head(file, 10_000)
     remarks = "\n".join(line for line in lines[:50] if line.startswith(("#", "%")))
     konect = KONECT.match(remarks)
     sizes = konect if konect and konect["edges"] else SNAP.search(remarks)
@@ -54,7 +53,7 @@ def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> 
         check_size("edges", int(sizes["edges"]))
 
     if layout := sniff(lines, columns, verbatim):
-        raw = _read_rows(path, layout, columns, verbatim)
+        raw = _read_rows(file, layout, columns, verbatim)
     elif sizes:
         raw = _join([], verbatim)
     else:
@@ -70,10 +69,10 @@ def read(path: Path, columns: Columns | None = None, verbatim: bool = False) -> 
     return raw._replace(symmetric=bool(konect and konect["kind"] != "asym"))
 
 
-def read_column(path: Path, layout: Layout, place: int, verbatim: bool) -> pa.ChunkedArray:
+def read_column(file: File, layout: Layout, place: int, verbatim: bool) -> pa.ChunkedArray:
     """The text of another column, with a value for each pair that `read` gives."""
     chunks, column = [], layout._replace(ends=(place,))
-    for block in blocks(path, layout.skip):
+    for block in blocks(file, layout.skip):
         block = _without_remarks(block, layout, verbatim)
         if layout.separator == " ":
             block = Block(single_spaced(block.text), block.line)
@@ -81,24 +80,24 @@ def read_column(path: Path, layout: Layout, place: int, verbatim: bool) -> pa.Ch
     return pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()))
 
 
-def _read_rows(path: Path, layout: Layout, columns: Columns | None, verbatim: bool) -> Raw:
+def _read_rows(file: File, layout: Layout, columns: Columns | None, verbatim: bool) -> Raw:
     """Where a header is in doubt, columns given by name say that it is one, and by place that it is not."""
-    raw = _join(_parse_all(path, layout, verbatim), verbatim)
+    raw = _join(_parse_all(file, layout, verbatim), verbatim)
     doubts.check_header_stands_once(raw, layout)
     if not by_name(columns) and (doubt := doubts.heading_among_ids(raw, layout)):
         if columns is None:
             raise doubt
-        return _join(_parse_all(path, layout._replace(skip=0), verbatim), verbatim)
+        return _join(_parse_all(file, layout._replace(skip=0), verbatim), verbatim)
     if columns is None:
         doubts.check_first_edge(raw, layout)
     return raw
 
 
-def _parse_all(path: Path, layout: Layout, verbatim: bool) -> list[Piece]:
+def _parse_all(file: File, layout: Layout, verbatim: bool) -> list[Piece]:
     threads = min(THREADS, len(os.sched_getaffinity(0)))
     with ThreadPoolExecutor(threads) as pool:
         jobs = []
-        for block in blocks(path, layout.skip):
+        for block in blocks(file, layout.skip):
             jobs.append(pool.submit(_parse, block, layout, verbatim))
             if len(jobs) > threads:
                 jobs[-1 - threads].result()  # the text is not read far ahead, and a bad line stops it

@@ -10,7 +10,7 @@ from gpm.errors import InputError
 from gpm.io.raw import Raw
 from gpm.io.readers import libraries
 from gpm.io.readers.columns import Columns
-from gpm.io.readers.text import ending, head, reading
+from gpm.io.readers.text import File, ending, head, reading
 
 
 def _later(name: str, **options: Any) -> Callable[..., Raw]:
@@ -54,23 +54,24 @@ UNREAD = {
 }
 
 
-def read(path: Path, format: str | None = None, columns: Columns | None = None) -> Raw:
+def read(path: Path, format: str | None = None, columns: Columns | None = None, encoding: str = "utf-8") -> Raw:
+    file = File(path, encoding)
     with reading(path):
-        format = detect(path) if format is None else ALIASES.get(format, format)
+        format = detect(file) if format is None else ALIASES.get(format, format)
         if format not in READERS:
             raise InputError(f"{format!r} is not a format; the formats are {', '.join(READERS)}")
         if columns is not None and format not in WITH_COLUMNS:
             raise InputError(f"columns= does not apply to the format {format}")
     with reading(path, format):
-        return READERS[format](path) if columns is None else READERS[format](path, columns)
+        return READERS[format](file) if columns is None else READERS[format](file, columns)
 
 
-def detect(path: Path) -> str:
-    suffix = ending(path)
+def detect(file: File) -> str:
+    suffix = ending(file.path)
     if suffix in UNREAD:
         raise InputError(f"{suffix} files are not read: {UNREAD[suffix]}")
     if (format := ALIASES.get(suffix[1:], suffix[1:])) in READERS and format != "names":
         return format
-    opening = "\n".join([*head(path), ""]).lstrip()
+    opening = "\n".join([*head(file), ""]).lstrip()
     fallback = "metis" if suffix == ".graph" else "edgelist"
     return next((format for format, pattern in OPENINGS.items() if re.match(pattern, opening)), fallback)

@@ -8,19 +8,18 @@ import io
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import islice
-from pathlib import Path
 from unicodedata import normalize
 
 from gpm.errors import InputError
 from gpm.io.raw import integers_if_all
 from gpm.io.readers.layout import SAMPLE, SEPARATORS, cells_of, reader, single_spaced
-from gpm.io.readers.text import LineError, blocks
+from gpm.io.readers.text import File, LineError, blocks
 
 
-def read(path: Path, ids: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:
+def read(file: File, ids: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:
     """The vertices that the file names, each with its label."""
     vertex_of = {normalize("NFC", str(vertex)): vertex for vertex in ids}
-    lines = normalize("NFC", "".join(block.text for block in blocks(path))).split("\n")
+    lines = normalize("NFC", "".join(block.text for block in blocks(file))).split("\n")
     if (mark := lines[0][:1]) in ("\t", ";", ",") and lines[0].count(mark) == 2:  # pandas' index
         lines = [line.partition(mark)[2] for line in lines]
 

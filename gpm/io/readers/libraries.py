@@ -1,11 +1,9 @@
 """Formats that NumPy, SciPy, Arrow or igraph read. Nothing here unpickles."""
 
-import codecs
 import html
 import re
 import tempfile
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,18 +14,18 @@ from gpm.graph.compressed import is_compressed_graph
 from gpm.io.objects import from_array, from_frame, from_igraph, from_sparse, square, with_vertices
 from gpm.io.raw import Raw, declare, integers_if_all
 from gpm.io.readers.columns import Columns, choose
-from gpm.io.readers.text import blocks, open_bytes, unpacked
+from gpm.io.readers.text import File, blocks, unpacked
 from gpm.runtime.files import Arrays
 
 
-def read_npy(path: Path, columns: Columns | None = None) -> Raw:
-    with unpacked(path) as plain, plain.open("rb") as file:
-        return from_array(np.lib.format.read_array(file, allow_pickle=False), columns)
+def read_npy(file: File, columns: Columns | None = None) -> Raw:
+    with unpacked(file.path) as plain, plain.open("rb") as stream:
+        return from_array(np.lib.format.read_array(stream, allow_pickle=False), columns)
 
 
-def read_npz(path: Path) -> Raw:
+def read_npz(file: File) -> Raw:
     """`edges` or `edge_index`, with `n` vertices if that is there; or a matrix that SciPy saved."""
-    with unpacked(path) as plain, Arrays(plain) as arrays:
+    with unpacked(file.path) as plain, Arrays(plain) as arrays:
         if "edges" in arrays or "edge_index" in arrays:
             raw = from_array(arrays["edges"] if "edges" in arrays else arrays["edge_index"].T)
             return with_vertices(raw, int(arrays["n"].item())) if "n" in arrays else raw
@@ -40,11 +38,11 @@ def read_npz(path: Path) -> Raw:
         return _from_stored(scipy.sparse.load_npz(plain))
 
 
-def read_mat(path: Path) -> Raw:
+def read_mat(file: File) -> Raw:
     """The sparse matrix `A`, as in Facebook100, or else the only one."""
     import scipy.io
 
-    with unpacked(path) as plain:
+    with unpacked(file.path) as plain:
         sparse = [name for name, _, kind in scipy.io.whosmat(plain) if kind in ("sparse", "logical")]
         if "A" not in sparse and len(sparse) != 1:
             raise InputError(f"expected a sparse matrix 'A', or just one sparse matrix, but found {sparse}")
@@ -58,12 +56,12 @@ def _from_stored(matrix: Any) -> Raw:
     return from_sparse(matrix)
 
 
-def read_mtx(path: Path) -> Raw:
+def read_mtx(file: File) -> Raw:
     """Every stored entry of a coordinate file is an edge, whatever its value. Vertices count from 1."""
     import scipy.io
 
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as plain:  # SciPy takes no byte-order mark or open line
-        plain.writelines(block.text for block in blocks(path))
+        plain.writelines(block.text for block in blocks(file))
         plain.flush()
         *shape, entries, storage, _, symmetry = scipy.io.mminfo(plain.name)
         ids = square(tuple(shape), first=1)
@@ -75,31 +73,31 @@ def read_mtx(path: Path) -> Raw:
     return Raw(pairs[pairs[:, 0] >= pairs[:, 1]], ids, symmetric=True)  # SciPy has added the mirror images
 
 
-def read_parquet(path: Path, columns: Columns | None = None) -> Raw:
+def read_parquet(file: File, columns: Columns | None = None) -> Raw:
     import pandas as pd
     import pyarrow.parquet
 
-    with unpacked(path) as plain, pyarrow.parquet.ParquetFile(plain) as file:
-        check_size("edges", file.metadata.num_rows)
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+    with unpacked(file.path) as plain, pyarrow.parquet.ParquetFile(plain) as table:
+        check_size("edges", table.metadata.num_rows)
+        names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         ends = [names[place] for place in choose(names, columns)]
         text = {kind: pd.ArrowDtype(kind) for kind in (pyarrow.string(), pyarrow.large_string())}
-        return from_frame(file.read(ends).to_pandas(ignore_metadata=True, types_mapper=text.get)[ends], (0, 1))
+        return from_frame(table.read(ends).to_pandas(ignore_metadata=True, types_mapper=text.get)[ends], (0, 1))
 
 
-def read_graphml(path: Path) -> Raw:
-    graph = _igraph("graphml", _contents(path))
+def read_graphml(file: File) -> Raw:
+    graph = _igraph("graphml", _contents(file))
     return from_igraph(graph, _attribute(graph, "id"))
 
 
-def read_gml(path: Path) -> Raw:
-    graph = _igraph("gml", _contents(path))
+def read_gml(file: File) -> Raw:
+    graph = _igraph("gml", _contents(file))
     return from_igraph(graph, _attribute(graph, "label") or _attribute(graph, "id"))
 
 
-def read_pajek(path: Path) -> Raw:
+def read_pajek(file: File) -> Raw:
     """igraph takes a whole file as directed or not, so it is shown the arcs and the edges apart."""
-    text = b"\n".join([*_contents(path).splitlines(), b""])
+    text = b"\n".join([*_contents(file).splitlines(), b""])
     text = re.sub(rb"(?m)^[ \t]*\n", b"%\n", text)  # igraph would stop at a blank line, and say nothing
     sections = re.split(rb"(?im)^(?=[ \t]*\*(?:arcs|edges|matrix))", text)
     if size := re.search(rb"(?i)\*vertices\s+(\d+)", sections[0]):
@@ -120,9 +118,9 @@ def read_pajek(path: Path) -> Raw:
     return arcs._replace(pairs=np.concatenate((arcs.pairs, both, both[:, ::-1])))
 
 
-def _contents(path: Path) -> bytes:
-    with open_bytes(path) as file:
-        return file.read().removeprefix(codecs.BOM_UTF8)
+def _contents(file: File) -> bytes:
+    with file.open_text() as stream:
+        return stream.read().encode()
 
 
 def _igraph(format: str, contents: bytes) -> Any:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +11,26 @@ import pyarrow.compute as pc
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.io.raw import Raw, check_count, declare, integers_if_all
-from gpm.io.readers.text import Block, LineError, blocks
+from gpm.io.readers.text import Block, File, LineError, blocks
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
 
 
-def read_dimacs(path: Path) -> Raw:
+def read_dimacs(file: File) -> Raw:
     """`p edge N M`, then `e U V` for an edge or `a U V` for an arc, with vertices from 1."""
-    line, header = _header(path, r"c", r"p\s+(\w+)\s+(\d+)\s+(\d+)", "p edge VERTICES EDGES")
+    line, header = _header(file, r"c", r"p\s+(\w+)\s+(\d+)\s+(\d+)", "p edge VERTICES EDGES")
     arcs = header[1] in ("sp", "max", "min", "asn")
-    return _tagged(path, line, declare(int(header[2]), 1), int(header[3]), "a" if arcs else "e", "cnxv")
+    return _tagged(file, line, declare(int(header[2]), 1), int(header[3]), "a" if arcs else "e", "cnxv")
 
 
-def read_tve(path: Path) -> Raw:
+def read_tve(file: File) -> Raw:
     """`t N M`, then `v ID LABEL [DEGREE]` and `e U V [LABEL]`, with vertices from 0. `t 0 N` declares no M."""
-    line, header = _header(path, r"#", r"t\s+(\d+)\s+(\d+)", "t VERTICES EDGES")
+    line, header = _header(file, r"#", r"t\s+(\d+)\s+(\d+)", "t VERTICES EDGES")
     ids, edges = (declare(int(header[1])), int(header[2])) if int(header[1]) else (declare(int(header[2])), None)
-    raw = _tagged(path, line, ids, edges, "e", "#v")
+    raw = _tagged(file, line, ids, edges, "e", "#v")
     labels: dict[int, str] = {}
     marks: list[str] = []
-    for lines, counts, words in _ragged(path, line, "#"):
+    for lines, counts, words in _ragged(file, line, "#"):
         lines, starts, counts = _filled(lines, counts)
         vertex, marked = _is(words.take(starts), "v"), _is(words.take(starts), "e") & (counts > 3)
         _refuse(vertex & (counts < 3), lines, "expected 'v', a vertex and its label")
@@ -48,17 +47,17 @@ def read_tve(path: Path) -> Raw:
     )
 
 
-def read_metis(path: Path) -> Raw:
+def read_metis(file: File) -> Raw:
     """`N M [FORMAT [WEIGHTS]]`, then a line of neighbours for each vertex, from 1. An empty line is a vertex too."""
     pattern = r"(\d+)\s+(\d+)(?:\s+([01]{1,3})(?:\s+(\d{1,6}))?)?"
-    line, header = _header(path, "%", pattern, "VERTICES EDGES [FORMAT [WEIGHTS]]")
+    line, header = _header(file, "%", pattern, "VERTICES EDGES [FORMAT [WEIGHTS]]")
     ids, edges = declare(int(header[1]), 1), int(header[2])
     check_size("edges", edges)
     has_size, has_weights, has_edge_weights = map(int, (header[3] or "").zfill(3))
     lead, stride = has_size + has_weights * int(header[4] or 1), 1 + has_edge_weights
 
     ups, downs, seen = [NO_PAIRS[:, 0]], [NO_PAIRS[:, 0]], 0  # Each edge as a key, from its lower end and its higher.
-    for lines, counts, words in _ragged(path, line, "%"):
+    for lines, counts, words in _ragged(file, line, "%"):
         vertices = seen + np.arange(len(lines))
         seen += len(lines)
         _refuse((counts > 0) & (vertices >= len(ids)), lines, f"the METIS header declares only {len(ids):,} vertices")
@@ -79,10 +78,10 @@ def read_metis(path: Path) -> Raw:
     return Raw(pairs, ids, symmetric=True)
 
 
-def read_adjacency(path: Path) -> Raw:
+def read_adjacency(file: File) -> Raw:
     """A vertex on each line, followed by the vertices that it points to."""
     pieces, vertices = [NO_PAIRS], [NO_PAIRS[:, 0]]
-    for lines, counts, words in _ragged(path, 0, "#"):
+    for lines, counts, words in _ragged(file, 0, "#"):
         vertices.append(ids := _integers(words, np.repeat(lines, counts)))
         starts = np.repeat(counts.cumsum() - counts, counts)
         pieces.append(np.stack((ids[starts], ids), axis=1)[starts != np.arange(len(ids))])
@@ -90,9 +89,9 @@ def read_adjacency(path: Path) -> Raw:
     return Raw(np.searchsorted(names, np.concatenate(pieces)), names)
 
 
-def _header(path: Path, remark: str, pattern: str, form: str) -> tuple[int, re.Match[str]]:
+def _header(file: File, remark: str, pattern: str, form: str) -> tuple[int, re.Match[str]]:
     """The first line that is not blank or a remark."""
-    for number, line in chain.from_iterable(map(Block.numbered, blocks(path))):
+    for number, line in chain.from_iterable(map(Block.numbered, blocks(file))):
         if (line := line.strip()) and not line.startswith(remark):
             if header := re.fullmatch(pattern, line):
                 return number, header
@@ -100,11 +99,11 @@ def _header(path: Path, remark: str, pattern: str, form: str) -> tuple[int, re.M
     raise InputError(f"there is no line '{form}'")
 
 
-def _tagged(path: Path, skip: int, ids: range, edges: int | None, tag: str, ignored: str) -> Raw:
+def _tagged(file: File, skip: int, ids: range, edges: int | None, tag: str, ignored: str) -> Raw:
     """The lines `TAG U V`, among lines that begin with one of the ignored letters."""
     check_size("edges", edges or 0)
     pieces = [NO_PAIRS]
-    for lines, counts, words in _ragged(path, skip, *ignored):
+    for lines, counts, words in _ragged(file, skip, *ignored):
         lines, starts, counts = _filled(lines, counts)
         _refuse(~_is(words.take(starts), tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
         pieces.append(np.stack([_places(words.take(starts + end), lines, ids) for end in (1, 2)], axis=1))
@@ -114,9 +113,9 @@ def _tagged(path: Path, skip: int, ids: range, edges: int | None, tag: str, igno
     return Raw(pairs, ids, symmetric=tag == "e")
 
 
-def _ragged(path: Path, skip: int, *remarks: str) -> Iterator[tuple[np.ndarray, np.ndarray, pa.Array]]:
+def _ragged(file: File, skip: int, *remarks: str) -> Iterator[tuple[np.ndarray, np.ndarray, pa.Array]]:
     """For each block: the numbers of the lines that are not remarks, how many words each has, and all the words."""
-    for block in blocks(path, skip):
+    for block in blocks(file, skip):
         lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block.text]), "\n").values[:-1])
         kept = pc.invert(pc.is_in(pc.utf8_slice_codeunits(lines, 0, 1), pa.array(remarks)))
         lines = lines.filter(kept)

@@ -1,6 +1,7 @@
 """Opening files, compressed or not, and walking through text in blocks of whole lines."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -10,6 +11,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -18,6 +20,7 @@ from gpm.errors import InputError
 
 BLOCK = 2**22  # characters: enough to hide the cost of a call, and little memory beside the graph
 QUOTED_LINES = 1000  # how far a block is extended in search of a closing quote
+ASK_ENCODING = 'name its encoding, as in encoding="cp1252" or "utf-16", or give it its format\'s ending'
 
 
 class LineError(InputError):
@@ -28,6 +31,25 @@ class LineError(InputError):
 
     def __str__(self) -> str:
         return "line {}: {}".format(*self.args)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, with the encoding of any text in it."""
+
+    path: Path
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding=self.encoding or "")
+            codecs.lookup(self.encoding)
+        except (LookupError, TypeError):
+            raise InputError(f'encoding= takes a name such as "utf-8" or "cp1252", not {self.encoding!r}') from None
+
+    def open_text(self) -> IO[str]:
+        utf8 = codecs.lookup(self.encoding).name == "utf-8"
+        return io.TextIOWrapper(open_bytes(self.path), encoding="utf-8-sig" if utf8 else self.encoding)
 
 
 class Block(NamedTuple):
@@ -54,7 +76,7 @@ def reading(path: Path, format: str | None = None) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8, or give it its format's ending") from error
+        raise InputError(f"{path}: this is not {error.encoding.upper()} text; {ASK_ENCODING}") from error
     except MemoryError:
         raise
     except Exception as error:  # each library and decompressor has its own kinds of error for a damaged file
@@ -101,14 +123,14 @@ def unpacked(path: Path) -> Iterator[Path]:
         yield Path(plain.name)
 
 
-def blocks(path: Path, skip: int = 0) -> Iterator[Block]:
+def blocks(file: File, skip: int = 0) -> Iterator[Block]:
     """The text after the first `skip` lines."""
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
-        line = 1 + len(list(islice(file, skip)))
-        while text := file.read(BLOCK):
-            text += file.readline()
+    with file.open_text() as stream:
+        line = 1 + len(list(islice(stream, skip)))
+        while text := stream.read(BLOCK):
+            text += stream.readline()
             if '"' in text and text.count('"') % 2:
-                text += _rest_of_quote(file)
+                text += _rest_of_quote(stream)
             if not text.endswith("\n"):
                 text += "\n"
             if (zero := text.find("\0")) >= 0:
@@ -126,7 +148,7 @@ def _rest_of_quote(file: IO[str]) -> str:
     return rest
 
 
-def head(path: Path, lines: int = 1000) -> list[str]:
+def head(file: File, lines: int = 1000) -> list[str]:
     """The first lines, without their ends."""
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
-        return [line.rstrip("\n") for line in islice(file, lines)]
+    with file.open_text() as stream:
+        return [line.rstrip("\n") for line in islice(stream, lines)]

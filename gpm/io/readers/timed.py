@@ -15,7 +15,7 @@ from gpm.errors import InputError, switch
 from gpm.io.load import locate
 from gpm.io.readers import edgelist, files
 from gpm.io.readers.layout import Layout, sniff
-from gpm.io.readers.text import head, reading
+from gpm.io.readers.text import File, head, reading
 from gpm.runtime.device import pick_device
 
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
@@ -40,6 +40,7 @@ def read_stream(
     directed: bool = False,
     format: str | None = None,
     columns: Sequence[str | int] | None = None,
+    encoding: str = "utf-8",
 ) -> Stream:
     """Read a text file's edges, earliest first. Those with one time keep the file's order.
 
@@ -48,15 +49,16 @@ def read_stream(
     path, directed = locate(source), switch("directed", directed)
     if path and format is None:
         with reading(path):
-            format = files.detect(path)
+            format = files.detect(File(path, encoding))
     if path is None or format not in ("edgelist", "csv", "konect", "names"):
         raise InputError(f"{source}: a stream must be a text file with two ids and a time on each line")
-    raw, verbatim = files.read(path, format, columns), format == "names"
+    raw, verbatim = files.read(path, format, columns, encoding), format == "names"
+    file = File(path, encoding)
     try:
-        layout = sniff(head(path, 10_000), columns, verbatim)
+        layout = sniff(head(file, 10_000), columns, verbatim)
         if layout is None:
             raise InputError("there are no edges")
-        parts = [edgelist.read_column(path, layout, place, verbatim) for place in _time_columns(layout, time)]
+        parts = [edgelist.read_column(file, layout, place, verbatim) for place in _time_columns(layout, time)]
         times = _times(pc.binary_join_element_wise(*parts, " "))
         if len(times) != len(raw.pairs):
             raise InputError("the first line may be a header or an edge; give the columns by name")

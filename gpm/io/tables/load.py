@@ -1,7 +1,6 @@
 """One way in for every source of a table."""
 
 import csv
-import io
 import os
 import re
 from collections import Counter
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from gpm.errors import InputError
 from gpm.io.readers.layout import SEPARATORS
-from gpm.io.readers.text import blocks, ending, head, open_bytes, reading
+from gpm.io.readers.text import File, blocks, ending, head, reading
 from gpm.io.tables import generators
 from gpm.runtime.device import pick_device
 
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def load_table(source: Any, sheet: str | None = None, decimal: str | None = None) -> Any:
+def load_table(source: Any, sheet: str | None = None, decimal: str | None = None, encoding: str = "utf-8") -> Any:
     """A DataFrame from a CSV, Parquet or Excel file, or a tensor from a generator's name. A table is returned as it is.
 
     A text file's cells stay text until they are compared; `decimal` is its decimal mark, "." or ",". `sheet` picks
@@ -29,7 +28,7 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
     named = isinstance(source, str | os.PathLike)
     if named and (path := Path(source).expanduser()).is_file():
         with reading(path):
-            table = _read(path, sheet)
+            table = _read(File(path, encoding), sheet)
     elif named and not generators.NAME.fullmatch(str(source)):
         raise InputError(f"{source}: no such file or table generator (such as anti-100000-8)")
     elif sheet is not None:
@@ -44,17 +43,17 @@ def load_table(source: Any, sheet: str | None = None, decimal: str | None = None
     return table
 
 
-def _read(path: Path, sheet: str | None) -> "pd.DataFrame":
+def _read(file: File, sheet: str | None) -> "pd.DataFrame":
     import pandas as pd
 
-    kind = ending(path)
+    path, kind = file.path, ending(file.path)
     if sheet is not None and kind != ".xlsx":
         raise InputError("sheet= applies to .xlsx files")
     if kind in (".xls", ".ods", ".pkl", ".pickle", ".json"):
         raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
     if kind in (".parquet", ".pq"):
         return pd.read_parquet(path)
-    frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(path))
+    frame = _with_header(_sheet(path, sheet) if kind == ".xlsx" else _text(file))
     frame.attrs["file"] = path.name
     return frame
 
@@ -70,11 +69,11 @@ def _sheet(path: Path, name: str | None) -> "pd.DataFrame":
     return cells.set_axis(cells.index + 1)
 
 
-def _text(path: Path) -> "pd.DataFrame":
+def _text(file: File) -> "pd.DataFrame":
     """Every cell as text, with rows numbered from 1."""
     import pandas as pd
 
-    lines = [line for line in head(path, 200) if line.strip()]
+    lines = [line for line in head(file, 200) if line.strip()]
     if not lines:
         raise InputError("the file is empty")
 
@@ -88,11 +87,11 @@ def _text(path: Path) -> "pd.DataFrame":
 
     separator = next(filter(fit, SEPARATORS), ";")
     width = max(widths(separator))
-    cells = _regular(path, separator, width)
+    cells = _regular(file, separator, width)
     if cells is None:
-        with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:
+        with file.open_text() as stream:
             cells = pd.read_csv(
-                file,
+                stream,
                 sep=r"\s+" if separator == " " else separator,
                 names=range(width + 1),
                 dtype=str,
@@ -106,7 +105,7 @@ def _text(path: Path) -> "pd.DataFrame":
     return cells.set_axis(cells.index + 1)
 
 
-def _regular(path: Path, separator: str, width: int) -> "pd.DataFrame | None":
+def _regular(file: File, separator: str, width: int) -> "pd.DataFrame | None":
     """The cells, if every row has them all. Runs of spaces are never regular."""
     import pyarrow as pa
 
@@ -115,7 +114,7 @@ def _regular(path: Path, separator: str, width: int) -> "pd.DataFrame | None":
     if separator == " ":
         return None
     parts = []
-    for block in blocks(path):
+    for block in blocks(file):
         if (columns := regular.split(block.text, separator, width, range(width), blank_rows=True)) is None:
             return None
         parts.append(pa.table(columns, list(map(str, range(width)))))

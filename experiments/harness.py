@@ -178,7 +178,7 @@ def _from_raw_edges(graph: "gpm.Graph", budget: dict[str, Any]) -> Callable[[], 
     def reload() -> "gpm.Graph":
         # The array holds places in the ids. Cleaning keeps those and the edges' order, so ids and labels still fit.
         again = gpm.load(edges, directed=graph.directed, num_vertices=size, **budget)
-        return replace(again, names=graph.names, labels=graph.labels, edge_labels=graph.edge_labels)
+        return replace(again, _names=graph._names, _labels=graph._labels, _edge_labels=graph._edge_labels)
 
     return reload
 

@@ -59,7 +59,9 @@ class Cleaned(NamedTuple):
     """The distinct ids, unless the pairs were places already."""
     dropped: Dropped
     degrees: Tensor | None = None
-    """If they came for free."""
+    """The degrees, if checking the pairs counted them."""
+    loops: Tensor | None = None
+    """The ascending int32 places of the vertices that had a loop, if any had."""
 
 
 def clean(pairs: Tensor, size: int | None, directed: bool) -> Cleaned:
@@ -80,9 +82,19 @@ def clean(pairs: Tensor, size: int | None, directed: bool) -> Cleaned:
         place = _among(names)
     if degrees is None:
         edges, dropped = _simplify(pairs, place, directed)
-        return Cleaned(edges, names, dropped)
+        looped = [_looped(part, place) for part in pairs.split(CHUNK[pairs.device.type])] if dropped.loops else []
+        return Cleaned(edges, names, dropped, loops=_union(looped))
     edges = place(pairs.reshape(-1)).to(torch.int32, copy=numbered).view(-1, 2)
     return Cleaned(edges, names, Dropped(), degrees if numbered else degrees[names])
+
+
+def _looped(pairs: Tensor, place: Place) -> Tensor:
+    """The places of the vertices of the loops among some pairs."""
+    return place(pairs[:, 0][pairs[:, 0] == pairs[:, 1]]).int()
+
+
+def _union(places: list[Tensor]) -> Tensor | None:
+    return torch.cat(places).unique() if places else None
 
 
 def _table_size(pairs: Tensor) -> int:
@@ -132,6 +144,7 @@ def clean_on_host(
     near = device if names.nbytes <= budget // 8 else HOST  # Where the ids have room.
     place = _as_they_are if numbered else _among(names.to(near))
     pairs = proper = distinct = edges = 0
+    looped: list[Tensor] = []
 
     def keys() -> Iterator[Tensor]:
         nonlocal pairs, proper
@@ -139,6 +152,8 @@ def clean_on_host(
             piece = _moved(piece, near)
             found = _add_keys(piece.new_zeros(len(piece), dtype=torch.int64), piece, place, directed)
             found = found[found != 0]
+            if len(found) < len(piece):
+                looped.append(_looped(piece, place).unique().cpu())
             pairs, proper = pairs + len(piece), proper + len(found)
             yield found
 
@@ -149,7 +164,8 @@ def clean_on_host(
         host.copy_to_host(room[edges : edges + len(kept)], kept)
         distinct, edges = distinct + len(block), edges + len(kept)
     room = torch.empty((0, 2), dtype=torch.int32) if room is None else room
-    return Cleaned(room[:edges], names, Dropped(pairs - proper, proper - distinct, distinct - edges))
+    dropped = Dropped(pairs - proper, proper - distinct, distinct - edges)
+    return Cleaned(room[:edges], names, dropped, loops=_union(looped))
 
 
 def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) -> tuple[Iterator[Tensor], Tensor]:
@@ -158,7 +174,9 @@ def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) 
 
     def distinct() -> Iterator[Tensor]:
         nonlocal held
-        for piece in _joined((_moved(piece, device) for piece in pieces), size // 4):
+        # A piece waits here while the next is read, and its owner may fill the same buffer again, so it is copied.
+        copies = (piece.clone() if piece.device == device else _moved(piece, device) for piece in pieces)
+        for piece in _joined(copies, size // 4):
             ids = torch.unique(piece).to(torch.int64, copy=True)  # the copy frees the sort's buffer
             kind = torch.int32 if int(ids[0]) >= 0 and int(ids[-1]) < 2**31 else torch.int64
             held += piece.numel() * kind.itemsize

@@ -48,11 +48,13 @@ class Stored(NamedTuple):
 def _neighbours(graph: Graph) -> tuple[Tensor, Tensor]:
     """All the lists end to end, and their sizes."""
     if not graph.directed:
-        lists = both_ways(graph.edges, graph.num_vertices)
+        lists = both_ways(graph._edges, graph.num_vertices)
         return lists.items, lists.ptr.diff()
-    check_size("edge ends", graph.edges.numel())
-    keys = torch.cat((graph.edges, graph.edges.flip(1))).view(torch.int64)  # `both_ways` would merge a reciprocal pair
-    return keys.view(-1).sort().values.int(), graph.degrees
+    check_size("edge ends", graph._edges.numel())
+    keys = torch.cat((graph._edges, graph._edges.flip(1))).view(
+        torch.int64
+    )  # `both_ways` would merge a reciprocal pair
+    return keys.view(-1).sort().values.int(), graph._degrees
 
 
 def plain_lists(graph: Graph) -> Stored:

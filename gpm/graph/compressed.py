@@ -37,7 +37,7 @@ class CompressedGraph(Vertices):
     """
 
     lists: Stored
-    names: Tensor | np.ndarray
+    _names: Tensor | np.ndarray
     directed: bool
     num_edges: int
     _indexes: dict[Hashable, Any] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class CompressedGraph(Vertices):
     def of(cls, graph: Graph) -> "CompressedGraph":
         with launching_on(graph.device), phase("compress"):
             lists = compress(plain_lists(graph), graph.directed).on_host()
-        return cls(lists, graph.names, graph.directed, graph.num_edges)
+        return cls(lists, graph._names, graph.directed, graph.num_edges)
 
     @property
     def device(self) -> torch.device:

@@ -1,4 +1,9 @@
-"""A simple graph: its edges, its ids, and the indexes that calls leave behind."""
+"""A simple graph: its edges, its ids, and the indexes that calls leave behind.
+
+A tensor cannot be made read-only, so the public `edges`, `degrees`, `names`, `labels` and `edge_labels` are copies.
+Code inside gpm reads `_edges`, `_degrees`, `_names`, `_labels` and `_edge_labels`, which are the graph's own. It never
+writes to them, and never returns them or a view of them to the user.
+"""
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable
@@ -29,17 +34,26 @@ T = TypeVar("T")
 class Vertices:
     """What plain and compressed graphs share: the user's ids, and the indexes that calls leave behind."""
 
-    names: Tensor | np.ndarray
+    _names: Tensor | np.ndarray
     _indexes: dict[Hashable, Any]
 
     @property
     def num_vertices(self) -> int:
-        return self.names.shape[0]
+        return self._names.shape[0]
+
+    @property
+    def ids(self) -> np.ndarray:
+        """The user's own vertex ids, ascending and read-only. Per-vertex results line up with them."""
+        return read_only(self._host_ids)
 
     @cached_property
-    def ids(self) -> np.ndarray:
-        """The user's own vertex ids, ascending. Per-vertex results line up with them."""
-        return self.names.cpu().numpy() if isinstance(self.names, Tensor) else self.names
+    def _host_ids(self) -> np.ndarray:
+        return self._names.cpu().numpy() if isinstance(self._names, Tensor) else self._names
+
+    @property
+    def names(self) -> Tensor | np.ndarray:
+        """The ids as a new tensor on the graph's device if they are integers, and else `ids`."""
+        return self._names.clone() if isinstance(self._names, Tensor) else self.ids
 
     def series(self, values: Tensor | np.ndarray) -> "pd.Series":
         """A per-vertex result as a pandas Series, indexed by `ids`."""
@@ -47,7 +61,7 @@ class Vertices:
 
         if values.shape != (self.num_vertices,):
             raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
-        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids)
+        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
 
     def index(self, key: Hashable, build: Callable[[], T]) -> T:
         """A structure that no query changes, built on first use and kept with the graph."""
@@ -55,23 +69,32 @@ class Vertices:
             self._indexes[key] = build()
         return self._indexes[key]
 
-    def drop_indexes(self) -> None:
-        """Free the orders and indexes that earlier calls built. The next call builds what it needs."""
-        self._indexes.clear()
+    def drop_indexes(self, keep_order: bool = False) -> None:
+        """Free the indexes that earlier calls built. The next call builds what it needs.
+
+        With `keep_order`, the vertex orders and the CSRs in them stay. Their keys are tuples that begin with "order".
+        """
+        for key, index in list(self._indexes.items()):
+            if not (keep_order and isinstance(key, tuple) and key[:1] == ("order",)):
+                self._indexes.pop(key, None)
+            elif isinstance(index, Vertices):
+                index.drop_indexes(keep_order=True)
 
 
 @dataclass(eq=False, repr=False)
 class Graph(Vertices):
     """A simple graph. Make one with `gpm.load`."""
 
-    edges: Tensor
+    _edges: Tensor
     """[m, 2] int32 places in `ids`, sorted. An undirected edge stands once, with its smaller end first."""
-    names: Tensor | np.ndarray
+    _names: Tensor | np.ndarray
     """`ids` where they are kept: integers on the device, anything else on the host."""
     directed: bool = False
     dropped: Dropped = field(default_factory=Dropped)
-    labels: Labels | None = None
-    edge_labels: Labels | None = None
+    _labels: Labels | None = None
+    _edge_labels: Labels | None = None
+    _loops: Tensor | None = None
+    """The ascending int32 places of the vertices that had a loop, if any had. Only PageRank counts loops."""
     _indexes: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -95,30 +118,50 @@ class Graph(Vertices):
     @classmethod
     def _of(cls, cleaned: Cleaned, names: Tensor | np.ndarray | None, directed: bool) -> "Graph":
         graph = cls(cleaned.edges, cleaned.names if names is None else names, directed, cleaned.dropped)
+        graph._loops = cleaned.loops
         check_size("vertices", graph.num_vertices)
         if cleaned.degrees is not None:
-            graph.degrees = cleaned.degrees
+            graph._degrees = cleaned.degrees
         return graph
 
     @property
     def num_edges(self) -> int:
-        return self.edges.shape[0]
+        return self._edges.shape[0]
 
     @property
     def device(self) -> torch.device:
-        return self.edges.device
+        return self._edges.device
+
+    @property
+    def edges(self) -> Tensor:
+        """A copy of the edges, as sorted [m, 2] int32 places in `ids`. An undirected edge has its smaller end first."""
+        return self._edges.clone()
+
+    @property
+    def degrees(self) -> Tensor:
+        """The number of edges at each vertex, as a new int32 tensor."""
+        return self._degrees.clone()
+
+    @property
+    def labels(self) -> Labels | None:
+        """A copy of the vertices' labels."""
+        return self._labels and self._labels.copy()
+
+    @property
+    def edge_labels(self) -> Labels | None:
+        """A copy of the edges' labels."""
+        return self._edge_labels and self._edge_labels.copy()
 
     @cached_property
-    def degrees(self) -> Tensor:
-        """The number of edges at each vertex, as int32."""
-        return count_ends([self.edges], self.num_vertices, self.device)
+    def _degrees(self) -> Tensor:
+        return count_ends([self._edges], self.num_vertices, self.device)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the edges, ids and labels that is the same on every device."""
-        arrays = [self.edges.view(torch.int64)[:, 0], *([self.names] if isinstance(self.names, Tensor) else [])]
-        about: list[Any] = [self.directed, isinstance(self.names, Tensor) or self.ids.tolist()]
-        for labels in (self.labels, self.edge_labels):
+        arrays = [self._edges.view(torch.int64)[:, 0], *([self._names] if isinstance(self._names, Tensor) else [])]
+        about: list[Any] = [self.directed, isinstance(self._names, Tensor) or self.ids.tolist()]
+        for labels in (self._labels, self._edge_labels):
             about.append(labels and labels.code_of)
             arrays += [labels.codes] if labels else []
         return hashlib.sha256(ascii([about, *map(checksum, arrays)]).encode()).hexdigest()[:32]
@@ -135,11 +178,12 @@ class Graph(Vertices):
     def to(self, device: torch.device) -> "Graph":
         """A copy without indexes."""
         labels, edge_labels = (
-            each and each._replace(codes=each.codes.to(device)) for each in (self.labels, self.edge_labels)
+            each and each._replace(codes=each.codes.to(device)) for each in (self._labels, self._edge_labels)
         )
-        names = self.names.to(device) if isinstance(self.names, Tensor) else self.names
+        names = self._names.to(device) if isinstance(self._names, Tensor) else self._names
+        edges, loops = self._edges.to(device), None if self._loops is None else self._loops.to(device)
         return replace(
-            self, edges=self.edges.to(device), names=names, labels=labels, edge_labels=edge_labels, _indexes={}
+            self, _edges=edges, _names=names, _labels=labels, _edge_labels=edge_labels, _loops=loops, _indexes={}
         )
 
     def compress(self) -> "CompressedGraph":
@@ -155,6 +199,11 @@ class Graph(Vertices):
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"Graph({self.num_vertices:,} vertices, {self.num_edges:,} edges, {kind}, on {self.device})"
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that cannot be written to, and that NumPy refuses to make writeable."""
+    return np.lib.stride_tricks.as_strided(array, writeable=False)
 
 
 def checksum(values: Tensor) -> int:

@@ -23,6 +23,9 @@ class Labels(NamedTuple):
         codes = np.fromiter(map(code_of.__getitem__, values), dtype=np.int32, count=len(values))
         return cls(torch.from_numpy(codes).to(device), code_of, attribute if isinstance(attribute, str) else None)
 
+    def copy(self) -> "Labels":
+        return self._replace(codes=self.codes.clone(), code_of=dict(self.code_of))
+
     def on_edges(self, places: Tensor, edges: Tensor, directed: bool, ids: np.ndarray) -> "Labels":
         """From a label for each input pair, given as places in `ids`, to one for each edge of the clean graph."""
         proper = places[:, 0] != places[:, 1]

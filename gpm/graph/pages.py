@@ -60,7 +60,7 @@ def host_lists(graph: Graph, oriented: bool, budget: int) -> Shelf:
             return (host.upload([edges], near) for edges in graph.edges.split(size // 2))
 
         if "degrees" not in vars(graph):
-            graph.degrees = count_ends(chunks(), n, near).cpu()
+            graph._degrees = count_ends(chunks(), n, near).cpu()
         ranks = order_by(graph, "degree").ranks.to(near)
 
         def keys(edges: Tensor) -> Tensor:

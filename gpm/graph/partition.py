@@ -43,8 +43,8 @@ def partition(graph: Graph, undirected: Graph, parts: int, budget: int) -> Parti
                 renumbered[whole.edges[own]],
                 members,
                 whole.directed,
-                labels=whole.labels and whole.labels._replace(codes=whole.labels.codes[members]),
-                edge_labels=whole.edge_labels and whole.edge_labels._replace(codes=whole.edge_labels.codes[own]),
+                _labels=whole.labels and whole.labels._replace(codes=whole.labels.codes[members]),
+                _edge_labels=whole.edge_labels and whole.edge_labels._replace(codes=whole.edge_labels.codes[own]),
             )
             for members, own in zip(vertices.split(sizes.tolist()), edges, strict=True)
             if len(own)

@@ -36,7 +36,7 @@ def cached(source: Path, options: object, device: torch.device, build: Callable[
         if graph := _restore(entry, state, device):
             return graph
     graph = build()
-    if graph.labels is None and graph.edges.nbytes < limit and _state(source) == state and _settled(source):
+    if graph._labels is None and graph._edges.nbytes < limit and _state(source) == state and _settled(source):
         with suppress(OSError, TypeError):  # no room, or ids that JSON cannot hold
             _store(entry, state, graph)
             _trim(entry.parent, limit)
@@ -69,7 +69,8 @@ def _store(entry: Path, state: list[int], graph: Graph) -> None:
     text = json.dumps(about | {"names": graph.ids.tolist() if other else None}).encode()
     with replacing(entry) as file:
         ids = np.empty(0, dtype=np.int64) if other else graph.ids
-        np.savez(file, about=np.frombuffer(text, dtype=np.uint8), ids=ids, edges=graph.edges.cpu().numpy())
+        loops = np.empty(0, dtype=np.int32) if graph._loops is None else graph._loops.cpu().numpy()
+        np.savez(file, about=np.frombuffer(text, np.uint8), ids=ids, edges=graph._edges.cpu().numpy(), loops=loops)
 
 
 def _restore(entry: Path, state: list[int], device: torch.device) -> Graph | None:
@@ -77,11 +78,11 @@ def _restore(entry: Path, state: list[int], device: torch.device) -> Graph | Non
         about = json.loads(arrays["about"].tobytes())
         if about["state"] != state:
             return None
-        edges, ids = (torch.from_numpy(arrays[name]).to(device) for name in ("edges", "ids"))
+        edges, ids, loops = (torch.from_numpy(arrays[name]).to(device) for name in ("edges", "ids", "loops"))
     with suppress(OSError):
         os.utime(entry)
     names = ids if about["names"] is None else np.array(about["names"], dtype=object)
-    return Graph(edges, names, about["directed"], Dropped(*about["dropped"]))
+    return Graph(edges, names, about["directed"], Dropped(*about["dropped"]), _loops=loops if len(loops) else None)
 
 
 def _trim(entries: Path, limit: float) -> None:

@@ -30,7 +30,7 @@ from gpm.runtime.trace import phase
 
 def load(
     source: Any,
-    directed: bool = False,
+    directed: bool | None = None,
     num_vertices: int | None = None,
     labels: Any = None,
     device: str | torch.device | None = None,
@@ -44,6 +44,7 @@ def load(
 
     `source` is a path, the name of a generator or of a catalogue graph, pairs of ids in a list, array, tensor or
     DataFrame, or a graph of NetworkX, igraph, SciPy or PyG. `num_vertices` declares the vertices 0 to n - 1.
+    A source whose type or format says that it is directed keeps its direction, unless `directed` says otherwise.
     `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
     `labels` and `edge_labels` are what labelled patterns match; see docs/patterns.md.
     `encoding` is that of the text in the graph's file and in a file of labels.
@@ -59,11 +60,13 @@ def load(
         raise InputError(f"columns= takes two names or places, not {columns!r}")
     if num_vertices is not None and not hasattr(num_vertices, "__index__"):
         raise InputError(f"num_vertices= takes an integer, not {num_vertices!r}")
-    directed, labelled = switch("directed", directed), labels is not None or edge_labels is not None
+    directed = None if directed is None else switch("directed", directed)
+    labelled = labels is not None or edge_labels is not None
     if isinstance(source, Graph):
         other_device = device is not None and pick_device(device) != source.device
         other_size = num_vertices not in (None, source.num_vertices)
-        if directed > source.directed or other_device or other_size or format or columns or labelled or memory:
+        other_kind = directed not in (None, source.directed)
+        if other_kind or other_device or other_size or format or columns or labelled or memory:
             raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
     target, memory = pick_device(device), None if memory is None else whole_number("memory", memory, 1)
@@ -72,13 +75,8 @@ def load(
     def clean(raw: Raw) -> Graph:
         if num_vertices is not None:
             raw = objects.with_vertices(raw, operator.index(num_vertices))
-        return _clean(
-            labelling.attach(raw, source, labels, edge_labels, encoding),
-            directed,
-            target,
-            memory,
-            (labels, edge_labels),
-        )
+        raw = labelling.attach(raw, source, labels, edge_labels, encoding)
+        return _clean(raw, raw.directed if directed is None else directed, target, memory, (labels, edge_labels))
 
     with phase("read"), launching_on(target):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
@@ -93,7 +91,7 @@ def load(
                 raise InputError("a graph that comes in chunks takes no labels")
             else:
                 names = None if num_vertices is None else torch.arange(len(declare(operator.index(num_vertices))))
-                graph = Graph.from_chunks(chunks, names, directed, memory or free_memory(target))
+                graph = Graph.from_chunks(chunks, names, bool(directed), memory or free_memory(target))
             return _placed(graph, target, memory)
         options = (directed, num_vertices, format, columns and tuple(columns), encoding)
 
@@ -133,7 +131,7 @@ def _placed(graph: Graph, device: torch.device, memory: int | None) -> Graph:
     if graph.device == device:
         return graph
     with launching_on(device):
-        small = graph.num_edges <= MAX_SIZE and graph.edges.nbytes <= own_memory(device) // 4
+        small = graph.num_edges <= MAX_SIZE and graph._edges.nbytes <= own_memory(device) // 4
         return graph.to(device) if (fits(graph, False, memory) if memory else small) else graph
 
 
@@ -159,10 +157,12 @@ def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, a
         Graph.from_chunks([pairs], names, directed, budget) if in_chunks else Graph.from_pairs(pairs, names, directed)
     )
     if raw.labels is not None:
-        graph.labels = Labels.of(labelling.of_vertices(raw.labels, graph.ids.tolist()), device, attributes[0])
+        graph._labels = Labels.of(labelling.of_vertices(raw.labels, graph.ids.tolist()), device, attributes[0])
     if marks is not None:
-        places = torch.searchsorted(torch.as_tensor(graph.names), pairs.long().contiguous()) if names is None else pairs
-        graph.edge_labels = marks.on_edges(places, graph.edges, directed, graph.ids)
+        places = (
+            torch.searchsorted(torch.as_tensor(graph._names), pairs.long().contiguous()) if names is None else pairs
+        )
+        graph._edge_labels = marks.on_edges(places, graph._edges, directed, graph.ids)
     return graph
 
 

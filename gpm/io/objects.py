@@ -30,7 +30,7 @@ def read(source: Any, columns: Columns | None = None) -> Raw:
     if _is(source, "networkx", "Graph"):
         place = dict(zip(source, range(len(source)), strict=True))
         places = np.fromiter(map(place.__getitem__, chain.from_iterable(source.edges())), dtype=np.int32)
-        return named(places, list(place), symmetric=not source.is_directed())
+        return named(places, list(place), not source.is_directed())._replace(directed=source.is_directed())
     if _is(source, "igraph", "Graph"):
         return from_igraph(source, source.vs["name"] if "name" in source.vs.attributes() else None)
     if _is(source, "scipy.sparse", "sparray") or _is(source, "scipy.sparse", "spmatrix"):
@@ -101,8 +101,8 @@ def from_igraph(graph: Any, names: list[Any] | None) -> Raw:
     """Its ids are `names`, if those tell the vertices apart, and else their places."""
     places = np.array(graph.get_edgelist(), dtype=np.int32).reshape(-1, 2)
     if names is not None and len(set(names) - {None, ""}) == len(names):
-        return named(places, names, symmetric=not graph.is_directed())
-    return Raw(places, declare(graph.vcount()), symmetric=not graph.is_directed())
+        return named(places, names, not graph.is_directed())._replace(directed=graph.is_directed())
+    return Raw(places, declare(graph.vcount()), symmetric=not graph.is_directed(), directed=graph.is_directed())
 
 
 def from_sparse(matrix: Any) -> Raw:

@@ -47,7 +47,8 @@ SOURCES = {
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_every_source_gives_the_same_edges(kind, edges_of):
-    assert edges_of(gpm.load(SOURCES[kind]())) == EDGES
+    assert edges_of(gpm.load(SOURCES[kind](), directed=False)) == EDGES
+    assert gpm.load(SOURCES[kind]()).directed == (kind == "networkx")
     assert edges_of(gpm.load(SOURCES[kind](), directed=True)) == set(PAIRS)
 
 

@@ -21,7 +21,7 @@ def with_random_labels(graph: Graph, count: int, seed: int = 0) -> Graph:
     check_graph(graph, "labels")
     count, places = whole_number("count", count, 1), torch.arange(graph.num_vertices, device=graph.device)
     codes = (random32(places, whole_number("seed", seed, 0)) % count).int()
-    return replace(graph, labels=Labels(codes, {code: code for code in range(count)}), _indexes={})
+    return replace(graph, _labels=Labels(codes, {code: code for code in range(count)}), _indexes={})
 
 
 def random_query(graph: Graph, size: int, seed: int = 0, dense: bool = True) -> Pattern:

@@ -16,7 +16,7 @@ from .graph.graph import Graph as Graph
 from .graph.order import core_numbers as core_numbers
 from .io.load import load as load
 from .io.tables.load import load_table as load_table
-from .kernels.intersections import Intersection as Intersection
+from .kernels.mining.intersections import Intersection as Intersection
 from .mining.cliques import clique_profile as clique_profile
 from .mining.cliques import count_cliques as count_cliques
 from .mining.cliques import list_cliques as list_cliques

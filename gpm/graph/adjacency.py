@@ -7,10 +7,10 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
-from gpm.kernels.edges import hub_bits
-from gpm.kernels.intersections import Intersection
-from gpm.kernels.lists import Lists, new_items
-from gpm.kernels.probe import Adjacency, Lookup
+from gpm.kernels.graph.csr import Lists, new_items
+from gpm.kernels.graph.edges import hub_bits
+from gpm.kernels.mining.intersections import Intersection
+from gpm.kernels.mining.probe import Adjacency, Lookup
 from gpm.runtime.device import to_device
 from gpm.runtime.trace import phase
 

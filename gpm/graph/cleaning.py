@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.kernels.edges import degrees_if_clean
+from gpm.kernels.graph.edges import degrees_if_clean
 from gpm.runtime import host
 from gpm.runtime.device import INTERPRETED, launching_on, working_device
 from gpm.runtime.host import HOST

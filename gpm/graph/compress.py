@@ -9,8 +9,8 @@ from torch import Tensor
 from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph
 from gpm.graph.order import both_ways
+from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK, CODE_BITS, PAGE, SIZE_BITS, WIDTH_BITS
-from gpm.kernels.lists import starts_of
 from gpm.runtime.device import INTERPRETED
 from gpm.runtime.memory import cut
 

@@ -12,9 +12,9 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph
-from gpm.kernels.edges import lists_of
-from gpm.kernels.lists import Lists
-from gpm.kernels.peel import peel
+from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.edges import lists_of
+from gpm.kernels.graph.peel import peel
 from gpm.runtime.device import launching_on
 from gpm.runtime.trace import phase
 

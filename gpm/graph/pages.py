@@ -11,9 +11,9 @@ from gpm.graph.adjacency import lookup_of
 from gpm.graph.cleaning import count_ends
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
-from gpm.kernels.intersections import Intersection, plain_lists
-from gpm.kernels.lists import Lists, new_items, owners, spans, starts_of
-from gpm.kernels.probe import Adjacency, Visit
+from gpm.kernels.graph.csr import Lists, new_items, owners, spans, starts_of
+from gpm.kernels.mining.intersections import Intersection, plain_lists
+from gpm.kernels.mining.probe import Adjacency, Visit
 from gpm.runtime import host
 from gpm.runtime.device import pick_device
 from gpm.runtime.memory import cut, require

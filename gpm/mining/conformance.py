@@ -4,8 +4,8 @@ import torch
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
-from gpm.kernels.intersections import Intersection
 from gpm.kernels.lanes import INTERPRETED
+from gpm.kernels.mining.intersections import Intersection
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.runtime.device import pick_device
 from gpm.runtime.plan import Plan
@@ -19,7 +19,7 @@ def check_intersection(intersection: Intersection) -> None:
     Raises InputError at the first wrong count, with the two lists that gave it.
 
     >>> import gpm
-    >>> from gpm.kernels.intersections import INTERSECTIONS
+    >>> from gpm.kernels.mining.intersections import INTERSECTIONS
     >>> gpm.check_intersection(INTERSECTIONS["binary"])
     """
     size, device = 160, pick_device()

@@ -12,17 +12,17 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.kernels import sinks
+from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.lanes import ceil_div
-from gpm.kernels.lists import starts_of
-from gpm.kernels.matrices import Storage, mirror
-from gpm.kernels.probe import Lanes, Window
-from gpm.kernels.steps.step import Step
+from gpm.kernels.mining import sinks
+from gpm.kernels.mining.local_graphs import Storage, mirror
+from gpm.kernels.mining.probe import Lanes, Window
+from gpm.kernels.mining.steps.step import Step
+from gpm.mining.engine.dfs import Search
 from gpm.mining.neighbourhoods import ROW_BYTES, Batch, Neighbourhoods, Prober
 from gpm.runtime.device import to_device
 from gpm.runtime.memory import require
 from gpm.runtime.plan import Plan
-from gpm.runtime.rounds import Search
 from gpm.runtime.trace import phase
 
 MAX_COLUMNS = 1 << 15  # The steps pack a degree and a vertex into one word.

@@ -12,12 +12,13 @@ from gpm.errors import whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_undirected
 from gpm.graph.pages import PAGE_SHARE
-from gpm.kernels.steps import maximal
+from gpm.kernels.mining.steps import maximal
 from gpm.mining import clique_plans, listing, residence
+from gpm.mining.engine import dfs as rounds
 from gpm.mining.listing import Cliques, Found
 from gpm.mining.matrices import EXCLUDED_COLUMNS, Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, tops
-from gpm.runtime import rounds, shards
+from gpm.runtime import shards
 from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan, PlanLike
 from gpm.runtime.shards import Shard, Sharing

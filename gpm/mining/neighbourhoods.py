@@ -15,12 +15,12 @@ from gpm.graph.adjacency import adjacency
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.graph.pages import PAGE_SHARE, Heads, Page, Shelf, host_lists, pages
-from gpm.kernels import sinks, tips
-from gpm.kernels.edges import rows_by_head
+from gpm.kernels.graph.csr import Lists, new_items, spans, starts_of
+from gpm.kernels.graph.edges import rows_by_head
 from gpm.kernels.lanes import processors
-from gpm.kernels.lists import Lists, new_items, spans, starts_of
-from gpm.kernels.probe import Adjacency, Lanes, Rows, Sink, Span, Until, probe
-from gpm.kernels.tips import Tips
+from gpm.kernels.mining import sinks, tips
+from gpm.kernels.mining.probe import Adjacency, Lanes, Rows, Sink, Span, Until, probe
+from gpm.kernels.mining.tips import Tips
 from gpm.runtime.memory import cut, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor
 
 from gpm.graph.graph import Graph
-from gpm.kernels import products, sinks
-from gpm.kernels.steps import orient
-from gpm.kernels.steps.step import Step
+from gpm.kernels.mining import products, sinks
+from gpm.kernels.mining.steps import orient
+from gpm.kernels.mining.steps.step import Step
+from gpm.mining.engine import dfs as rounds
 from gpm.mining.listing import MEMBER_BYTES, Found, members
 from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Batch, Prober, tops
-from gpm.runtime import rounds, shards
+from gpm.runtime import shards
 from gpm.runtime.memory import budget_of
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard

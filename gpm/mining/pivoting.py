@@ -12,11 +12,12 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by
-from gpm.kernels.steps import pivot
-from gpm.kernels.steps.step import Step
+from gpm.kernels.mining.steps import pivot
+from gpm.kernels.mining.steps.step import Step
+from gpm.mining.engine import dfs as rounds
 from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Prober, tops
-from gpm.runtime import rounds, shards
+from gpm.runtime import shards
 from gpm.runtime.memory import budget_of, require
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard

@@ -11,7 +11,7 @@ from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
 from gpm.graph.order import check_undirected, order_by, ranked_edges
-from gpm.kernels import sinks
+from gpm.kernels.mining import sinks
 from gpm.mining import residence
 from gpm.mining.cliques import count_cliques
 from gpm.mining.listing import places_of

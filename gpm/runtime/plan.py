@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 import numpy as np
 
 from gpm.errors import PlanError
-from gpm.kernels.intersections import INTERSECTIONS, Intersection
+from gpm.kernels.mining.intersections import INTERSECTIONS, Intersection
 from gpm.runtime.trace import note_plan
 
 Subwarp = Literal[1, 2, 4, 8, 16, 32]

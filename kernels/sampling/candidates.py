@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import add, ceil_div, groups_per_program, jit, largest, popcount, row_sum, tile, tl
-from gpm.kernels.lists import Lists
-from gpm.kernels.roles import ADJACENT
-from gpm.kernels.sinks import packed
+from gpm.kernels.mining.candidates import ADJACENT
+from gpm.kernels.mining.sinks import packed
 
 STEP = 32
 

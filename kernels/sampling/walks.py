@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.intersections import lower_bound
 from gpm.kernels.lanes import any_of, jit, popcount, row_max, row_sum, sync_warp, tile, tl
-from gpm.kernels.probe import Adjacency, adjacent
+from gpm.kernels.mining.intersections import lower_bound
+from gpm.kernels.mining.probe import Adjacency, adjacent
 from gpm.kernels.sampling.candidates import CandidateGraph
 
 # A position's row of the order: its role, and as bit sets the earlier positions that it is adjacent to, or might equal.

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.lanes import ceil_div, groups_per_program, jit, power_of_two, row_sum, tile, tl
-from gpm.kernels.matrices import transposed
+from gpm.kernels.mining.local_graphs import transposed
 
 BUCKET_BITS = 5
 BUCKETS = 2**BUCKET_BITS

@@ -10,7 +10,7 @@ from reference import INTERSECTIONS, SUBWARPS, every_plan, load, over, pairwise_
 import gpm
 from gpm.graph import adjacency
 from gpm.mining import clique_plans, matrices
-from gpm.runtime import rounds
+from gpm.mining.engine import dfs as rounds
 
 ORDERS, SCHEMES = ("degree", "degeneracy"), ("vertex", "edge")
 PATHS = {

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import gpm
-from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lanes import jit, tl
+from gpm.kernels.mining.intersections import INTERSECTIONS
 
 
 @pytest.mark.parametrize("name", INTERSECTIONS)

@@ -5,7 +5,8 @@ from reference import INTERSECTIONS, SUBWARPS, every_plan, load, over, pairwise_
 
 import gpm
 from gpm.graph import adjacency
-from gpm.kernels import cuckoo, edges, tips
+from gpm.kernels.graph import edges
+from gpm.kernels.mining import cuckoo, tips
 from gpm.mining import neighbourhoods
 
 CHOICES = {"parallel": ("vertex", "edge"), "intersect": INTERSECTIONS, "hub_matrix": (True, False)}

@@ -6,7 +6,7 @@ import reference
 from reference import load
 
 import gpm
-from gpm.kernels.intersections import INTERSECTIONS
+from gpm.kernels.mining.intersections import INTERSECTIONS
 
 
 @pytest.mark.parametrize(

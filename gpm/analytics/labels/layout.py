@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from gpm.graph.compress import Stored, owners
+from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.hubs import Hubs
 from gpm.kernels.labels.sweep import CLASSES, HUBS, LONG, WIDTHS, Tasks
 from gpm.kernels.labels.tally import LONGEST
 from gpm.kernels.lanes import ceil_div
-from gpm.kernels.lists import starts_of
 from gpm.runtime.memory import cut, require
 
 BUFFER_SHARE = 16  # Each of the two buffers takes this part of the budget: what they take cannot stay resident.

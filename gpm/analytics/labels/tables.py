@@ -9,10 +9,10 @@ from torch import Tensor
 from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.rule import Rule
 from gpm.analytics.labels.sweeps import Sweeps, programs_for
+from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.hubs import NOTES, SKETCH_ROWS, STEP, Hubs, elect
 from gpm.kernels.labels.passes import VOTE
 from gpm.kernels.lanes import groups_per_program, relauncher
-from gpm.kernels.lists import starts_of
 from gpm.runtime.memory import cut
 
 SLOTS = 2  # For each neighbour in a full table: at most half full, it is probed about twice.

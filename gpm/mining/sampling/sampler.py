@@ -10,8 +10,8 @@ from gpm.graph.adjacency import adjacency
 from gpm.graph.cleaning import MAX_SIZE
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
-from gpm.kernels.intersections import INTERSECTIONS
 from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, processors
+from gpm.kernels.mining.intersections import INTERSECTIONS
 from gpm.kernels.sampling import candidates as kernel
 from gpm.kernels.sampling import walks
 from gpm.kernels.sampling.candidates import CandidateGraph

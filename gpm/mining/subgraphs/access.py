@@ -8,8 +8,8 @@ from gpm.graph.adjacency import adjacency, idle_lookup
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
 from gpm.graph.pages import host_lists
-from gpm.kernels.match import Data, Query
-from gpm.kernels.probe import Adjacency, Lanes
+from gpm.kernels.mining.match import Data, Query
+from gpm.kernels.mining.probe import Adjacency, Lanes
 from gpm.mining.subgraphs import view
 from gpm.mining.subgraphs.paging import Pager
 from gpm.patterns.program import Program

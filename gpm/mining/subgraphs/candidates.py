@@ -10,8 +10,8 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import order_by, ranked_lists
-from gpm.kernels import roles as kernel
 from gpm.kernels.lanes import as_int32
+from gpm.kernels.mining import candidates as kernel
 from gpm.mining.subgraphs.view import ORDER, undirected
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.runtime.device import to_device

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from gpm.graph.graph import Graph
 from gpm.graph.order import ranked_lists
-from gpm.kernels import sinks, walks
-from gpm.kernels.lists import Lists, starts_of
-from gpm.kernels.probe import Rows, no_adjacency
-from gpm.kernels.walks import Tables
+from gpm.kernels.graph.csr import Lists, starts_of
+from gpm.kernels.mining import sinks, walks
+from gpm.kernels.mining.probe import Rows, no_adjacency
+from gpm.kernels.mining.walks import Tables
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.view import ORDER, most_degree
 from gpm.runtime import shards

@@ -12,11 +12,11 @@ from gpm.errors import BudgetError
 from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import ranked_lists
 from gpm.graph.partition import Partition
-from gpm.kernels import match as kernel
-from gpm.kernels import sinks
-from gpm.kernels.lists import Lists, new_items, starts_of
-from gpm.kernels.match import Matches, Source
-from gpm.kernels.probe import Sink
+from gpm.kernels.graph.csr import Lists, new_items, starts_of
+from gpm.kernels.mining import match as kernel
+from gpm.kernels.mining import sinks
+from gpm.kernels.mining.match import Matches, Source
+from gpm.kernels.mining.probe import Sink
 from gpm.mining.listing import places_of
 from gpm.mining.neighbourhoods import note_launch
 from gpm.mining.subgraphs import view

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.graph.graph import Graph
-from gpm.kernels import walks
+from gpm.kernels.mining import walks
 from gpm.mining.neighbourhoods import Prober, of_graph
 from gpm.mining.subgraphs.cycles import Wedges
 from gpm.mining.subgraphs.view import ORDER, most_degree

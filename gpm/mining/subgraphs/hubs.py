@@ -5,12 +5,12 @@ from itertools import chain
 import torch
 
 from gpm.graph.graph import Graph
-from gpm.kernels.steps import pattern as step
+from gpm.kernels.mining.steps import pattern as step
+from gpm.mining.engine import dfs as rounds
 from gpm.mining.matrices import Builder, Matrices
 from gpm.mining.neighbourhoods import Prober, tops
 from gpm.mining.subgraphs.view import ORDER
 from gpm.patterns.program import Program
-from gpm.runtime import rounds
 from gpm.runtime.plan import Plan
 from gpm.runtime.shards import Shard
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from gpm.graph.pages import MAX_ITEMS, PAGE_SHARE, Heads, Shelf, costs_of, take
-from gpm.kernels.intersections import Intersection
-from gpm.kernels.match import Matches, Query
-from gpm.kernels.probe import Visit
+from gpm.kernels.mining.intersections import Intersection
+from gpm.kernels.mining.match import Matches, Query
+from gpm.kernels.mining.probe import Visit
 from gpm.runtime.memory import require
 
 ITEM_BYTES = 8  # An item and its kind, or a list's start and its vertex.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from gpm.graph.graph import Graph
-from gpm.kernels import match as kernel
-from gpm.kernels.match import NONE
+from gpm.kernels.mining import match as kernel
+from gpm.kernels.mining.match import NONE
 from gpm.mining.subgraphs import view
 from gpm.mining.subgraphs.paging import Reads
 from gpm.patterns.program import Demands, Positions, Rule

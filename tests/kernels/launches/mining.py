@@ -4,12 +4,16 @@ from unittest.mock import patch
 
 import torch
 
-from gpm.kernels import cuckoo, edges, match, matrices, peel, products, roles, sinks, tips, walks
-from gpm.kernels.intersections import INTERSECTIONS
-from gpm.kernels.lists import Lists
-from gpm.kernels.probe import Adjacency, Lanes, Lookup, Rows, Until, Visit, Window, no_adjacency, probe
-from gpm.kernels.steps import maximal, orient, pattern, pivot
-from gpm.runtime import rounds, trace
+from gpm.kernels.graph import edges, peel
+from gpm.kernels.graph.csr import Lists
+from gpm.kernels.mining import candidates as roles
+from gpm.kernels.mining import cuckoo, match, products, sinks, tips, walks
+from gpm.kernels.mining import local_graphs as matrices
+from gpm.kernels.mining.intersections import INTERSECTIONS
+from gpm.kernels.mining.probe import Adjacency, Lanes, Lookup, Rows, Until, Visit, Window, no_adjacency, probe
+from gpm.kernels.mining.steps import maximal, orient, pattern, pivot
+from gpm.mining.engine import dfs as rounds
+from gpm.runtime import trace
 
 
 def ints(*values):

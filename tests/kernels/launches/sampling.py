@@ -2,9 +2,9 @@
 
 import torch
 
-from gpm.kernels.intersections import INTERSECTIONS
-from gpm.kernels.lists import Lists
-from gpm.kernels.probe import Adjacency, Lookup
+from gpm.kernels.graph.csr import Lists
+from gpm.kernels.mining.intersections import INTERSECTIONS
+from gpm.kernels.mining.probe import Adjacency, Lookup
 from gpm.kernels.sampling import candidates, walks
 
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.intersections import lower_bound, open_list
 from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
+from gpm.kernels.mining.intersections import lower_bound, open_list
+from gpm.kernels.mining.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
 
 # A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
 SOURCE, PARTNER, HEAD, OWN, ROLES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))

@@ -9,7 +9,7 @@ not adjacent to it, as held. Leaves are tallied by (held, pivots), so that no co
 from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, only, size_of, tl
-from gpm.kernels.steps.step import Step, has_members, matrix_row
+from gpm.kernels.mining.steps.step import Step, has_members, matrix_row
 
 COPIES = 32  # Of a small table of tallies.
 

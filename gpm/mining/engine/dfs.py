@@ -11,11 +11,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels import search
 from gpm.kernels.lanes import INTERPRETED, ceil_div, groups_per_program, processors, relauncher
-from gpm.kernels.probe import Lanes
-from gpm.kernels.search import Buffers, search_round
-from gpm.kernels.steps.step import Step
+from gpm.kernels.mining import dfs as search
+from gpm.kernels.mining.dfs import Buffers, search_round
+from gpm.kernels.mining.probe import Lanes
+from gpm.kernels.mining.steps.step import Step
 from gpm.runtime.device import side_stream
 from gpm.runtime.memory import require
 from gpm.runtime.trace import advance, counting, note_work, phase

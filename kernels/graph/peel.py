@@ -13,8 +13,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import INTERPRETED, add, jit, largest, relauncher, sync_warp, tile, tl
-from gpm.kernels.lists import Lists
 
 # The vertices and neighbours of a tile. A wave is small if it has one tile's vertices, with four tiles' neighbours.
 GROUPS, STEP = (64, 128) if INTERPRETED else (8, 32)

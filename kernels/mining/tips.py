@@ -9,11 +9,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.edges import hub_bits
-from gpm.kernels.intersections import lower_bound, open_list
+from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.edges import hub_bits
 from gpm.kernels.lanes import ceil_div, groups_per_program, jit, popcount, tile, tl
-from gpm.kernels.lists import Lists
-from gpm.kernels.sinks import add_to_total
+from gpm.kernels.mining.intersections import lower_bound, open_list
+from gpm.kernels.mining.sinks import add_to_total
 
 # Measured on an H100.
 WORDS = 64  # Of a tip.

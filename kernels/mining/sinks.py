@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from gpm.kernels.intersections import lower_bound, open_list
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, total
-from gpm.kernels.lists import Lists
-from gpm.kernels.matrices import Storage, locate
-from gpm.kernels.probe import Sink
+from gpm.kernels.mining.intersections import lower_bound, open_list
+from gpm.kernels.mining.local_graphs import Storage, locate
+from gpm.kernels.mining.probe import Sink
 
 # Atomics on one cache line take turns, so programs add to several int64 counters, a line apart.
 COUNTERS, APART = tl.constexpr(32), tl.constexpr(16)

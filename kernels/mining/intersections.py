@@ -15,9 +15,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gpm.kernels.cuckoo import build_tables, hash_contains, hash_open
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import any_of, ceil_div, jit, popcount, row_max, tl
-from gpm.kernels.lists import Lists
+from gpm.kernels.mining.cuckoo import build_tables, hash_contains, hash_open
 
 
 @dataclass(frozen=True)

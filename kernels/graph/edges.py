@@ -6,9 +6,9 @@ Each replaces several of PyTorch's passes, which would take longer together than
 import torch
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists, new_items
 from gpm.kernels.lanes import add, ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.lists import Lists, new_items
-from gpm.kernels.probe import Rows
+from gpm.kernels.mining.probe import Rows
 
 GROUPS = 1024
 # Rows that look in the last HOT_HEADS lists can take BLOCK_ITEMS of the graph at a time. The spans that they read

@@ -8,7 +8,7 @@ listing goes on to the end, and keeps the clique as a second set.
 from torch import Tensor
 
 from gpm.kernels.lanes import jit, only, popcount, row_sum, size_of, tl
-from gpm.kernels.steps.step import Step
+from gpm.kernels.mining.steps.step import Step
 
 
 @jit

@@ -6,9 +6,9 @@ first read the neighbours, and then stand for the roles.
 
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import add, ceil_div, groups_per_program, jit, largest, row_or, tile, tl
-from gpm.kernels.lists import Lists
-from gpm.kernels.sinks import packed
+from gpm.kernels.mining.sinks import packed
 
 # The parts of the table: each role's neighbours; its candidates, to be counted; the roles that each degree allows,
 # up to 31; and those that each label allows.

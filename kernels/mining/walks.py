@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.intersections import lower_bound, open_list
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import add, any_of, jit, row_sum, swap_if_zero, tl
-from gpm.kernels.lists import Lists
-from gpm.kernels.probe import Sink
-from gpm.kernels.sinks import add_to_total
+from gpm.kernels.mining.intersections import lower_bound, open_list
+from gpm.kernels.mining.probe import Sink
+from gpm.kernels.mining.sinks import add_to_total
 
 
 class Tables(NamedTuple):

@@ -7,7 +7,7 @@ A matrix of d rows costs about d^3 / 200,000 products, however many triangles it
 from torch import Tensor
 
 from gpm.kernels.lanes import bit_product, ceil_div, groups_per_program, jit, largest, tile, tl
-from gpm.kernels.sinks import add_to_total
+from gpm.kernels.mining.sinks import add_to_total
 
 MAX_PROGRAMS = 1 << 16  # Enough to balance the load; starting a program costs more than a small matrix.
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
-from gpm.kernels.steps.step import Step, has_members, matrix_row
+from gpm.kernels.mining.steps.step import Step, has_members, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
 COPIES = 64  # Of the tallies.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from gpm.kernels.lanes import below, constant, jit, only, size_of, tl
-from gpm.kernels.steps.step import Step, has_members, matrix_row
+from gpm.kernels.mining.steps.step import Step, has_members, matrix_row
 
 # How a position stands to an earlier one. The plan is a digit for each, a word for each position, and a
 # slash before the tail.

@@ -7,8 +7,8 @@ the place of its first slot, the seed of its hash (8 bits), and the shift that c
 import torch
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists, starts_of
 from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, row_max, sync_warp, tile, tl
-from gpm.kernels.lists import Lists, starts_of
 
 SLOTS_PER_KEY = 3  # Insertion fails at two; at three, about one table in fifty needs a second seed.
 EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.

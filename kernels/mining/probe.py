@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 import torch
 from torch import Tensor
 
+from gpm.kernels.graph.csr import Lists
 from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, largest, note_work, tile, tl, total
-from gpm.kernels.lists import Lists
 
 TILES = 4  # Tiles a program works through, since starting a program costs as much as a short tile.
 ROWS = 2  # Rows that a lane group has under way, so that their loads overlap.

@@ -29,8 +29,8 @@ from gpm.kernels.lanes import (
     tl,
     total,
 )
-from gpm.kernels.nodes import load_node, pop, push, select, select_node, store_node
-from gpm.kernels.steps.step import Context, matrix_row
+from gpm.kernels.mining.nodes import load_node, pop, push, select, select_node, store_node
+from gpm.kernels.mining.steps.step import Context, matrix_row
 
 # The places in `Buffers.status`. They grow from round to round, until the tasks change or the leaves are taken.
 FOUND, PENDING, BUSY, CLAIMED, SPILLED, LISTED = map(tl.constexpr, range(6))

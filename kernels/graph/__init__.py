@@ -1,0 +1,1 @@
+"""Kernels that build a graph's CSR and its orders."""

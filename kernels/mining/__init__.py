@@ -1,0 +1,1 @@
+"""Kernels that expand frontiers, build local graphs and search them."""

@@ -177,7 +177,7 @@ def _from_raw_edges(graph: "gpm.Graph", budget: dict[str, Any]) -> Callable[[], 
 
     def reload() -> "gpm.Graph":
         # The array holds places in the ids. Cleaning keeps those and the edges' order, so ids and labels still fit.
-        again = gpm.load(edges, directed=graph.directed, num_vertices=size, **budget)
+        again = gpm.load(edges, directed=graph.directed, num_vertices=size, columns=(0, 1), **budget)
         return replace(again, _names=graph._names, _labels=graph._labels, _edge_labels=graph._edge_labels)
 
     return reload

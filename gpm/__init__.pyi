@@ -9,6 +9,7 @@ from .analytics.skyline.api import skyline_top as skyline_top
 from .analytics.skyline.scans import SkylinePlan as SkylinePlan
 from .errors import BudgetError as BudgetError
 from .errors import CheckpointError as CheckpointError
+from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import GpmError as GpmError
 from .errors import InputError as InputError
 from .errors import PlanError as PlanError

@@ -1,5 +1,7 @@
 """The errors that a caller can mend. Their messages are written to be shown as they are."""
 
+import sys
+import warnings
 from numbers import Integral
 from typing import Any
 
@@ -22,6 +24,18 @@ class BudgetError(GpmError, MemoryError):
 
 class CheckpointError(GpmError):
     """A checkpoint cannot be written, or is damaged."""
+
+
+class ConvergenceWarning(UserWarning):
+    """The labels were still changing in the last round, so they depend on the number of rounds."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Issue a warning that points at the user's call, however deep inside gpm it arises."""
+    frame, level, package = sys._getframe(), 1, __file__.removesuffix("errors.py")
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

@@ -46,3 +46,12 @@ def test_asking_node_by_node_counts_once():
         found = {node: (backend.triangles(converted, node), backend.clustering(converted, node)) for node in GRAPH}
     assert found == {node: (nx.triangles(GRAPH, node), nx.clustering(GRAPH, node)) for node in GRAPH}
     assert counted.call_count == 1
+
+
+def test_a_view_follows_the_graph_behind_it():
+    base = nx.complete_graph(3)
+    converted = backend.convert_from_nx(base.subgraph([0, 1, 2]))
+    assert backend.triangles(converted) == {0: 1, 1: 1, 2: 1}
+    base.remove_edge(0, 1)
+    assert (backend.triangles(converted), backend.transitivity(converted)) == ({0: 0, 1: 0, 2: 0}, 0)
+    assert backend.core_number(converted) == {0: 1, 1: 1, 2: 1}

@@ -59,7 +59,7 @@ class Cleaned(NamedTuple):
     """The distinct ids, unless the pairs were places already."""
     dropped: Dropped
     degrees: Tensor | None = None
-    """The degrees, if checking the pairs counted them."""
+    """The degrees, if the pairs were found to be sorted and simple already. That check counts them."""
     loops: Tensor | None = None
     """The ascending int32 places of the vertices that had a loop, if any had."""
 

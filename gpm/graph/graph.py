@@ -19,6 +19,7 @@ from gpm.errors import InputError
 from gpm.graph.cleaning import CHUNK, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels
+from gpm.graph.rows import InputRows
 from gpm.runtime.device import pick_device, working_device
 from gpm.runtime.host import HOST
 from gpm.runtime.trace import phase
@@ -95,6 +96,7 @@ class Graph(Vertices):
     _edge_labels: Labels | None = None
     _loops: Tensor | None = None
     """The ascending int32 places of the vertices that had a loop, if any had. Only PageRank counts loops."""
+    _rows: InputRows = field(default_factory=InputRows)
     _indexes: dict[Hashable, Any] = field(default_factory=dict)
 
     @classmethod
@@ -121,7 +123,7 @@ class Graph(Vertices):
         graph._loops = cleaned.loops
         check_size("vertices", graph.num_vertices)
         if cleaned.degrees is not None:
-            graph._degrees = cleaned.degrees
+            graph._degrees, graph._rows = cleaned.degrees, InputRows(sorted=True)
         return graph
 
     @property

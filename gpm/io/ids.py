@@ -8,6 +8,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,13 @@ def is_missing(value: Any) -> bool:
 
 
 def plain(value: Any) -> Hashable:
-    """One id as a plain Python value, with its text cleaned. A whole float becomes an integer."""
+    """One id as a plain Python value, with its text cleaned. A whole float or Decimal becomes an integer."""
     if isinstance(value, np.number | np.bool_) or (isinstance(value, Tensor) and not value.ndim):
         value = value.item()
     if isinstance(value, str):
         return clean_text(value)
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return int(value)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < EXACT_FLOAT else value
 
 
@@ -102,6 +105,13 @@ class Finder:
             wanted = np.array([each if fits else 0 for each, fits in zip(keys, valid, strict=True)], dtype=np.int64)
         places = np.searchsorted(self.ids, wanted).clip(max=len(self.ids) - 1)
         return np.where((self.ids[places] == wanted) & valid, places, ABSENT)
+
+    def vertices(self, wanted: Sequence[Any] | np.ndarray, argument: str) -> np.ndarray:
+        """As `places`, but every wanted id must be there."""
+        places = self.places(wanted)
+        for absent in np.flatnonzero(places == ABSENT)[:1]:
+            raise InputError(f"{argument}= names {plain(wanted[absent])!r}, which is not a vertex")
+        return places
 
     def _place(self, wanted: Any) -> int:
         try:

@@ -1,11 +1,16 @@
 """Labels of vertices and edges, as users give them."""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
+
 from gpm.errors import InputError
+from gpm.io.containers import by_id, column, familiar, in_row_order, is_a, typed
+from gpm.io.ids import ABSENT, Finder, clean_text, is_missing
 from gpm.io.raw import Raw
 from gpm.io.readers import label_files
 from gpm.io.readers.text import File, ending, reading
@@ -20,8 +25,8 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str =
             if not (labels := Path(labels).expanduser()).is_file():
                 raise InputError(f"labels={str(labels)!r} is neither a file nor an attribute of the source's vertices")
             labels = File(labels, encoding)
-        elif hasattr(labels, "iloc"):
-            labels = _mapping(_rows(labels))
+        elif not hasattr(labels := familiar(labels), "items"):
+            labels = column(labels, "labels")
         raw = raw._replace(labels=labels)
     if edge_labels is not None:
         if isinstance(name := edge_labels, str) and (edge_labels := edge_attribute(source, name)) is None:
@@ -29,28 +34,54 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str =
                 f"edge_labels={name!r} is no edge attribute or column of the source; "
                 "for a table in a file, load the DataFrame that pandas reads from it"
             )
-        edge_labels = _listed(edge_labels, "edge_labels")
+        rows = source.index if is_a(source, "pandas", "DataFrame") else None
+        edge_labels = in_row_order(edge_labels, rows, "edge_labels").tolist()
         if len(edge_labels) != len(raw.pairs):
             raise InputError(f"{len(raw.pairs):,} pairs need as many edge labels, not {len(edge_labels):,}")
         raw = raw._replace(edge_labels=_complete(edge_labels, range(len(edge_labels)), "pair"))
     return raw
 
 
-def of_vertices(labels: Any, ids: Sequence[Hashable]) -> list[Hashable]:
-    """The label of each id, from a file, a mapping, or a sequence that lines up with the ids."""
+def own_order(raw: Raw, ids: np.ndarray) -> np.ndarray:
+    """The places in the ascending `ids` of a source's vertices, in the order in which the user wrote them.
+
+    That is the order of the source's list of vertices, if it has one. Otherwise integers count as their own places
+    in it, and other ids stand as they first occur in the pairs.
+    """
+    if raw.listed is not None:
+        return Finder(ids).places(raw.listed)
+    if ids.dtype == np.int64:
+        return np.arange(len(ids))
+    ends = np.concatenate((torch.as_tensor(raw.pairs).cpu().numpy().ravel(), np.arange(len(ids))))
+    return np.unique(ends, return_index=True)[1].argsort()
+
+
+def of_graph(raw: Raw, ids: np.ndarray) -> list[Hashable]:
+    """The label of each of a graph's ids. A sequence must mean the same in their order as in the source's own."""
+    labels = of_vertices(raw.labels, ids)
+    if isinstance(raw.labels, np.ndarray) and labels != [labels[place] for place in own_order(raw, ids)]:
+        raise InputError(
+            "a sequence of labels could follow the source's own order of the vertices or the ascending one, "
+            "which differ here; map each id to its label, as in labels=dict(zip(ids, labels))"
+        )
+    return labels
+
+
+def of_vertices(labels: Any, ids: np.ndarray) -> list[Hashable]:
+    """The label of each id, from a file, a mapping, a table, or a sequence that lines up with the ids."""
     if isinstance(labels, File):
         with reading(labels.path):
             if ending(labels.path) in (".parquet", ".pq"):
                 import pandas as pd
 
-                return of_vertices(_mapping(_rows(pd.read_parquet(labels.path))), ids)
-            return of_vertices(_mapping(label_files.read(labels, ids)), ids)
-    if isinstance(labels, Mapping):
-        return _complete(list(map(labels.get, ids)), ids, "vertex")
-    labels = _listed(labels, "labels")
-    if len(labels) != len(ids):
+                return of_vertices(pd.read_parquet(labels.path), ids)
+            rows = label_files.read(labels, ids.tolist())
+            return _spread(typed([vertex for vertex, _ in rows]), [label for _, label in rows], ids)
+    if (named := by_id(labels, "labels")) is not None:
+        return _spread(named[0], named[1].tolist(), ids)
+    if len(labels := column(labels, "labels")) != len(ids):
         raise InputError(f"{len(ids):,} vertices need as many labels, not {len(labels):,}; or map each id to its label")
-    return _complete(labels, ids, "vertex")
+    return _complete(labels.tolist(), ids.tolist(), "vertex")
 
 
 def vertex_attribute(source: Any, name: str) -> dict[Hashable, Hashable] | None:
@@ -85,36 +116,29 @@ def edge_attribute(source: Any, name: str) -> list[Hashable] | None:
     return values if any(value is not None for value in values) else None
 
 
-def _listed(values: Any, argument: str) -> list[Hashable]:
-    values = values.tolist() if hasattr(values, "tolist") else values
-    if isinstance(values, Mapping | str) or not isinstance(values, Sequence):
-        raise InputError(f"{argument}= cannot be a {type(values).__name__}; see docs/patterns.md")
-    return list(values)
+def _spread(owners: np.ndarray, values: list[Any], ids: np.ndarray) -> list[Hashable]:
+    """The label of each id, from rows of an owner and its label. An owner that is not among the ids is passed over."""
+    labels: list[Any] = [None] * len(ids)
+    names = ids.tolist()
+    for place, value in zip(Finder(ids).places(owners).tolist(), map(_cleaned, values), strict=True):
+        if place == ABSENT or is_missing(value):
+            continue
+        if labels[place] is not None and labels[place] != value:
+            raise InputError(f"the vertex {names[place]!r} has two labels, {labels[place]!r} and {value!r}")
+        labels[place] = value
+    return _complete(labels, names, "vertex")
+
+
+def _cleaned(label: Any) -> Any:
+    return clean_text(label) if type(label) is str else label
 
 
 def _complete(values: list[Any], owners: Sequence[Hashable], kind: str) -> list[Hashable]:
+    """The labels with their text cleaned as that of ids is. A missing one is refused."""
     try:
-        missing = [value for value in set(values) if value is None or value != value]
+        distinct = set(values)
     except TypeError as error:
         raise InputError(f"a label must be hashable, such as a number or a string: {error}") from error
-    if missing:
-        raise InputError(f"the {kind} {owners[values.index(missing[0])]!r} has no label")
-    return values
-
-
-def _rows(table: Any) -> Iterable[tuple[Any, Any]]:
-    """The ids and labels of a Series or a DataFrame."""
-    if table.ndim == 2 and table.shape[1] == 2 and not any(table.index.names):
-        return zip(*(column.tolist() for _, column in table.items()), strict=True)
-    if table.ndim == 2 and table.shape[1] != 1:
-        raise InputError("a table of labels has two columns, an id and its label, or one with the ids as its index")
-    return (table if table.ndim == 1 else table.iloc[:, 0]).items()
-
-
-def _mapping(pairs: Iterable[tuple[Hashable, Hashable]]) -> dict[Hashable, Hashable]:
-    labels: dict[Hashable, Hashable] = {}
-    for vertex, value in pairs:
-        if vertex in labels and labels[vertex] != value:
-            raise InputError(f"the vertex {vertex!r} has two labels, {labels[vertex]!r} and {value!r}")
-        labels[vertex] = value
-    return labels
+    if any(map(is_missing, distinct)):
+        raise InputError(f"the {kind} {owners[list(map(is_missing, values)).index(True)]!r} has no label")
+    return values if all(_cleaned(label) == label for label in distinct) else list(map(_cleaned, values))

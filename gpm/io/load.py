@@ -19,7 +19,9 @@ from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
 from gpm.graph.footprint import fits
 from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
+from gpm.graph.rows import MOST_ROWS, InputRows
 from gpm.io import cache, labelling, objects
+from gpm.io.containers import familiar, is_a
 from gpm.io.raw import Raw, declare
 from gpm.io.readers import files
 from gpm.runtime.device import launching_on, pick_device
@@ -70,13 +72,20 @@ def load(
             raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
     target, memory = pick_device(device), None if memory is None else whole_number("memory", memory, 1)
-    home = HOST if memory else target
+    home, source = HOST if memory else target, familiar(source)
 
-    def clean(raw: Raw) -> Graph:
+    def clean(raw: Raw, remember_rows: bool) -> Graph:
         if num_vertices is not None:
             raw = objects.with_vertices(raw, operator.index(num_vertices))
         raw = labelling.attach(raw, source, labels, edge_labels, encoding)
-        return _clean(raw, raw.directed if directed is None else directed, target, memory, (labels, edge_labels))
+        graph = _clean(raw, raw.directed if directed is None else directed, target, memory, (labels, edge_labels))
+        if remember_rows and len(raw.pairs) <= MOST_ROWS:
+            pairs, index = (
+                torch.as_tensor(raw.pairs).clone(),
+                source.index if is_a(source, "pandas", "DataFrame") else None,
+            )
+            graph._rows = InputRows(graph._rows.sorted, pairs, raw.names is not None, raw.symmetric, index)
+        return graph
 
     with phase("read"), launching_on(target):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
@@ -85,8 +94,11 @@ def load(
             if format is not None:
                 raise InputError("format= applies only to files")
             source, chunks = objects.chunks_of(source, columns, num_vertices)
-            if chunks is None:
-                graph = clean(objects.read(source if name is None else generators.generate(name, home), columns))
+            if name is not None:
+                graph = clean(objects.from_array(generators.generate(name, home), columns), remember_rows=False)
+                graph._rows = InputRows(sorted=True)  # The user has seen no order but the graph's.
+            elif chunks is None:
+                graph = clean(objects.read(source, columns), remember_rows=True)
             elif labelled:
                 raise InputError("a graph that comes in chunks takes no labels")
             else:
@@ -96,7 +108,8 @@ def load(
         options = (directed, num_vertices, format, columns and tuple(columns), encoding)
 
         def read() -> Graph:
-            return clean(files.read(path, format, columns, encoding))
+            # A graph from the cache has no rows, and the first load of its file must not differ from it.
+            return clean(files.read(path, format, columns, encoding), path.stat().st_size < cache.SMALLEST)
 
         graph = read() if labelled else cache.cached(path, options, home, read)
     if name in CATALOGUE and path != Path(name) and not directed:
@@ -157,7 +170,7 @@ def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, a
         Graph.from_chunks([pairs], names, directed, budget) if in_chunks else Graph.from_pairs(pairs, names, directed)
     )
     if raw.labels is not None:
-        graph._labels = Labels.of(labelling.of_vertices(raw.labels, graph.ids.tolist()), device, attributes[0])
+        graph._labels = Labels.of(labelling.of_graph(raw, graph.ids), device, attributes[0])
     if marks is not None:
         places = (
             torch.searchsorted(torch.as_tensor(graph._names), pairs.long().contiguous()) if names is None else pairs

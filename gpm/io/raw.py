@@ -26,6 +26,8 @@ class Raw(NamedTuple):
     """One for each pair."""
     directed: bool = False
     """Whether the source's type or format says that its pairs are arcs."""
+    listed: Sequence[Hashable] | None = None
+    """The ids in the source's own order, if it lists its vertices."""
 
 
 def declare(count: int, first: int = 0) -> range:

@@ -19,10 +19,27 @@ class Converted:
     __networkx_backend__ = "gpm"
 
     def __init__(self, source: nx.Graph) -> None:
-        self.source, self.nodes = source, np.fromiter(source, dtype=object, count=len(source))
-        self.place = dict(zip(source, range(len(source)), strict=True))
-        ends = np.fromiter(map(self.place.__getitem__, chain.from_iterable(source.edges())), dtype=np.int32)
-        self.graph = gpm.load(ends.reshape(-1, 2), num_vertices=len(source))
+        self.source = source
+
+    def current(self) -> "Converted":
+        """NetworkX keeps a conversion until its graph changes, but does not notice a change behind a view.
+
+        Every view is frozen, so a frozen graph is converted again for each call.
+        """
+        return Converted(self.source) if nx.is_frozen(self.source) else self
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        return np.fromiter(self.source, dtype=object, count=len(self.source))
+
+    @cached_property
+    def place(self) -> dict[Hashable, int]:
+        return dict(zip(self.source, range(len(self.source)), strict=True))
+
+    @cached_property
+    def graph(self) -> "gpm.Graph":
+        ends = np.fromiter(map(self.place.__getitem__, chain.from_iterable(self.source.edges())), dtype=np.int32)
+        return gpm.load(ends.reshape(-1, 2), num_vertices=len(self.source), columns=(0, 1))
 
     def is_directed(self) -> bool:
         return bool(self.source.is_directed())
@@ -74,10 +91,12 @@ def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | 
 
 
 def triangles(G: Converted, nodes: Any = None) -> Any:
+    G = G.current()
     return G.at(G.triangles, nodes)
 
 
 def clustering(G: Converted, nodes: Any = None, weight: None = None) -> Any:
+    G = G.current()
     return G.at(G.clustering, nodes)
 
 
@@ -87,23 +106,27 @@ def average_clustering(G: Converted, nodes: Any = None, weight: None = None, cou
 
 
 def transitivity(G: Converted) -> float:
+    G = G.current()
     closed, degrees = gpm.count_triangles(G.graph), G.graph.degrees.long()
     return 6 * closed / int((degrees * (degrees - 1)).sum()) if closed else 0
 
 
 def core_number(G: Converted) -> dict[Hashable, int]:
+    G = G.current()
     if G.graph.dropped.loops:
         raise nx.NetworkXNotImplemented("Input graph has self loops, for which core numbers are not defined")
     return dict(G.at(gpm.core_numbers(G.graph).tolist(), None))
 
 
 def find_cliques(G: Converted, nodes: None = None) -> Iterator[list[Hashable]]:
+    G = G.current()
     for batch in gpm.list_maximal_cliques(G.graph):
         yield from (clique.tolist() for clique in gpm.Cliques(batch.offsets, G.nodes[batch.vertices]))
 
 
 def enumerate_all_cliques(G: Converted) -> Iterator[list[Hashable]]:
     """In NetworkX's order: by size, and then by the order of the nodes."""
+    G = G.current()
     for size in count(1):
         if not (batches := list(gpm.list_cliques(G.graph, size))):
             return

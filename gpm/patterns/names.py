@@ -75,7 +75,10 @@ def edges_of(name: str, directed: bool = False, labelled: bool = False) -> tuple
         check_size(number + extra, labelled)
         edges = tuple(make(number))
     if edges and directed and family not in ("cycle", "path"):
-        raise InputError(f"{name} has no direction, and the graph has; use cycleN or pathN, or list the pattern's arcs")
+        raise InputError(
+            f"{name} has no direction, and the graph has; "
+            "use cycleN or pathN, list the pattern's arcs, or load the graph with directed=False"
+        )
     return edges
 
 

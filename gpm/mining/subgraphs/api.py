@@ -13,6 +13,7 @@ from gpm.mining.subgraphs import counting, partitioned, planning
 from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.patterns import decomposition, describe, names
 from gpm.patterns.pattern import Pattern
+from gpm.patterns.read import by_name
 from gpm.patterns.symmetry import automorphisms
 from gpm.runtime.device import launching_on, working_device
 from gpm.runtime.plan import Plan, PlanLike
@@ -28,7 +29,7 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     >>> gpm.count_embeddings(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), "path3")
     10
     """
-    pattern, asked = pattern_for(graph, pattern, induced), Plan.of(plan)
+    pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
     with residence.call(graph, _query("embeddings", pattern, induced)):
         return counting.embeddings(graph, pattern, induced, partitioned.chosen(graph, pattern, asked))
 
@@ -71,18 +72,20 @@ def list_subgraphs(
     *,
     plan: PlanLike = None,
 ) -> Iterator[np.ndarray]:
-    """Yield each occurrence once, in arrays of ids with a column for each pattern vertex, in the order of their names.
+    """Yield each occurrence once, in arrays of ids with a column for each pattern vertex, as in `Pattern.names`.
 
     >>> import gpm
     >>> payments = gpm.load([("a", "b"), ("b", "c"), ("a", "c")], directed=True)
     >>> [batch.tolist() for batch in gpm.list_subgraphs(payments, "path3")]
     [[['a', 'b', 'c']]]
     """
-    pattern = pattern_for(graph, pattern, induced)
+    pattern, columns = by_name(pattern_for(graph, pattern, induced))
     limit, batch_size = listing.checked(limit, batch_size)
     with residence.call(graph, _query("matches", pattern, induced), stored=limit is None):
         asked = partitioned.chosen(graph, pattern, Plan.of(plan))
         found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
+        if columns != sorted(columns):
+            found = (places[:, columns] for places in found)
         return listing.stream(graph, (listing.ids_of(graph, places) for places in found), limit, batch_size)
 
 
@@ -97,7 +100,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern = pattern_for(graph, pattern, induced)
+    pattern = by_name(pattern_for(graph, pattern, induced))[0]
     with launching_on(working_device(graph.device)):
         if (asked := partitioned.chosen(graph, pattern, Plan.of(plan))).partitions:
             return "\n".join(partitioned.describe(graph, pattern, induced, asked))

@@ -1,10 +1,12 @@
 """The pattern that a caller means, checked against the graph that it is to be matched in."""
 
+import difflib
 from dataclasses import replace
 from typing import Any
 
-from gpm.errors import InputError, switch
+from gpm.errors import InputError, switch, warn
 from gpm.graph.graph import Graph
+from gpm.graph.labels import Labels
 from gpm.graph.order import check_graph
 from gpm.io import labelling
 from gpm.patterns import read
@@ -18,36 +20,44 @@ def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
     if isinstance(source, Pattern):
         pattern = source
     else:
-        directed = graph.directed or (hasattr(source, "is_directed") and source.is_directed())
         found = [
             next((name for name in (labels and labels.attribute, "label") if name and attribute(source, name)), None)
             for labels, attribute in (
-                (graph.labels, labelling.vertex_attribute),
-                (graph.edge_labels, labelling.edge_attribute),
+                (graph._labels, labelling.vertex_attribute),
+                (graph._edge_labels, labelling.edge_attribute),
             )
         ]
-        if graph.labels and not found[0] and (unused := labelling.vertex_attributes(source)):
+        if graph._labels and not found[0] and (unused := labelling.vertex_attributes(source)):
             raise InputError(
                 f"is the pattern's attribute {unused[0]!r} its labels? "
                 f"Give gpm.pattern(source, labels={unused[0]!r}) if so, and gpm.pattern(source) if not"
             )
-        pattern = read.pattern(source, directed, *found)
-    if set(pattern.edge_labels or ()) == {0} and (not graph.edge_labels or graph.edge_labels.code_of.keys() == {0}):
+        pattern = read.pattern(source, graph.directed or None, *found)
+    if set(pattern.edge_labels or ()) == {0} and (not graph._edge_labels or graph._edge_labels.code_of.keys() == {0}):
         pattern = replace(pattern, edge_labels=None)  # How `t`, `v` and `e` files say that there are none.
     if pattern.directed != graph.directed:
         kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
         raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")
-    for argument, ours, theirs in (
-        ("labels", pattern.labels, graph.labels),
-        ("edge_labels", pattern.edge_labels, graph.edge_labels),
-    ):
-        if ours is not None and theirs is None:
-            raise InputError(
-                f"the pattern has {argument.replace('_', ' ')} and the graph has none; load it with {argument}="
-            )
-        absent = {str(label) for label in ours if label not in theirs.code_of} if ours and theirs else None
-        if absent and theirs and (misfit := absent.intersection(map(str, theirs.code_of))):
-            raise InputError(
-                f"the label {min(misfit)} is text in one of the pattern and the graph, and a number in the other"
-            )
+    _check_labels("labels", pattern.labels, graph._labels)
+    _check_labels("edge_labels", pattern.edge_labels, graph._edge_labels)
     return pattern
+
+
+def _check_labels(argument: str, wanted: tuple | None, present: Labels | None) -> None:
+    """Refuse a pattern's labels if they cannot be meant, and mention one that the graph lacks."""
+    if wanted is None:
+        return
+    kind = argument.replace("_", " ")
+    if present is None:
+        raise InputError(f"the pattern has {kind} and the graph has none; load it with {argument}=")
+    if not (absent := {str(label) for label in wanted if label not in present.code_of}):
+        return
+    spelled = list(map(str, present.code_of))
+    if misfit := absent.intersection(spelled):
+        raise InputError(
+            f"the label {min(misfit)} is text in one of the pattern and the graph, and a number in the other"
+        )
+    hint = "".join(
+        f"; did you mean {close!r}?" for close in difflib.get_close_matches(min(absent), spelled[:1000], n=1)
+    )
+    warn(f"the pattern has no match, since {min(absent)!r} is not among the graph's {kind}{hint}")

@@ -18,6 +18,14 @@ def has_bit_product(device: torch.device) -> bool:
     return _properties(device).major >= 8
 
 
+def has_fast_bit_product(device: torch.device) -> bool:
+    """Whether `bit_product` is one instruction on the device, so that a plan may choose it by default.
+
+    It is on Ampere, Ada and Hopper. For Blackwell, the assembler emulates it with many 8-bit products.
+    """
+    return _properties(device).major in (8, 9)
+
+
 _properties = cache(torch.cuda.get_device_properties)
 
 

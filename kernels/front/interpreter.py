@@ -66,6 +66,10 @@ def has_bit_product(device: torch.device) -> bool:
     return True
 
 
+def has_fast_bit_product(device: torch.device) -> bool:
+    return True
+
+
 def _tensor(array: np.ndarray, like: tl.tensor) -> tl.tensor:
     kind = tl.block_type(like.dtype, list(array.shape)) if array.ndim == 2 else like.dtype
     return tl.tensor(interpreter.TensorHandle(array.astype(like.handle.data.dtype, copy=False), like.dtype), kind)

@@ -95,7 +95,11 @@ def load(
                 raise InputError("format= applies only to files")
             source, chunks = objects.chunks_of(source, columns, num_vertices)
             if name is not None:
-                graph = clean(objects.from_array(generators.generate(name, home), columns), remember_rows=False)
+                edges = generators.generate(name, target, memory)
+                if labelled or columns or num_vertices is not None:
+                    graph = clean(objects.from_array(edges, columns), remember_rows=False)
+                else:  # The edges are simple and sorted already, and cleaning would take several times their memory.
+                    graph = Graph._of(generators.numbered(edges), None, bool(directed))
                 graph._rows = InputRows(sorted=True)  # The user has seen no order but the graph's.
             elif chunks is None:
                 graph = clean(objects.read(source, columns), remember_rows=True)

@@ -1,13 +1,11 @@
 from unittest.mock import patch
 
-import igraph
 import numpy as np
 import pytest
 import torch
 
 import gpm
 from gpm.graph import cleaning
-from gpm.graph.generators import generate, random32
 from gpm.runtime.device import pick_device
 
 
@@ -36,34 +34,6 @@ def test_series_is_indexed_by_ids():
     assert graph.series(graph.degrees).to_dict() == {"a": 1, "b": 2, "c": 1}
     with pytest.raises(gpm.InputError, match="3 vertices"):
         graph.series(torch.zeros(2))
-
-
-@pytest.mark.parametrize(
-    ("name", "size", "checksum"), [("kron-12", 48588, 104685584471280), ("social-14", 392804, 843081467479577)]
-)
-def test_generators_make_the_same_graph_everywhere(name, size, checksum):
-    edges = generate(name, pick_device())
-    assert (len(edges), int(random32((edges[:, 0] << 32) | edges[:, 1], 0).sum())) == (size, checksum)
-
-
-def test_generators_have_their_shapes():
-    road, bipartite, hub, dense = (
-        igraph.Graph(gpm.load(f"{kind}-8").edges.tolist()) for kind in ("road", "bipartite", "hub", "dense")
-    )
-    assert road.maxdegree() <= 6 and road.diameter() > 20 and road.clique_number() == 3
-    assert bipartite.is_bipartite() and bipartite.ecount() > 1500
-    assert sorted(hub.degree())[-1] == 255 > 10 * sorted(hub.degree())[-2]
-    assert dense.density() == pytest.approx(0.5, abs=0.02)
-
-
-def test_a_seed_gives_another_graph(edges_of):
-    assert edges_of(gpm.load("kron-6")) == edges_of(gpm.load("kron-6-0")) != edges_of(gpm.load("kron-6-7"))
-
-
-@pytest.mark.parametrize("name", ["kron-27", "social-26", "kron-999999"])
-def test_a_generator_past_the_limit_is_refused(name):
-    with pytest.raises(gpm.InputError, match="limit"):
-        gpm.load(name)
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -63,7 +63,7 @@ def slide(
         graph = gpm.Graph.from_pairs(first, torch.arange(size + sink, device=first.device), stream.directed or sink)
         source, target = (None, root) if source is None else (root, None)
         ppr = gpm.DynamicPPR(graph, source, target, alpha, eps, plan)
-        ppr.update([(root, root)], [(root, root)])  # Changes nothing, and compiles every kernel before the timer.
+        ppr.update(first[:1], first[:1])  # Deletes an edge and puts it back, to compile the kernels before the timer.
     seconds = _time(ppr, steps, method == "recompute")
     return SelfTimed(ppr.scores[:size], seconds)
 

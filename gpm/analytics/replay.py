@@ -1,17 +1,23 @@
 """Repeating a sequence of launches that takes the host longer to make than the device to run."""
 
+import threading
 from collections.abc import Callable
 
 import torch
 
 from gpm.runtime.device import side_stream
 
+# Whatever is launched on a stream that is recording becomes part of the record. So recordings have a stream that
+# nothing else uses, and threads take turns on it.
+RECORDING_STREAM = -1
+_recording = threading.Lock()
+
 
 class Replay:
     """The second call records its launches in a CUDA graph, and from then on calls replay them."""
 
     def __init__(self, device: torch.device) -> None:
-        self._stream, self._compiled = side_stream(device, 0), False
+        self._stream, self._compiled = side_stream(device, RECORDING_STREAM), False
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, launch: Callable[[], None]) -> None:
@@ -22,7 +28,7 @@ class Replay:
             return
         if self._graph is None:
             graph = torch.cuda.CUDAGraph()
-            with self._stream:
+            with _recording, self._stream:
                 graph.capture_begin(capture_error_mode="relaxed")
                 try:
                     launch()

@@ -99,6 +99,11 @@ class Finder:
         if not len(self.ids) or not len(wanted):
             return np.full(len(wanted), ABSENT)
         valid: Any = True
+        if isinstance(wanted, np.ndarray) and wanted.dtype.kind in "uf":
+            valid = (wanted == np.trunc(wanted)) & (
+                np.abs(wanted) < (2**63 if wanted.dtype.kind == "u" else EXACT_FLOAT)
+            )
+            wanted = np.where(valid, wanted, 0).astype(np.int64)
         if not isinstance(wanted, np.ndarray) or wanted.dtype.kind != "i":
             keys = [each if type(each) is int else key(each) for each in wanted]
             valid = [type(each) is int and -(2**63) <= each < 2**63 for each in keys]

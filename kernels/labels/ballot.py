@@ -53,13 +53,20 @@ def collect(row, own, lists, votes, rule, state, now):
     key = key_of(votes, now, row.neighbour)
     if votes.weights is None and rule.weigh is None:
         weight = (key != own).to(tl.int32)
-        return tl.where(key == own, 0, key), weight, row.size - row_sum(weight)
+        mine = row.size - row_sum(weight)
+        if votes.unlabelled is not None:
+            no_label = TOP - tl.load(votes.unlabelled)
+            weight, mine = tl.where(key == no_label, 0, weight), tl.where(own == no_label, 0, mine)
+            key = tl.where(key == no_label, 0, key)
+        return tl.where(key == own, 0, key), weight, mine
     else:
         weight = weights_of(row, lists, votes)
         if rule.weigh is not None:
             weight = tl.where(row.column < row.size, rule.weigh(state, row.vertex, row.neighbour, weight), 0)
             tl.static_assert(weight.dtype.is_int(), "a rule's weight must be an integer")
             weight = tl.maximum(weight.to(tl.int64), 0)
+        if votes.unlabelled is not None:
+            weight = tl.where(key == TOP - tl.load(votes.unlabelled), 0, weight)
         others = tl.where(key == own, 0, weight)
         return tl.where(others > 0, key, 0), others, row_sum(weight - others)
 

@@ -54,6 +54,8 @@ class Votes(NamedTuple):
     fixed: Tensor | None = None
     weights: Tensor | None = None
     """One int64 for each neighbour in the lists."""
+    unlabelled: Tensor | None = None
+    """One int32: the label that stands for having none, and gets no votes."""
 
 
 class Now(NamedTuple):

@@ -8,22 +8,34 @@ from torch import Tensor
 
 from gpm.kernels.lanes import add, jit, tl, total
 from gpm.kernels.ppr.state import State, claim, frontier_of
-from gpm.kernels.ppr.tables import ADDED, DELETED, EMPTY, FULL, LOOPS, REMOVED, Side, Tables, arc_grid, my_arc, swap
+from gpm.kernels.ppr.tables import (
+    ADDED,
+    DELETED,
+    EMPTY,
+    FULL,
+    LOOPS_ADDED,
+    LOOPS_REMOVED,
+    REMOVED,
+    Side,
+    Tables,
+    arc_grid,
+    my_arc,
+    swap,
+)
 
 
 @jit
 def _edit(tables, owner, item, tally, SIGN: tl.constexpr):
     """Whether each lane's arc changed its table."""
-    known = (owner >= 0) & (item >= 0)
-    live = known & (owner != item)
+    live = (owner >= 0) & (item >= 0)
     start, blocks = tl.load(tables.start + owner, live, 0), tl.load(tables.blocks + owner, live, 0)
     if SIGN > 0:
         changed = swap(tables.slots, start, blocks, item, EMPTY, item, live)
         add(tables.used + owner, -1, live & ~changed)
-        add(tally + LOOPS, 1, known & ~live)
     else:
         changed = swap(tables.slots, start, blocks, item, item, DELETED, live)
     tl.atomic_add(tally + (ADDED if SIGN > 0 else REMOVED), total(changed.to(tl.int32)), sem="relaxed")
+    add(tally + (LOOPS_ADDED if SIGN > 0 else LOOPS_REMOVED), 1, changed & (owner == item))
     return changed
 
 

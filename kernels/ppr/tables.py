@@ -14,8 +14,10 @@ from gpm.kernels.lanes import INTERPRETED, add, any_of, ceil_div, groups_per_pro
 
 EMPTY, DELETED, NO_MATCH = map(tl.constexpr, (-1, -2, -3))
 BLOCK = tl.constexpr(4)  # Tables are measured in blocks of this many slots: one load of 16 bytes.
-# The tally of a batch: tables that must move, whether the pool ran out, and arcs by what became of them.
-CROWDED, FULL, ADDED, REMOVED, LOOPS = map(tl.constexpr, range(5))
+# The places in a batch's tally: the tables that must move, whether the pool ran out, the arcs that were added and
+# removed, and the loops among each of those.
+TALLY_SIZE = 6
+CROWDED, FULL, ADDED, REMOVED, LOOPS_ADDED, LOOPS_REMOVED = map(tl.constexpr, range(TALLY_SIZE))
 MOVERS = 1 if INTERPRETED else 2048  # Programs that move tables; more would only add to the cost of the launch.
 MOVE_STEP = 32 if INTERPRETED else 128  # Slots of a table that move at a time.
 
@@ -85,8 +87,8 @@ def swap(slots, start, blocks, item, old, new, live):
 
 @jit(do_not_specialize=["first", "arcs"])
 def _promise(tables, pairs, first, arcs, crowded, tally, WIDTH: tl.constexpr, SIDE: tl.constexpr):
-    owner, item = my_arc(pairs, first, arcs, WIDTH, SIDE)
-    live = owner != item
+    owner, _ = my_arc(pairs, first, arcs, WIDTH, SIDE)
+    live = owner >= 0
     most = (BLOCK - 1) * tl.load(tables.blocks + owner, live, 0)
     over = live & (add(tables.used + owner, 1, live) == most)
     tl.store(crowded + add(tally + CROWDED, 1, over), owner, over)

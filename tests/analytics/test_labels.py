@@ -18,6 +18,7 @@ from gpm.experiments.labels import label_sum
 from gpm.graph.generators import random32
 from gpm.kernels.lanes import jit, tl
 
+pytestmark = pytest.mark.filterwarnings("ignore::gpm.ConvergenceWarning")
 gpu = pytest.mark.gpu
 FEW = [vertex // 8 % 29 for vertex in range(800)]  # first labels; the interpreter pays for each distinct one
 
@@ -193,16 +194,6 @@ def test_a_table_of_payments_and_named_labels():
         assert gpm.propagate_labels(graph, 1, weights=table).labels.tolist() == ["x", "x", "a", "b"]
 
 
-def test_a_seeds_label_that_is_another_vertexs_id_gets_a_warning(recwarn):
-    graph = gpm.load([(0, 1), (2, 3)])
-    with pytest.warns(UserWarning, match="the label 0 is also the id"):
-        gpm.propagate_labels(graph, 0, fixed={3: 0})
-    for options in {"fixed": {3: -1}}, {"fixed": {3: 0, 0: 0}}, {"fixed": [0], "initial": {3: 0}}:
-        gpm.propagate_labels(graph, 0, **options)
-    narrow = gpm.propagate_labels(graph, 0, initial=np.arange(4, dtype=np.int32), fixed={3: 0}).labels
-    assert (narrow.tolist(), narrow.dtype, recwarn.list) == ([0, 1, 2, 0], np.int64, [])
-
-
 @pytest.mark.parametrize("skip", [False, True])
 def test_convergence_and_oscillation(skip):
     triangle, edge = gpm.load([(5, 6), (6, 7), (5, 7)]), gpm.load([(1, 2)])
@@ -345,18 +336,21 @@ def test_own_rule():
         ({"rounds": -1}, "rounds must be"),
         ({"weights": [1]}, "one number for each"),
         ({"weights": [1, -1]}, "not negative"),
-        ({"weights": [1, float("nan")]}, "finite"),
+        ({"weights": [1, float("inf")]}, "finite"),
         ({"weights": ["a", "b"]}, "numbers"),
         ({"weights": [1, 2**62]}, "limit"),
         ({"weights": np.array([[0, 2, 1]])}, "not an edge"),
-        ({"weights": pd.Series([1, 2])}, "which edge"),
+        ({"weights": pd.Series([1, 2], index=["a", "b"])}, "to_numpy"),
+        ({"weights": [1, None]}, "a weight is missing"),
+        ({"weight_order": "graph"}, "there are none"),
         ({"weights": [1j, 2]}, "real numbers"),
         ({"weights": pd.DataFrame([(0, pd.NA, 1)])}, "an id is missing"),
         ({"fixed": pd.Series([1])}, "ids or their labels"),
-        ({"fixed": [[1], [2]]}, "must list vertex ids"),
+        ({"fixed": [[1], [2]]}, "not a vertex"),
         ({"initial": [1]}, "a label for each"),
-        ({"initial": [1, None, 2]}, "missing"),
-        ({"fixed": {0: "bad"}}, "must compare"),
+        ({"fixed": {}}, "no vertex a label"),
+        ({"initial": [1, "bad", 2]}, "must compare"),
+        ({"fixed": {0: "a", "0": "b"}}, "two labels"),
         ({"fixed": [9]}, "9, which is not a vertex"),
         ({"rule": "classic"}, "rule must be"),
         ({"rule": labels.Rule(state=(1,))}, "tuple of tensors"),

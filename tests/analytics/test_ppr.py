@@ -2,10 +2,12 @@
 
 import itertools
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse as sparse
 import torch
@@ -38,13 +40,15 @@ class Mirror:
     """A DynamicPPR beside the sets that it should hold."""
 
     def __init__(self, edges, roots, directed, forward, plan=None, **rule):
-        graph = gpm.load([*edges, *zip(roots, roots, strict=True)], directed=directed)
+        source = nx.DiGraph(edges)
+        source.add_nodes_from(roots)
+        graph = gpm.load(source, directed=directed)
         self.roots, self.directed, self.forward, self.rule = roots, directed, forward, RULE | rule
         self.ids, self.edges = set(graph.ids.tolist()), self.proper(edges)
         self.ppr = gpm.DynamicPPR(graph, **{"source" if forward else "target": roots}, **self.rule, plan=plan)
 
     def proper(self, edges):
-        return {(u, v) if self.directed else (min(u, v), max(u, v)) for u, v in edges if u != v}
+        return {(u, v) if self.directed else (min(u, v), max(u, v)) for u, v in edges}
 
     def update(self, insert=(), delete=()):
         deleted = self.edges & self.proper(delete)
@@ -52,11 +56,11 @@ class Mirror:
         inserted, new = self.proper(insert) - self.edges, set(itertools.chain(*insert)) - self.ids
         self.edges |= inserted
         self.ids |= new
-        loops = sum(u == v for u, v in insert)
+        loops = sum(u == v for u, v in inserted)
         assert self.ppr.update(insert, delete)._asdict() == {
             "inserted": len(inserted),
             "deleted": len(deleted),
-            "present": len(insert) - loops - len(inserted),
+            "present": len(insert) - len(inserted),
             "absent": len(delete) - len(deleted),
             "loops": loops,
             "new_vertices": len(new),
@@ -152,6 +156,81 @@ def test_scores_from_a_source_are_networkx_s_at_dead_ends():
     assert abs(ppr.scores.cpu().numpy() - [expected[v] for v in range(12)]).sum() <= ppr.bound + 1e-11
 
 
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("chunks", [False, True])
+def test_loops_count_as_in_networkx(kind, chunks):
+    def check():
+        expected = nx.pagerank(graph, 1 - RULE["alpha"], {5: 1}, tol=1e-14, max_iter=1000)
+        assert abs(ppr.scores.cpu().numpy() - [expected[v] for v in ppr.ids]).sum() <= ppr.bound + 1e-11
+        assert ppr.num_edges == graph.number_of_edges()
+
+    graph = kind([(5, 5), (5, 7), (7, 5), (7, 9), (9, 9)])
+    ppr = gpm.DynamicPPR(gpm.load([np.array(graph.edges)] if chunks else graph, graph.is_directed()), 5, **RULE)
+    check()
+    assert ppr.update([(7, 7), (7, 7), (9, 9)], [(5, 5)]) == (1, 1, 2, 0, 1, 0)
+    graph.add_edge(7, 7)
+    graph.remove_edge(5, 5)
+    check()
+
+
+def test_a_mask_picks_the_roots():
+    graph = gpm.load([(3, 4), (4, 5)])
+    for mask in graph.ids == 5, torch.tensor([False, False, True]), pd.Series({5: True, 3: False}), pl.Series(["5"]):
+        assert gpm.DynamicPPR(graph, mask, alpha=0.9, eps=0.01).top(1).ids.tolist() == [[5]]
+    with pytest.raises(gpm.InputError, match="a 0 or a 1 for each vertex"):
+        gpm.DynamicPPR(gpm.load([(0, 1), (1, 2)]), [0.0, 0.0, 1.0])
+
+
+@pytest.mark.parametrize(("roots", "error"), [(50_000, gpm.InputError), (30_000, gpm.BudgetError)])
+def test_too_many_roots_are_refused_before_their_memory_is_taken(roots, error, monkeypatch):
+    monkeypatch.setattr(solver, "budget_for", lambda *_: 2**30)
+    with pytest.raises(error, match="fewer roots"):
+        gpm.DynamicPPR(gpm.load([(0, 1)], num_vertices=50_000), range(roots))
+
+
+def test_a_batch_finds_vertices_in_any_spelling():
+    named = gpm.DynamicPPR(gpm.load([("1", "2"), ("2", "x")]), source=1, alpha=0.9, eps=0.01)
+    assert named.update([(1, " x"), (1, 4)], [(2, 1)]) == (2, 1, 0, 0, 0, 1)
+    assert named.update([("4", "5")]).new_vertices == 1
+    assert named.update([(5, 2)]).new_vertices == 0
+    numbered = gpm.DynamicPPR(gpm.load([(1, 2)]), source="1", alpha=0.9, eps=0.01)
+    numbered.update([("2", "3 ")])
+    assert numbered.ids.tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="read-only"):
+        numbered.ids[0] = 7
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_batch_of_two_edges_has_the_layout_of_its_stream(transposed):
+    ppr = gpm.DynamicPPR(gpm.load([(0, 1)]), source=0, alpha=0.9, eps=0.01)
+    first, second = (torch.tensor(pairs) for pairs in ([[1, 2]], [[0, 3], [4, 5]]))
+    with pytest.raises(gpm.InputError, match="edge_index"):
+        ppr.update(second)
+    for batch in first, second:
+        ppr.update(batch.T if transposed else batch)
+    assert ppr.update(delete=[(1, 2), (0, 3), (4, 5)]).deleted == 3
+
+
+def test_a_reused_buffer_loses_no_edge():
+    def chunks(buffer):
+        for buffer[0] in (1, 2), (2, 3):
+            yield buffer
+
+    assert (
+        gpm.DynamicPPR(gpm.load([(0, 1)]), 0, alpha=0.9, eps=0.01).update(chunks(np.zeros((1, 2), int))).inserted == 2
+    )
+
+
+def test_threads_that_share_one_object_take_turns():
+    mirror = Mirror([(0, 1)], [0], directed=False, forward=True, alpha=0.9, eps=1e-3)
+    batches = [[(0, v), (v, v + 10)] for v in range(2, 8)]
+    with ThreadPoolExecutor(3) as pool:
+        assert [changes.new_vertices for changes in pool.map(mirror.ppr.update, batches)] == [2] * 6
+    mirror.edges.update(*batches)
+    mirror.ids.update(*mirror.edges)
+    mirror.check()
+
+
 def test_names_and_the_top():
     mirror = Mirror([("bo", "cy"), ("cy", "di")], ["cy", "di"], directed=False, forward=True)
     mirror.update([("al", "di"), ("ed", "di")], [("cy", "zoe")])
@@ -201,8 +280,14 @@ def test_a_malformed_batch_changes_nothing():
     [
         ({}, "either source"),
         ({"source": 0, "target": 1}, "either source"),
-        ({"source": [0, 9]}, "9 is not a vertex"),
-        ({"target": "a"}, "neither a vertex"),
+        ({"source": [0, 9]}, "9, which is not a vertex"),
+        ({"target": "a"}, "'a', which is not a vertex"),
+        ({"source": True}, "True, which is not a vertex"),
+        ({"source": [True]}, "mask in source= needs 2 entries"),
+        ({"source": pd.Series({1: 1})}, "as its keys or as its values"),
+        ({"source": {1: 1.0}}, "as its keys or as its values"),
+        ({"source": {0, 1}}, "in an order"),
+        ({"source": np.ma.masked_equal([0, 1], 1)}, "None, which is not a vertex"),
         ({"target": []}, "at least one"),
         ({"source": 0, "alpha": 1}, "alpha must"),
         ({"source": 0, "eps": float("nan")}, "eps must"),

@@ -57,7 +57,7 @@ def test_files_without_times_are_refused(tmp_path, text, message):
 )
 def test_an_edge_stays_while_any_of_its_events_is_in_the_window(tmp_path, options, edges):
     scores, seconds = slide(stream_of(tmp_path, MESSAGES), window=4, target=2, **RULE, **options)
-    arcs = edges + [(v, u) for u, v in edges] + [(v, 5) for v in range(1, 5) if "sink" in options]
+    arcs = [(4, 4), *edges] + [(v, u) for u, v in edges] + [(v, 5) for v in range(1, 5) if "sink" in options]
     expected = solve(range(1, 6), arcs, [2], False, RULE["alpha"])[0, :4]
     assert scores.tolist() == pytest.approx(expected, abs=RULE["eps"])
     assert seconds > 0

@@ -45,10 +45,9 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
         raise PlanError(f"plan.hub_degree is at most {LONGEST:,}, not {hub_degree:,}")
     key = (compressed, budget if streams else None, plan.resident is not False, hub_degree)
     kept: dict[tuple, Layout] = graph.index("label layout", dict)
-    if key not in kept:
+    if (layout := kept.get(key)) is None:
         kept.clear()
-        kept[key] = Layout(lists, *key[1:])
-    layout = kept[key]
+        layout = kept[key] = Layout(lists, *key[1:])
 
     defaults: dict[str, Any] = {"pack": True, "compressed": compressed, "memory": None, "sketch": False, "skip": False}
     if rule.score is None or rule.ceiling is not None:

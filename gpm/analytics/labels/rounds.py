@@ -11,14 +11,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.analytics.labels.inputs import Start
 from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.plan import LabelPlan
 from gpm.analytics.labels.rule import CLASSIC, Rule
+from gpm.analytics.labels.seeds import Start
 from gpm.analytics.labels.sweeps import ALWAYS, Sweeps
 from gpm.analytics.labels.tables import Ballots
 from gpm.analytics.replay import Replay
-from gpm.graph.graph import Vertices
+from gpm.graph.compressed import CompressedGraph
+from gpm.graph.graph import Graph
 from gpm.kernels.labels.ballot import announce
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.passes import FOLLOW_FIRST, MEASURE, WAKE
@@ -42,17 +43,26 @@ class Outcome(NamedTuple):
 
 
 def propagate(
-    graph: Vertices, layout: Layout, start: Start, rounds: int, rule: Rule, plan: LabelPlan, by_first: bool
+    graph: Graph | CompressedGraph,
+    layout: Layout,
+    start: Start,
+    weights: Tensor | None,
+    rounds: int,
+    rule: Rule,
+    plan: LabelPlan,
 ) -> Outcome:
-    """Run the rounds. `by_first` says that the first one goes to each vertex's smallest neighbour.
+    """Run the rounds.
 
     Binding the launches takes longer than all the rounds of a small graph, so a plain call leaves them for the next.
+    That call takes them away from the graph while it runs, so two threads never share them.
     """
     idle: dict[LabelPlan, _Run] = graph.index("label launches", dict)
-    plain = rule is CLASSIC and start.fixed is None and start.weights is None
+    plain = rule is CLASSIC and start.fixed is None and start.unlabelled is None and weights is None
+    # Where all labels differ and each neighbour votes once, the first round goes to the smallest neighbour.
+    by_first = rule is CLASSIC and not graph.directed and start.names is None and weights is None
     run = idle.pop(plan, None) if plain else None
     idle.clear()
-    run = run or _Run(layout, start, rule, plan)
+    run = run or _Run(layout, start, weights, rule, plan)
     outcome = run(start.codes, rounds, by_first)
     if plain and not (plan.sketch or plan.fused is False or layout.streamed) and outcome.scratch <= KEPT_TABLES:
         idle[plan] = run
@@ -62,12 +72,14 @@ def propagate(
 class _Run:
     """The buffers and launches of a call."""
 
-    def __init__(self, layout: Layout, start: Start, rule: Rule, plan: LabelPlan) -> None:
+    def __init__(self, layout: Layout, start: Start, weights: Tensor | None, rule: Rule, plan: LabelPlan) -> None:
         n, new, self.rule = len(start.codes), start.codes.new_empty, rule
         self.fresh = to_device([ALWAYS] + [int(rule.depends == "anything")] * BLOCK, torch.int64, layout.device)
         changed, announced = start.codes.new_zeros(n, dtype=torch.int8), None if rule.announce is None else new(n)
         labels, slack, changes = new((2, n)), new((2, n)), torch.empty_like(self.fresh)
-        votes = Votes(labels, changes, changed, slack, announced, start.fixed, start.weights)
+        unlabelled = None if start.unlabelled is None else to_device([start.unlabelled], torch.int32, layout.device)
+        votes = Votes(labels, changes, changed, slack, announced, start.fixed, weights, unlabelled)
+        self.spreading = start.spreading
         self.sweeps = Sweeps(layout, votes, layout.num_entries // CROWD if plan.skip else 0, plan.fused is not False)
         self.ballots = Ballots(self.sweeps, rule, plan.shrink)
         self.follow_first = self.sweeps.bind(FOLLOW_FIRST)
@@ -108,6 +120,8 @@ class _Run:
             for counts in self.sweeps.counts:
                 counts.zero_()
         for number in block:
+            if self.spreading:
+                self._fix_the_labelled(number)
             if self.rule.prepare:
                 self.rule.prepare(votes.labels[number % 2], number)
             if self.rule.announce is not None:
@@ -115,6 +129,13 @@ class _Run:
             if self.wake and number:
                 self.wake(number)
             (self.follow_first if by_first and not number else self.ballots.count)(number)
+
+    def _fix_the_labelled(self, round: int) -> None:
+        """Make every vertex that has a label keep it. A round writes only what it changes, so it starts from a copy."""
+        votes = self.sweeps.votes
+        assert votes.fixed is not None and votes.unlabelled is not None
+        torch.ne(votes.labels[round % 2], votes.unlabelled, out=votes.fixed.view(torch.bool))
+        votes.labels[1 - round % 2].copy_(votes.labels[round % 2])
 
 
 def modularity(layout: Layout, codes: Tensor, weights: Tensor | None) -> float:

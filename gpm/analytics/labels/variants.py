@@ -24,7 +24,7 @@ FINEST = 2**20  # Gamma becomes a fraction with at most this denominator, so tha
 LARGEST_GAMMA = 2**9  # Times FINEST and any volume, it fits a score.
 
 
-def layered(graph: Graph | CompressedGraph, gamma: float, rounds: int = 20, **options: Any) -> Communities:
+def layered(graph: Graph | CompressedGraph, gamma: float, rounds: int | None = None, **options: Any) -> Communities:
     """Propagate with the score c - gamma * (volume - c), which holds back large communities.
 
     c counts a label's votes, and its volume all the vertices that have it. `options` are `initial`, `fixed` and

@@ -1,5 +1,7 @@
 """Personalized PageRank under batches of insertions and deletions, in the user's ids. See docs/ppr.md."""
 
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -8,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.analytics.ppr.solver import Solver, sparse_limit
+from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
 from gpm.analytics.ppr.vertices import Vertices
 from gpm.errors import InputError, whole_number
 from gpm.graph.cleaning import check_size
-from gpm.graph.graph import Graph
+from gpm.graph.graph import Graph, read_only
 from gpm.graph.order import check_graph
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
@@ -44,7 +46,7 @@ class Changes(NamedTuple):
     absent: int = 0
     """Deletions of an edge that was not there, or stood earlier in the batch."""
     loops: int = 0
-    """Insertions of an edge from a vertex to itself, which are dropped."""
+    """How many of the inserted edges go from a vertex to itself."""
     new_vertices: int = 0
 
 
@@ -59,7 +61,8 @@ class DynamicPPR:
     """Personalized PageRank from a `source` or towards a `target`, or for each of a list of them.
 
     A walk stops with probability `alpha` at each step, and pushing ends when every residual is within `eps`.
-    The graph is copied, so updates leave `graph` as it is.
+    Loops count as they do in NetworkX, those that `gpm.load` dropped included. The graph is copied, so updates leave
+    `graph` as it is. Threads may share one object, and their calls take turns.
 
     >>> import gpm
     >>> ppr = gpm.DynamicPPR(gpm.load([("a", "b")], directed=True), source="a", alpha=0.5)
@@ -87,22 +90,29 @@ class DynamicPPR:
         self._plan = PprPlan.of(plan).complete("personalized PageRank", eager=True, duplicate_free=True, scan=True)
         self._directed, self._forward, self._vertices = graph.directed, target is None, Vertices(graph)
         self._side: Side = None if not graph.directed else 0 if self._forward else 1
-        self._roots, self._many = self._vertices.place_roots(source if self._forward else target)
+        self._roots, self._many = self._vertices.place_roots(
+            *((source, "source") if self._forward else (target, "target"))
+        )
+        self._lock = threading.RLock()
         self._rule = torch.tensor([float(alpha), float(eps)], dtype=torch.float64, device=graph.device)
         with launching_on(graph.device):
             nothing = self._rule.new_zeros((len(self._roots), 0))
-            self._build(self._arcs(graph.edges), nothing, graph.num_vertices, graph.edges[:0])
+            arcs = self._arcs(graph._edges)
+            if graph._loops is not None:
+                arcs = torch.cat((arcs, graph._loops[:, None].expand(-1, 2)))
+            self._build(arcs, nothing, graph.num_vertices, arcs[:0])
 
-    def update(self, insert: Any = None, delete: Any = None) -> Changes:
+    def update(self, insert: Any = None, delete: Any = None, columns: Sequence[str | int] | None = None) -> Changes:
         """Delete some edges, then insert some, and bring the scores up to date. New ids become vertices.
 
-        Each takes pairs of ids in any form that `gpm.load` takes from memory. A malformed batch changes nothing.
+        Each takes pairs of ids in any form that `gpm.load` takes from memory, and `columns` is as it is there. A
+        malformed batch changes nothing.
         """
         note_plan(vars(self._plan).copy())
         vertices = self._vertices
-        with launching_on(vertices.device):
+        with self._lock, launching_on(vertices.device):
             with phase("update"):
-                leaving, coming = (vertices.ends(edges, self._directed) for edges in (delete, insert))
+                leaving, coming = vertices.batch(delete, insert, columns)
                 places, new = vertices.find(leaving, coming)
                 check_size("edge ends", len(places))
             pairs, deletions, size = places.view(-1, 2), len(leaving) // 2, len(vertices) + len(new)
@@ -111,18 +121,19 @@ class DynamicPPR:
             vertices.add(new)
             while (counts := self._solver.apply(pairs, deletions, self._side)) is None:
                 self._rebuild(size, pairs[deletions:])
-        inserted, deleted, loops = (count // self._arcs_per_edge for count in counts)
-        return Changes(inserted, deleted, len(coming) // 2 - inserted - loops, deletions - deleted, loops, len(new))
+        inserted, deleted = (arcs.edges(self._directed) for arcs in counts)
+        return Changes(inserted, deleted, len(coming) // 2 - inserted, deletions - deleted, counts[0].loops, len(new))
 
     def recompute(self) -> None:
         """Forget the scores and compute them from nothing, which is what `update` saves."""
-        with launching_on(self._vertices.device):
+        with self._lock, launching_on(self._vertices.device):
             self._settled().restart()
 
     @property
     def ids(self) -> np.ndarray:
-        """The user's ids, ascending, new vertices included. A vertex stays when it loses its last edge."""
-        return self._vertices.ascending[0]
+        """The user's ids, ascending and read-only. New vertices are among them, and so are those without edges."""
+        with self._lock:
+            return read_only(self._vertices.ascending[0])
 
     @property
     def num_vertices(self) -> int:
@@ -130,12 +141,15 @@ class DynamicPPR:
 
     @property
     def num_edges(self) -> int:
-        return self._settled().arcs // self._arcs_per_edge
+        """The edges of the graph as it is now, loops included."""
+        with self._lock:
+            return self._settled().arcs.edges(self._directed)
 
     @property
     def scores(self) -> Tensor:
         """float64 scores that line up with `ids`: [vertices], or [roots, vertices] for a list of roots."""
-        scores = self._estimates()[:, self._vertices.ascending[1]]
+        with self._lock:
+            scores = self._estimates()[:, self._vertices.ascending[1]]
         if self._forward:
             scores /= scores.sum(1, keepdim=True).clamp(min=torch.finfo(scores.dtype).tiny)
         return scores if self._many else scores[0]
@@ -146,21 +160,26 @@ class DynamicPPR:
 
         Towards a target that is the error of each score, at most `eps`. From a source it is the sum of the errors.
         """
-        solver = self._settled()
-        residual = solver.state.residual.abs()
-        if self._forward:
-            return float((2 * residual.sum(1) / self._estimates().sum(1)).max())
-        return float((residual / solver.weights).max())
+        with self._lock:
+            solver = self._settled()
+            residual = solver.state.residual.abs()
+            if self._forward:
+                return float((2 * residual.sum(1) / self._estimates().sum(1)).max())
+            return float((residual / solver.weights).max())
 
     def top(self, k: int = 10) -> Top:
         """The k highest scores and their ids, or all if there are fewer. Of equal scores, the lower id comes first."""
         k = whole_number("k", k, 1)
-        scores, places = self.scores.sort(descending=True, stable=True)
-        return Top(self.ids[places[..., :k].cpu().numpy()], scores[..., :k].cpu().numpy())
+        with self._lock:
+            ids, (scores, places) = self.ids, self.scores.sort(descending=True, stable=True)
+        return Top(ids[places[..., :k].cpu().numpy()], scores[..., :k].cpu().numpy())
 
-    @property
-    def _arcs_per_edge(self) -> int:
-        return 1 if self._directed else 2
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy gets a lock of its own."""
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def _arcs(self, edges: Tensor) -> Tensor:
         """The (owner, item) pairs of some edges."""
@@ -189,6 +208,7 @@ class DynamicPPR:
         """Make a solver with room for `size` vertices and the edges `coming`. If that fails, the old one stays."""
         with phase("build"):
             room, plan = size + size // SPARE_VERTICES + 1, self._plan
+            check_cells(len(self._roots), room, estimate.device)
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()
             sparse = sparse_limit(estimate.numel(), bool(plan.scan))
             options = Options(self._forward, bool(plan.eager), bool(plan.duplicate_free), sparse)

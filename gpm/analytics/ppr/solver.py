@@ -1,18 +1,20 @@
 """The graph and the scores on the device, by place: building them, applying a batch, and pushing to the end."""
 
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from gpm.analytics.replay import Replay
-from gpm.errors import InputError
+from gpm.errors import BudgetError, InputError
 from gpm.graph.cleaning import MAX_SIZE, check_size
 from gpm.kernels.ppr import push, tables
 from gpm.kernels.ppr.repair import repair
 from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State
 from gpm.kernels.ppr.tables import BLOCK, Side
 from gpm.runtime.device import INTERPRETED
+from gpm.runtime.memory import budget_for
 from gpm.runtime.trace import add_counts, advance, counting, phase
 
 ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. With more, a batch ends in many idle rounds.
@@ -21,6 +23,27 @@ SCANNED_PER_PUSH = 128  # Past that, a queue is kept for under one cell in this 
 HUB_SHARE = 64  # Atomics on one cell run about this many times slower than scattered ones.
 HUB_LISTS = 1 << 12  # Fewer than this take less time than a launch.
 MAX_CELLS = MAX_SIZE - 2**20  # The programs of a launch step past the last cell together.
+CELL_BYTES = 45  # A cell has an estimate, a residual, a share, and two places each in the queues and the flags.
+
+
+class Arcs(NamedTuple):
+    """A number of arcs, and of the loops among them."""
+
+    count: int
+    loops: int
+
+    def edges(self, directed: bool) -> int:
+        """An undirected edge is two arcs, but its loop is one."""
+        return self.count if directed else (self.count + self.loops) // 2
+
+
+def check_cells(roots: int, vertices: int, device: torch.device) -> None:
+    """Refuse more scores than the kernels can address or the device can hold, before any memory is taken for them."""
+    what, needed = f"{roots:,} roots with room for {vertices:,} vertices", CELL_BYTES * roots * vertices
+    if roots * vertices > MAX_CELLS:
+        raise InputError(f"{what} pass the limit of {MAX_CELLS:,} scores; take fewer roots at a time")
+    if needed > (free := budget_for(needed, None, device)):
+        raise BudgetError(f"{what} need {needed:,} bytes, and {free:,} are free; take fewer roots at a time")
 
 
 class Solver:
@@ -34,8 +57,6 @@ class Solver:
     ) -> None:
         """`arcs` are distinct (owner, item) pairs, and `coming` the owners of more that must fit."""
         vertices, cells = estimate.shape[1], estimate.numel()
-        if cells > MAX_CELLS:
-            raise InputError(f"{len(roots):,} roots with room for {vertices:,} vertices pass {MAX_CELLS:,} scores")
         used = torch.bincount(arcs[:, 0], minlength=vertices).int()
         blocks = (used + torch.bincount(coming, minlength=vertices).int() + 1) // 2
         needed = int(blocks.sum())
@@ -51,19 +72,20 @@ class Solver:
         most = len(roots) * push.most_pieces(self.tables)
         check_size("pieces of lists", most)
         self.pieces = push.new_pieces(self.state, most)
-        self.options, self.arcs = options, len(arcs)
+        self.options, tally = options, self._new_tally()
         self.sound = False
         """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
         self._replay = Replay(arcs.device)
-        repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, self._new_tally())
+        repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, tally)
         self._push_all()
+        self.arcs = Arcs(len(arcs), int(tally[tables.LOOPS_ADDED.value]))
 
     @property
     def weights(self) -> Tensor:
         return self.state.degree.clamp(min=1)
 
-    def apply(self, pairs: Tensor, deletions: int, side: Side) -> tuple[int, int, int] | None:
-        """Delete the first pairs, insert the rest, and push. Returns the arcs added, removed and dropped as loops.
+    def apply(self, pairs: Tensor, deletions: int, side: Side) -> tuple[Arcs, Arcs] | None:
+        """Delete the first pairs, insert the rest, and push. Returns the arcs that were added and removed.
 
         None says that the pool is exhausted and nothing has changed.
         """
@@ -77,9 +99,11 @@ class Solver:
         counts = tally.tolist()
         if counts[tables.FULL]:
             return None
-        self.arcs += counts[tables.ADDED] - counts[tables.REMOVED]
+        added = Arcs(counts[tables.ADDED], counts[tables.LOOPS_ADDED])
+        removed = Arcs(counts[tables.REMOVED], counts[tables.LOOPS_REMOVED])
+        self.arcs = Arcs(self.arcs.count + added.count - removed.count, self.arcs.loops + added.loops - removed.loops)
         self.sound = True
-        return counts[tables.ADDED], counts[tables.REMOVED], counts[tables.LOOPS]
+        return added, removed
 
     def restart(self) -> None:
         """Forget the estimates, and push from the roots."""
@@ -90,7 +114,7 @@ class Solver:
         self._push_all()
 
     def _new_tally(self) -> Tensor:
-        return self.state.degree.new_zeros(tables.LOOPS.value + 1)
+        return self.state.degree.new_zeros(tables.TALLY_SIZE)
 
     def _push_all(self) -> None:
         self.state.flags.zero_()

@@ -1,7 +1,7 @@
 """The user's ids for a set of vertices that grows. A vertex keeps its place, and a new one takes the next."""
 
-from collections.abc import Hashable
-from itertools import count, filterfalse, repeat
+from collections.abc import Hashable, Iterable
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,10 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.io import objects
+from gpm.io.containers import listed_ids, typed
+from gpm.io.ids import ABSENT, Finder, key
 from gpm.io.raw import Raw, named
+from gpm.io.readers.columns import Columns
 
 Ids = Tensor | np.ndarray
 """A flat array: integers on the device, or any objects on the host."""
@@ -22,23 +25,41 @@ class Vertices:
 
     def __init__(self, graph: Graph) -> None:
         self.device, self._first = graph.device, graph.ids
-        self._integers = graph.names if isinstance(graph.names, Tensor) and graph.num_vertices else None
+        self._directed = graph.directed
+        self._integers = graph._names if isinstance(graph._names, Tensor) and graph.num_vertices else None
         self._others: dict[Hashable, int] = dict(zip(graph.ids, count())) if self._integers is None else {}
         self._ascending: tuple[np.ndarray, Tensor] | None = None
+        self._spellings: dict[Hashable, Hashable] | None = None
+        """The ids among `_others` that are not their own `key`, by that key. They are found when first needed."""
+        self._transposed: set[bool] = set()
+        """For the arrays of earlier batches, whether they had an edge in each column."""
 
     def __len__(self) -> int:
         return len(self._others) + (0 if self._integers is None else len(self._first))
 
-    def ends(self, edges: Any, directed: bool) -> Ids:
-        """The ids of a batch, two for each edge."""
-        raw = self._read(edges)
-        if directed and raw.symmetric:
-            raw = raw._replace(pairs=np.concatenate((raw.pairs, np.flip(raw.pairs, 1))))
-        ends = raw.pairs if raw.names is None else np.asarray(raw.names)[torch.as_tensor(raw.pairs).cpu().numpy()]
+    def batch(self, delete: Any, insert: Any, columns: Columns | None) -> tuple[Ids, Ids]:
+        """The ids of a batch's deletions and of its insertions, two for each edge.
+
+        A stream of arrays may come to one of the shape [2, 2]. That has the layout that all the others have had.
+        """
+        for edges in delete, insert:
+            if isinstance(edges, Tensor | np.ndarray) and edges.ndim == 2 and edges.shape.count(2) == 1 and not columns:
+                self._transposed.add(edges.shape[0] == 2)
+        return self._ends(self._read(delete, columns)), self._ends(self._read(insert, columns))
+
+    def _ends(self, raw: Raw) -> Ids:
+        if self._directed and raw.symmetric:
+            pairs = np.asarray(raw.pairs)
+            raw = raw._replace(pairs=np.concatenate((pairs, np.flip(pairs[pairs[:, 0] != pairs[:, 1]], 1))))
+        names = None if raw.names is None else np.asarray(raw.names)
+        if names is not None and names.dtype == object and self._integers is not None:
+            names = typed(list(map(key, names)))
+            if names.dtype != np.int64 and len(names):
+                raise InputError("this graph's ids are 64-bit integers, and the batch has others")
+            names = names.astype(np.int64)
+        ends = raw.pairs if names is None else names[torch.as_tensor(raw.pairs).cpu().numpy()]
         if self._integers is None:
             return np.array(ends.cpu() if isinstance(ends, Tensor) else ends, dtype=object).ravel()
-        if ends.dtype == object:
-            raise InputError("this graph's ids are 64-bit integers, and the batch has others")
         return torch.as_tensor(ends, dtype=torch.int64, device=self.device).reshape(-1)
 
     def find(self, known: Ids, wanted: Ids) -> tuple[Tensor, list[Hashable]]:
@@ -58,24 +79,26 @@ class Vertices:
         places[missed], new = self._look_up(parts[0].tolist(), parts[1].tolist())
         return places, new
 
-    def place_roots(self, roots: Any) -> tuple[Tensor, bool]:
-        """The places of one id or of a collection of them, and whether it was a collection."""
-        roots = roots.tolist() if hasattr(roots, "tolist") else roots
+    def place_roots(self, roots: Any, argument: str) -> tuple[Tensor, bool]:
+        """The places of one id or of a collection of them, and whether it was a collection. No vertex is new yet."""
         try:
-            many = isinstance(roots, list | range) or (isinstance(roots, tuple) and roots not in self._others)
-            ids = list(roots) if many else [roots]
-            ends = self.ends(list(zip(ids, ids, strict=True)), False)[::2]
-        except (InputError, TypeError) as error:
-            raise InputError(f"{roots!r} is neither a vertex of the graph nor a list of vertices") from error
-        if not ids:
+            alone = getattr(roots, "ndim", 1) == 0 or (isinstance(roots, tuple | frozenset) and roots in self._others)
+        except TypeError:  # It holds something that no id can.
+            alone = False
+        many = isinstance(roots, Iterable) and not isinstance(roots, str | bytes) and not alone
+        ids = (
+            listed_ids(roots, self._first, argument)
+            if many
+            else typed([roots.tolist() if hasattr(roots, "tolist") else roots])
+        )
+        if not len(ids):
             raise InputError("give at least one source or target")
-        places = self.find(ends, ends[:0])[0].long()
-        if places.min() < 0:
-            raise InputError(f"{ids[int(places.argmin())]!r} is not a vertex of the graph")
-        return places, many
+        return torch.as_tensor(Finder(self._first).vertices(ids, argument), device=self.device), many
 
     def add(self, new: list[Hashable]) -> None:
         """The dictionary is the only record of new vertices, so Ctrl-C cannot leave one half added."""
+        if self._spellings is not None:
+            self._spellings.update(_by_key(new))
         self._others.update(zip(new, count(len(self))))
 
     @property
@@ -93,16 +116,40 @@ class Vertices:
             self._ascending = ids, torch.as_tensor(order, device=self.device)
         return self._ascending
 
-    def _read(self, edges: Any) -> Raw:
+    def _read(self, edges: Any, columns: Columns | None) -> Raw:
+        if edges is None:
+            return Raw(np.empty((0, 2), np.int64))
         if isinstance(edges, Graph):
-            return Raw(edges.edges.cpu().numpy(), edges.ids, symmetric=not edges.directed)
-        edges, chunks = objects.chunks_of(edges, None, None)
-        if chunks is not None:
-            return Raw(torch.cat([chunk.to(self.device, torch.int64) for chunk in chunks]))
-        return Raw(np.empty((0, 2), np.int64)) if edges is None else objects.read(edges)
+            loops = [] if edges._loops is None else [edges._loops[:, None].expand(-1, 2)]
+            return Raw(torch.cat([edges._edges, *loops]).cpu().numpy(), edges.ids, symmetric=not edges.directed)
+        if (
+            isinstance(edges, Tensor | np.ndarray)
+            and edges.shape == (2, 2)
+            and len(self._transposed) == 1
+            and not columns
+        ):
+            edges, columns = edges.T if True in self._transposed else edges, objects.BY_ROWS
+        return objects.read_whole(edges, columns)
 
     def _look_up(self, known: list[Hashable], wanted: list[Hashable]) -> tuple[Tensor, list[Hashable]]:
-        new = dict(zip(dict.fromkeys(filterfalse(self._others.__contains__, wanted)), count(len(self))))
-        ids = known + wanted
-        places = map(self._others.get, ids, map(new.get, ids, repeat(-1)))
-        return torch.as_tensor(np.fromiter(places, np.int32, len(ids)), device=self.device), list(new)
+        ids, new = known + wanted, dict[Hashable, int]()
+        places = np.fromiter(map(self._others.get, ids, repeat(ABSENT)), np.int32, len(ids))
+        for at in np.flatnonzero(places == ABSENT).tolist():
+            place = self._respelled(ids[at])
+            if place == ABSENT and at >= len(known):
+                place = new.setdefault(ids[at], len(self) + len(new))
+            places[at] = place
+        return torch.as_tensor(places, device=self.device), list(new)
+
+    def _respelled(self, vertex: Hashable) -> int:
+        """The place of the vertex that has this id in another spelling, or ABSENT."""
+        if self._integers is not None:
+            return ABSENT
+        if self._spellings is None:
+            self._spellings = _by_key(self._others)
+        wanted = key(vertex)
+        return self._others.get(self._spellings.get(wanted, wanted), ABSENT)
+
+
+def _by_key(ids: Iterable[Hashable]) -> dict[Hashable, Hashable]:
+    return {spelled: vertex for vertex in ids if (spelled := key(vertex)) != vertex}

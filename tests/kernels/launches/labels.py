@@ -19,6 +19,8 @@ def launch():
     graph.index("plain lists", lambda: plain_lists(arcs))  # The same lists, built without a kernel: none runs here.
     assert gpm.propagate_labels(graph, 2, plan={"skip": True}).modularity == 0
     gpm.propagate_labels(arcs, 1, weights=[1] * 599, fixed=[0], plan={"compressed": True, "sketch": True})
+    for weights in None, [1] * 599:
+        gpm.propagate_labels(arcs, 1, weights=weights, fixed={1: "seed"})
     labels.layered(arcs, 0.5, 1, plan={"compressed": True, "fused": False})
     labels.speaker_listener(arcs, 1)
     gpm.propagate_labels(arcs, 1, rule=labels.Rule(weigh=doubled))

@@ -1,6 +1,12 @@
 """Skylines against the definition, applied to every pair of rows."""
 
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import torch
 from reference import SUBWARPS, every_plan, over
@@ -204,3 +210,46 @@ def test_ten_million_rows_in_256_mb():
     for k, mask in zip((12, 10), expected, strict=True):
         assert torch.equal(gpm.skyline(table, k, plan={"memory": 256_000_000}), mask)
     assert torch.cuda.max_memory_allocated() - before <= 256_000_000
+
+
+HOTELS = {"price": [90, 95, 80], "rating": [3, 2, 1]}
+
+
+@pytest.mark.parametrize(
+    "kind", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, lambda data: pd.DataFrame(data).to_records(False)]
+)
+def test_every_kind_of_frame_keeps_the_names_of_its_columns(kind):
+    assert gpm.skyline(kind(HOTELS), sense={"price": "min", "rating": "max"}).tolist() == [True, False, True]
+    with pytest.raises(gpm.InputError, match="say which columns"):
+        gpm.skyline(kind(HOTELS))
+
+
+def test_the_top_rows_have_the_labels_of_their_frame():
+    top = gpm.skyline_top(pd.DataFrame({"price": [200, 90, 90]}, index=["Ritz", "Lodge", "Inn"]), 1, sense="min")
+    rows, _, _, tied = top
+    assert [each.tolist() for each in (rows, top.labels, tied, top.tied_labels)] == [[1], ["Lodge"], [2], ["Inn"]]
+
+
+def test_numbers_that_no_float_tells_apart_do_not_tie():
+    digits = ["90071992547409.93", "90071992547409.94", "90071992547409.930"]
+    decimals = list(map(Decimal, digits))
+    for table in [
+        pd.DataFrame({"amount": decimals}),
+        pd.DataFrame({"amount": digits}),
+        pl.DataFrame({"amount": decimals}),
+        pa.table({"amount": decimals}).to_pandas(types_mapper=pd.ArrowDtype),
+        [[Fraction(each)] for each in decimals],
+        [[2**60], [2**60 + 1], [2.0**60]],
+        [[2**80], [2**80 + 1], [Decimal(2**80)]],
+    ]:
+        assert gpm.skyline(table, sense="min").tolist() == [True, False, True]
+
+
+def test_masked_cells_are_missing_and_a_reused_row_is_copied():
+    def rows(buffer):
+        for buffer[:] in [1, 1], [2, 2]:
+            yield buffer
+
+    assert gpm.skyline(rows([0, 0])).tolist() == gpm.skyline(list(torch.tensor([[1], [2]]))).tolist() == [True, False]
+    with pytest.raises(gpm.InputError, match="row 1, column 0: the value is missing"):
+        gpm.skyline(np.ma.masked_equal([[1, 1], [-1, 2]], -1))

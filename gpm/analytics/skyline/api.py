@@ -12,6 +12,7 @@ from gpm.analytics.skyline.rule import Dominance
 from gpm.analytics.skyline.scans import Scans, SkylinePlan
 from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
+from gpm.io.containers import familiar, is_a
 from gpm.io.tables import columns, load
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.memory import free_memory
@@ -23,9 +24,7 @@ class SkylineNote(UserWarning):
     """Something about a right answer that a mask cannot say."""
 
 
-class Ranking(NamedTuple):
-    """The best rows of a table, best first."""
-
+class _Ranks(NamedTuple):
     rows: np.ndarray
     """Their places in the table."""
     levels: np.ndarray
@@ -34,6 +33,15 @@ class Ranking(NamedTuple):
     """The rows that dominate each at the k before that."""
     tied: np.ndarray
     """Rows that rank equal to the last, and were left out because they stand later in the table."""
+
+
+class Ranking(_Ranks):
+    """The best rows of a table, best first. It unpacks as `rows`, `levels`, `dominators` and `tied`."""
+
+    labels: Any
+    """What a DataFrame's index calls each of `rows`, for `frame.loc`. For any other table it is `rows`."""
+    tied_labels: Any
+    """The same for `tied`."""
 
 
 def skyline(
@@ -112,7 +120,9 @@ class _Query:
     def __init__(self, source: Any, sense: Any, plan: PlanLike) -> None:
         self.plan, self.source = SkylinePlan.completed(plan), source
         with phase("read"):
-            values, self.names = columns.to_minimise(load.load_table(source), sense)
+            table = familiar(load.load_table(source))
+            values, self.names = columns.to_minimise(table, sense)
+        self.index = table.index if is_a(table, "pandas", "DataFrame") or is_a(table, "pandas", "Series") else None
         device = values.device if values.is_cuda else pick_device()
         self.width = values.shape[1]
         self.table = Table(values, device, self.plan.memory or free_memory(device))
@@ -125,7 +135,7 @@ class _Query:
             if (k := self.width if k is None else whole_number("k", k, 1)) > self.width:
                 raise InputError(f"k={k} is more than the {self.width} columns that are compared")
             return Dominance.in_columns(k, self.width)
-        weights = weights.to_dict() if hasattr(weights, "to_dict") else weights
+        weights = weights.to_dict() if is_a(weights, "pandas", "Series") else familiar(weights)
         if isinstance(weights, Mapping) and weights.keys() == set(self.names):
             weights = [weights[name] for name in self.names]
         weights = weights.tolist() if hasattr(weights, "tolist") else weights
@@ -172,4 +182,8 @@ class _Query:
             chosen = torch.cat((chosen, rows[dominators[rows].argsort(stable=True)]))
         kept, rest = chosen[:top], chosen[top:]
         tied = rest[dominators[rest] == dominators[kept[-1:]]] if len(rest) else rest
-        return Ranking(*(each.cpu().numpy() for each in (kept, levels[kept], dominators[kept], tied)))
+        ranking = Ranking(*(each.cpu().numpy() for each in (kept, levels[kept], dominators[kept], tied)))
+        ranking.labels, ranking.tied_labels = (
+            rows.copy() if self.index is None else self.index[rows] for rows in (ranking.rows, ranking.tied)
+        )
+        return ranking

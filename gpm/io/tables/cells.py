@@ -1,7 +1,9 @@
 """A DataFrame's cells as int64 keys that sort as the cells do: numbers, dates, or text that spells them."""
 
 import re
-from typing import NoReturn
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ DATES = {
     r"\d\d?/\d\d?/\d{4}": ["%d/%m/%Y", "%m/%d/%Y"],
     r"\d\d? [A-Za-z]{3} \d{4}": ["%d %b %Y"],
 }
+FLOAT_DIGITS = 15  # Decimal numbers of up to this many digits stay apart as floats.
 
 
 def as_integers(frame: pd.DataFrame) -> np.ndarray:
@@ -62,6 +65,8 @@ def _typed(column: pd.Series) -> pd.Series:
         _refuse(column, missing, "the value is missing")
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.codes if column.cat.ordered else column.astype(column.cat.categories.dtype)
+    if column.dtype.kind == "O" and (values := _exact_numbers(column)) is not None:
+        return pd.Series(_ranks(values), column.index, name=column.name)
     column = column.infer_objects()
     if not _is_text(column):
         return column
@@ -78,6 +83,29 @@ def _typed(column: pd.Series) -> pd.Series:
         if 2 * column.iloc[:100].str.fullmatch(pattern).sum() > len(column.iloc[:100]):
             return _dates(column, pattern, formats)
     return column
+
+
+def _exact_numbers(column: pd.Series) -> list[Real | Decimal] | None:
+    """The cells of a column of objects, if they are all numbers. No float could hold every such number."""
+    if len(column) and not isinstance(column.iloc[0], Real | Decimal):
+        return None
+    values = [cell.item() if isinstance(cell, np.number) else cell for cell in column.tolist()]
+    return values if all(issubclass(kind, Real | Decimal) for kind in set(map(type, values))) else None
+
+
+def _ranks(values: list[Any]) -> np.ndarray:
+    """Integers that sort as Python's numbers do, which compare exactly with one another."""
+    rank = {value: place for place, value in enumerate(sorted(set(values)))}
+    return np.fromiter(map(rank.__getitem__, values), np.int64, len(values))
+
+
+def _as_floats(text: pa.Array) -> np.ndarray:
+    """Decimal numbers as floats, or as their ranks if two that differ would become the same float."""
+    numbers = np.asarray(text.cast(pa.float64()))
+    long = len(text) and pc.max(pc.binary_length(text)).as_py() > FLOAT_DIGITS
+    if long and len(np.unique(numbers)) < pc.count_distinct(text).as_py():
+        return _ranks(list(map(Decimal, text.to_pylist())))
+    return numbers
 
 
 def _dates(column: pd.Series, pattern: str, formats: list[str]) -> pd.Series:
@@ -113,7 +141,7 @@ def _parsed(column: pd.Series, marks: set[str]) -> pd.Series:
         if whole and pc.max(pc.binary_length(text)).as_py() > 18:
             numbers = text.to_pandas().map(int).rank(method="dense").to_numpy()
         else:
-            numbers = np.asarray(text.cast(pa.int64() if whole else pa.float64()))
+            numbers = np.asarray(text.cast(pa.int64())) if whole else _as_floats(text)
         readings.append(pd.Series(numbers, column.index))
     if len(readings) > 1 and not readings[0].rank().equals(readings[1].rank()):
         fault = "is the mark in {value!r} a decimal one? Load the table with gpm.load_table and decimal='.' or ','"

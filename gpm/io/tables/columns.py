@@ -1,6 +1,6 @@
 """From a table and the sense of its columns to one tensor in which smaller is better, and nothing is rounded."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
+from gpm.io.containers import copied_rows, familiar, is_a, unmasked
+from gpm.io.ids import EXACT_FLOAT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,10 +21,10 @@ NATIVE = (torch.float32, torch.float64, torch.int32, torch.int64)
 
 def to_minimise(table: Any, sense: Any) -> tuple[Tensor, list[Hashable]]:
     """The compared columns, and their names."""
-    if hasattr(table, "iloc") and hasattr(table, "columns"):
+    if is_a(table := familiar(table), "pandas", "DataFrame"):
         return _from_frame(table, sense)
     if not isinstance(table, Tensor):
-        if hasattr(table, "column_names") or isinstance(table, Mapping):
+        if hasattr(table, "columns") or isinstance(table, Mapping):
             raise InputError(f"cannot compare the rows of a {type(table).__name__}; make a pandas DataFrame of it")
         table = _from_array(table)
         if not isinstance(table, Tensor):
@@ -50,11 +52,16 @@ def _from_array(table: Any) -> "Tensor | pd.DataFrame":
 
     if hasattr(table, "__dlpack__") and not isinstance(table, np.ndarray):
         return torch.from_dlpack(table)
-    plain = isinstance(table, np.ndarray) and not np.ma.isMaskedArray(table)
-    if plain and table.dtype.kind in "biuf" and table.itemsize <= 8:
+    table = unmasked(table) if isinstance(table, np.ndarray) else table
+    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and table.itemsize <= 8:
         return torch.from_numpy(np.require(table, table.dtype.newbyteorder("="), ["C", "W", "E"]))
+    if isinstance(table, Iterator) or (isinstance(table, list | tuple) and table and hasattr(table[0], "__dlpack__")):
+        table = copied_rows(iter(table))
     try:
-        return pd.DataFrame(table)  # Column by column, so that large integers beside floats keep their digits.
+        frame = pd.DataFrame(table)
+        # A column that has both integers and floats has become floats, which may have rounded a large integer.
+        rounded = (frame.select_dtypes("float").abs() >= EXACT_FLOAT).any(axis=None)
+        return pd.DataFrame(table, dtype=object) if rounded else frame
     except ValueError as error:
         raise InputError(f"cannot make a table of this {type(table).__name__}: {error}") from None
 
@@ -68,6 +75,7 @@ def _senses(columns: list[Hashable], sense: Any, named: bool) -> dict[Hashable, 
         )
     if sense is None or isinstance(sense, str):
         sense = [sense or "min"] * len(columns)
+    sense = sense.to_dict() if is_a(sense, "pandas", "Series") else sense
     if isinstance(sense, Sequence):
         if len(sense) != len(columns):
             raise InputError(f"{len(columns)} columns need as many senses, not {len(sense)}; or map names to senses")

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor
 
 from gpm.graph.cleaning import check_size
-from gpm.graph.graph import Graph
-from gpm.graph.order import both_ways
 from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK, CODE_BITS, PAGE, SIZE_BITS, WIDTH_BITS
 from gpm.runtime.device import INTERPRETED
@@ -19,51 +17,43 @@ BATCH = 2**23  # Neighbours encoded at once; each takes about 100 bytes of tempo
 LENGTHS = 33  # A gap has from 0 to 32 bits.
 
 
-class Stored(NamedTuple):
+class ChunkedLists(NamedTuple):
     """The neighbours of each vertex, ascending. In a directed graph, a neighbour in both directions stands twice."""
 
     words: Tensor
-    """int32: the neighbours, or compressed pages. They may be on the host."""
+    """The neighbours or the compressed pages, as int32. They may be on the host."""
     offsets: Tensor
-    """On the device: the word at which each chunk, or each compressed page, starts; and the end."""
+    """The word at which each chunk or compressed page starts, and then the end. They are on the device."""
     marks: Tensor
-    """The int16 mark of each chunk. Compressed pages hold a copy."""
+    """For each chunk, its size or CONTINUED, as int16. The headers of compressed pages hold a copy."""
     codebook: Tensor | None = None
 
     @property
     def page(self) -> int:
-        """The chunks for each offset."""
+        """How many chunks share one offset."""
         return 1 if self.codebook is None else PAGE
 
     @property
     def nbytes(self) -> int:
         return self.words.nbytes + self.offsets.nbytes
 
-    def on_host(self) -> "Stored":
-        """With the words in pinned memory, from which they can stream."""
+    def on_host(self) -> "ChunkedLists":
+        """The same lists with their words in pinned host memory, from which they can stream."""
         words = torch.empty(len(self.words), dtype=torch.int32, pin_memory=not INTERPRETED).copy_(self.words)
         return self._replace(words=words, marks=self.marks.cpu())
 
 
-def _neighbours(graph: Graph) -> tuple[Tensor, Tensor]:
-    """All the lists end to end, and their sizes."""
-    if not graph.directed:
-        lists = both_ways(graph._edges, graph.num_vertices)
-        return lists.items, lists.ptr.diff()
-    check_size("edge ends", graph._edges.numel())
-    keys = torch.cat((graph._edges, graph._edges.flip(1))).view(
-        torch.int64
-    )  # `both_ways` would merge a reciprocal pair
-    return keys.view(-1).sort().values.int(), graph._degrees
-
-
-def plain_lists(graph: Graph) -> Stored:
-    items, degrees = _neighbours(graph)
+def plain_lists(edges: Tensor, degrees: Tensor, directed: bool) -> ChunkedLists:
+    """The CSR of a graph's edges in both directions, with each list cut into chunks."""
+    check_size("edge ends", edges.numel())
+    keys = torch.cat((edges, edges.flip(1))).view(torch.int64).view(-1)
+    # Without a reciprocal pair of arcs, all keys differ, and `unique` sorts them without carrying indices along.
+    items = (keys.sort().values if directed else keys.unique()).int()
     chunks = ((degrees + CHUNK - 1) // CHUNK).clamp(min=1)
     ends = chunks.cumsum(0)
-    marks = torch.full((int(chunks.sum()),), CONTINUED, dtype=torch.int16, device=graph.device)
+    marks = torch.full((int(chunks.sum()),), CONTINUED, dtype=torch.int16, device=edges.device)
     marks[ends - 1] = (degrees - (chunks - 1) * CHUNK).short()
-    return Stored(items, starts_of(marks.clamp(max=CHUNK)), marks)
+    return ChunkedLists(items, starts_of(marks.clamp(max=CHUNK)), marks)
 
 
 def owners(marks: Tensor) -> Tensor:
@@ -108,7 +98,7 @@ def _codes(device: torch.device) -> _Codes:
     lengths = torch.arange(LENGTHS, device=device)
     selectors = (widths[:, None] < lengths[:, None]).sum(2).clamp(max=3)
     held = widths.gather(1, selectors)
-    costs = torch.where(held < lengths, 64 * CHUNK, held + selector_bits[:, None])  # more than any chunk takes
+    costs = torch.where(held < lengths, 64 * CHUNK, held + selector_bits[:, None])  # No chunk needs so many.
     return _Codes(widths, selector_bits, selectors, costs.T.double())
 
 
@@ -119,12 +109,14 @@ def codebook(directed: bool, device: torch.device) -> Tensor:
     return (widths | (codes.selector_bits | (not directed) << 2) << 4 * WIDTH_BITS).int()
 
 
-def compress(plain: Stored, directed: bool) -> Stored:
+def compress(plain: ChunkedLists, directed: bool) -> ChunkedLists:
     """Encode plain lists on their device, a batch of pages at a time."""
     padding = -len(plain.marks) % PAGE
     marks, vertices = (torch.nn.functional.pad(each, (0, padding)) for each in (plain.marks, owners(plain.marks)))
     starts = starts_of(marks.clamp(max=CHUNK), torch.int64)
-    effort = starts[::PAGE] + 8 * PAGE * torch.arange(len(marks) // PAGE + 1, device=marks.device)  # chunks cost too
+    effort = starts[::PAGE] + 8 * PAGE * torch.arange(
+        len(marks) // PAGE + 1, device=marks.device
+    )  # A chunk costs as 8 gaps.
     words, sizes = [plain.words[:0]], [starts[:0]]
     for first, end, _ in cut(effort, BATCH, int(effort[-1])):
         chunks = slice(first * PAGE, end * PAGE)
@@ -133,7 +125,7 @@ def compress(plain: Stored, directed: bool) -> Stored:
         words.append(encoded)
         sizes.append(page_sizes)
     pages = starts_of(torch.cat(sizes), torch.int64)
-    return Stored(torch.cat(words), pages, plain.marks, codebook(directed, marks.device))
+    return ChunkedLists(torch.cat(words), pages, plain.marks, codebook(directed, marks.device))
 
 
 def _encode(items: Tensor, marks: Tensor, vertices: Tensor, least_gap: int) -> tuple[Tensor, Tensor]:

@@ -13,15 +13,14 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.compress import CONTINUED, Stored, codebook, compress, marks_in, plain_lists
-from gpm.graph.graph import Graph, Vertices
+from gpm.graph.compress import CONTINUED, ChunkedLists, codebook, marks_in
+from gpm.graph.vertices import Vertices
 from gpm.kernels.labels.chunks import CHUNK, PAGE
-from gpm.runtime.device import launching_on, pick_device
+from gpm.runtime.device import pick_device
 from gpm.runtime.files import DAMAGE, Arrays, replacing
-from gpm.runtime.trace import phase
 
 FORMAT = "gpm compressed graph"
-VERSION = 1  # raise it when the file, the pages or the codebook change
+VERSION = 1  # Raise it when the file, the pages or the codebook change, and go on reading the earlier versions.
 
 
 @dataclass(eq=False, repr=False)
@@ -36,17 +35,11 @@ class CompressedGraph(Vertices):
     (4851, True)
     """
 
-    lists: Stored
+    lists: ChunkedLists
     _names: Tensor | np.ndarray
     directed: bool
     num_edges: int
     _indexes: dict[Hashable, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, graph: Graph) -> "CompressedGraph":
-        with launching_on(graph.device), phase("compress"):
-            lists = compress(plain_lists(graph), graph.directed).on_host()
-        return cls(lists, graph._names, graph.directed, graph.num_edges)
 
     @property
     def device(self) -> torch.device:
@@ -96,7 +89,7 @@ class CompressedGraph(Vertices):
             directed = about["directed"]
         except DAMAGE as error:
             raise InputError(f"cannot load {path} as a compressed graph: {error}") from error
-        lists = Stored(words, pages.to(target), marks, codebook(directed, target))
+        lists = ChunkedLists(words, pages.to(target), marks, codebook(directed, target))
         names = torch.from_numpy(ids).to(target) if ids.dtype == np.int64 else ids
         return cls(lists.on_host(), names, directed, about["edges"])
 
@@ -105,19 +98,19 @@ class CompressedGraph(Vertices):
 
 
 def is_compressed_graph(path: Path) -> bool:
-    """Whether a file has the parts of one."""
+    """Whether a file has the arrays of a compressed graph."""
     with suppress(*DAMAGE), Arrays(path) as arrays:
         return "pages" in arrays and "words" in arrays
     return False
 
 
 def _as_id(stored: Any) -> Hashable:
-    """JSON has made lists of the tuples."""
+    """An id as it was before JSON made lists of its tuples."""
     return tuple(map(_as_id, stored)) if isinstance(stored, list) else stored
 
 
 def _checked_marks(words: Tensor, pages: Tensor, chunks: int, vertices: int, edges: int) -> Tensor:
-    """The archive's checksums find damage; this finds arrays that do not belong together."""
+    """Read the chunks' marks, and refuse arrays that do not belong together. The archive's checksums find damage."""
     typed = (words.dtype, words.ndim, pages.dtype, pages.shape) == (
         torch.int32,
         1,

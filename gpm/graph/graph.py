@@ -6,80 +6,25 @@ writes to them, and never returns them or a view of them to the user.
 """
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
 from gpm.graph.cleaning import CHUNK, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
+from gpm.graph.compress import compress, plain_lists
+from gpm.graph.compressed import CompressedGraph
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels
 from gpm.graph.rows import InputRows
-from gpm.runtime.device import pick_device, working_device
+from gpm.graph.vertices import Vertices
+from gpm.runtime.device import launching_on, pick_device, working_device
 from gpm.runtime.host import HOST
 from gpm.runtime.trace import phase
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from gpm.graph.compressed import CompressedGraph
-
-T = TypeVar("T")
-
-
-class Vertices:
-    """What plain and compressed graphs share: the user's ids, and the indexes that calls leave behind."""
-
-    _names: Tensor | np.ndarray
-    _indexes: dict[Hashable, Any]
-
-    @property
-    def num_vertices(self) -> int:
-        return self._names.shape[0]
-
-    @property
-    def ids(self) -> np.ndarray:
-        """The user's own vertex ids, ascending and read-only. Per-vertex results line up with them."""
-        return read_only(self._host_ids)
-
-    @cached_property
-    def _host_ids(self) -> np.ndarray:
-        return self._names.cpu().numpy() if isinstance(self._names, Tensor) else self._names
-
-    @property
-    def names(self) -> Tensor | np.ndarray:
-        """The ids as a new tensor on the graph's device if they are integers, and else `ids`."""
-        return self._names.clone() if isinstance(self._names, Tensor) else self.ids
-
-    def series(self, values: Tensor | np.ndarray) -> "pd.Series":
-        """A per-vertex result as a pandas Series, indexed by `ids`."""
-        import pandas as pd
-
-        if values.shape != (self.num_vertices,):
-            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
-        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
-
-    def index(self, key: Hashable, build: Callable[[], T]) -> T:
-        """A structure that no query changes, built on first use and kept with the graph."""
-        if key not in self._indexes:
-            self._indexes[key] = build()
-        return self._indexes[key]
-
-    def drop_indexes(self, keep_order: bool = False) -> None:
-        """Free the indexes that earlier calls built. The next call builds what it needs.
-
-        With `keep_order`, the vertex orders and the CSRs in them stay. Their keys are tuples that begin with "order".
-        """
-        for key, index in list(self._indexes.items()):
-            if not (keep_order and isinstance(key, tuple) and key[:1] == ("order",)):
-                self._indexes.pop(key, None)
-            elif isinstance(index, Vertices):
-                index.drop_indexes(keep_order=True)
 
 
 @dataclass(eq=False, repr=False)
@@ -188,11 +133,11 @@ class Graph(Vertices):
             self, _edges=edges, _names=names, _labels=labels, _edge_labels=edge_labels, _loops=loops, _indexes={}
         )
 
-    def compress(self) -> "CompressedGraph":
+    def compress(self) -> CompressedGraph:
         """The neighbour lists in a few bits an entry, for `gpm.propagate_labels`; see docs/labels.md."""
-        from gpm.graph.compressed import CompressedGraph
-
-        return CompressedGraph.of(self)
+        with launching_on(self.device), phase("compress"):
+            lists = compress(plain_lists(self._edges, self._degrees, self.directed), self.directed).on_host()
+        return CompressedGraph(lists, self._names, self.directed, self.num_edges)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle builds its own indexes."""
@@ -201,11 +146,6 @@ class Graph(Vertices):
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"Graph({self.num_vertices:,} vertices, {self.num_edges:,} edges, {kind}, on {self.device})"
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    """A view that cannot be written to, and that NumPy refuses to make writeable."""
-    return np.lib.stride_tricks.as_strided(array, writeable=False)
 
 
 def checksum(values: Tensor) -> int:

@@ -1,7 +1,7 @@
 """Labels of vertices and edges, as users give them."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str =
                 raise InputError(f"labels={str(labels)!r} is neither a file nor an attribute of the source's vertices")
             labels = File(labels, encoding)
         elif not hasattr(labels := familiar(labels), "items"):
-            labels = column(labels, "labels")
+            labels = _as_given(labels, "labels")
         raw = raw._replace(labels=labels)
     if edge_labels is not None:
         if isinstance(name := edge_labels, str) and (edge_labels := edge_attribute(source, name)) is None:
@@ -35,7 +35,9 @@ def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str =
                 "for a table in a file, load the DataFrame that pandas reads from it"
             )
         rows = source.index if is_a(source, "pandas", "DataFrame") else None
-        edge_labels = in_row_order(edge_labels, rows, "edge_labels").tolist()
+        if is_a(edge_labels, "pandas", "Series"):
+            edge_labels = in_row_order(edge_labels, rows, "edge_labels")
+        edge_labels = _as_given(edge_labels, "edge_labels").tolist()
         if len(edge_labels) != len(raw.pairs):
             raise InputError(f"{len(raw.pairs):,} pairs need as many edge labels, not {len(edge_labels):,}")
         raw = raw._replace(edge_labels=_complete(edge_labels, range(len(edge_labels)), "pair"))
@@ -78,7 +80,8 @@ def of_vertices(labels: Any, ids: np.ndarray) -> list[Hashable]:
             rows = label_files.read(labels, ids.tolist())
             return _spread(typed([vertex for vertex, _ in rows]), [label for _, label in rows], ids)
     if (named := by_id(labels, "labels")) is not None:
-        return _spread(named[0], named[1].tolist(), ids)
+        values = _as_given(list(labels.values()), "labels") if isinstance(labels, Mapping) else named[1]
+        return _spread(named[0], values.tolist(), ids)
     if len(labels := column(labels, "labels")) != len(ids):
         raise InputError(f"{len(ids):,} vertices need as many labels, not {len(labels):,}; or map each id to its label")
     return _complete(labels.tolist(), ids.tolist(), "vertex")
@@ -114,6 +117,13 @@ def edge_attribute(source: Any, name: str) -> list[Hashable] | None:
     elif name in getattr(source, "columns", ()):
         values = source[name].tolist()
     return values if any(value is not None for value in values) else None
+
+
+def _as_given(labels: Any, argument: str) -> np.ndarray:
+    """A sequence of labels. NumPy's scalars in a list stay what they are, since a checkpoint holds their spelling."""
+    if isinstance(labels, list | tuple) and not any(isinstance(label, torch.Tensor) for label in labels):
+        return np.fromiter(labels, dtype=object, count=len(labels))
+    return column(labels, argument)
 
 
 def _spread(owners: np.ndarray, values: list[Any], ids: np.ndarray) -> list[Hashable]:

@@ -1,7 +1,9 @@
 """Compressed graphs: the format as docs/labels.md gives it, its size, and its file."""
 
 import json
+from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,8 @@ import torch
 import gpm
 from gpm.analytics.labels import CompressedGraph
 from gpm.graph import compress
+
+STORED = Path(__file__).parent / "stored"
 
 
 def decode(lists):
@@ -45,7 +49,7 @@ def test_the_format(directed, monkeypatch):
 def test_gaps_of_32_bits():
     items, device = [2**31 - 9, 2**31 - 2, 0, 2**31 - 2], gpm.load([(0, 1)]).device
     plain = (torch.tensor(values, device=device).int() for values in (items, [0, 2, 4], [2, 2]))
-    assert decode(compress.compress(compress.Stored(*plain), False)) == {0: items[:2], 1: items[2:]}
+    assert decode(compress.compress(compress.ChunkedLists(*plain), False)) == {0: items[:2], 1: items[2:]}
 
 
 @pytest.mark.gpu
@@ -99,3 +103,12 @@ def test_damage_to_an_arrays_header_is_found(tmp_path):
         path.write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
         with pytest.raises(gpm.InputError, match="cannot load"):
             CompressedGraph.load(path)
+
+
+def test_files_of_the_first_release_still_open():
+    numbers, names = (CompressedGraph.load(STORED / f"{kind}-0.1.0.npz") for kind in ("numbers", "names"))
+    source = nx.Graph([(0, leaf) for leaf in range(1, 300)] + [(v, v * 7 % 300) for v in range(1, 300)])
+    assert numbers.ids.tolist() == list(range(0, 1500, 5))
+    assert decode(numbers.lists) == {vertex: sorted(source[vertex].keys() - {vertex}) for vertex in source}
+    assert (names.ids.tolist(), names.directed, names.num_edges) == (["ann", "bo", "cy"], True, 3)
+    assert gpm.propagate_labels(names, 1).labels.tolist() == ["bo", "ann", "ann"]

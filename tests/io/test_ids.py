@@ -185,3 +185,11 @@ def test_a_series_of_edge_labels_is_aligned_with_its_frame():
     assert labels_of(gpm.load(pl.from_pandas(frame), edge_labels="via").edge_labels) == ["card", "cash"]
     with pytest.raises(gpm.InputError, match="to_numpy"):
         gpm.load([(0, 1), (1, 2)], edge_labels=frame.set_index(["target", "source"]).via)
+
+
+def test_fingerprints_are_those_that_stored_checkpoints_hold():
+    labelled = gpm.load(
+        [("b", "a"), ("a", "a"), ("c", "b")], labels={"a": "x", "b": "y", "c": "x"}, edge_labels=[1, 2, 3]
+    )
+    assert labelled.fingerprint == "f10b77066581976009151796b7decb38"
+    assert gpm.load([(5, 1), (2, 2)], directed=True).fingerprint == "839675539a5a4a22bbe5204619b2538a"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.graph.compress import Stored, owners
+from gpm.graph.compress import ChunkedLists, owners
 from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.hubs import Hubs
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 class Layout:
     """Lists cut into parts that fit a budget. If there is a `resident` part it is the first, and the others stream."""
 
-    def __init__(self, lists: Stored, budget: int | None, keep_resident: bool, hub_degree: int) -> None:
+    def __init__(self, lists: ChunkedLists, budget: int | None, keep_resident: bool, hub_degree: int) -> None:
         self.lists, self.device = lists, lists.offsets.device
         ends, kept = _page_ends(lists, budget, keep_resident)
         pages = torch.tensor([0, *ends], device=self.device)
@@ -59,7 +59,7 @@ class Layout:
         return starts_of(self.lists.marks.to(self.device).clamp(max=CHUNK))
 
 
-def _page_ends(lists: Stored, budget: int | None, keep_resident: bool) -> tuple[list[int], bool]:
+def _page_ends(lists: ChunkedLists, budget: int | None, keep_resident: bool) -> tuple[list[int], bool]:
     """The page at which each part ends, and whether the first part stays on the device."""
     offsets, total = lists.offsets, len(lists.words)
     if budget is None or lists.nbytes <= budget:

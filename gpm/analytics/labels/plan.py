@@ -1,12 +1,13 @@
 """The plan of label propagation, and the layout that it leads to."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.rule import Rule
 from gpm.errors import PlanError
-from gpm.graph.compress import Stored, plain_lists
+from gpm.graph.compress import ChunkedLists, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph
 from gpm.kernels.labels.chunks import CHUNK
@@ -72,7 +73,7 @@ def _hub_degree(entries: int, vertices: int) -> int:
     return min(max(power_of_two(long), 2 * CHUNK), LONGEST)
 
 
-def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[Stored, int | None]:
+def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[ChunkedLists, int | None]:
     """The lists to read, and the bytes that they may take on the device."""
     if isinstance(graph, CompressedGraph):
         if plan.compressed is False:
@@ -82,6 +83,7 @@ def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[Stored, int
     tight = plan.memory is not None and plan.memory < 4 * (2 * graph.num_edges + graph.num_vertices + 1)
     if tight if plan.compressed is None else plan.compressed:
         return graph.index("compressed", graph.compress).lists, plan.memory
+    csr = partial(plain_lists, graph._edges, graph._degrees, graph.directed)
     if plan.memory is None:
-        return graph.index("plain lists", lambda: plain_lists(graph)), None
-    return graph.index("plain lists on the host", lambda: plain_lists(graph).on_host()), plan.memory
+        return graph.index(("order", "ids", "chunks"), csr), None
+    return graph.index("chunks on the host", lambda: csr().on_host()), plan.memory

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.graph import Vertices, read_only
+from gpm.graph.vertices import Vertices, read_only
 from gpm.io.containers import by_id, column, familiar, is_a, listed_ids, typed
 from gpm.io.ids import Finder, clean_text, is_missing
 

@@ -14,8 +14,9 @@ from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
 from gpm.analytics.ppr.vertices import Vertices
 from gpm.errors import InputError, whole_number
 from gpm.graph.cleaning import check_size
-from gpm.graph.graph import Graph, read_only
+from gpm.graph.graph import Graph
 from gpm.graph.order import check_graph
+from gpm.graph.vertices import read_only
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
 from gpm.runtime.device import launching_on

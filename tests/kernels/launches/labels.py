@@ -4,7 +4,6 @@ import torch
 
 import gpm
 from gpm.analytics import labels
-from gpm.graph.compress import plain_lists
 from gpm.kernels.lanes import jit
 
 
@@ -16,7 +15,6 @@ def doubled(state, vertex, neighbour, weight):
 def launch():
     edges, ids = torch.tensor([(0, leaf) for leaf in range(1, 600)], dtype=torch.int32), torch.arange(600)
     graph, arcs = gpm.Graph(edges, ids), gpm.Graph(edges, ids, directed=True)
-    graph.index("plain lists", lambda: plain_lists(arcs))  # The same lists, built without a kernel: none runs here.
     assert gpm.propagate_labels(graph, 2, plan={"skip": True}).modularity == 0
     gpm.propagate_labels(arcs, 1, weights=[1] * 599, fixed=[0], plan={"compressed": True, "sketch": True})
     for weights in None, [1] * 599:

@@ -1,13 +1,16 @@
-"""A job as plain data, which is what crosses from the command to its worker."""
+"""A job as plain data, which is what the command sends to its worker."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpm.errors import InputError, switch
-from gpm.experiments.records import digest
+from gpm.experiments.files import digest
+
+# The endings of an output that is text, and what separates its fields. The only other format is Parquet.
+SEPARATORS = {".txt": " ", ".tsv": "\t", ".csv": ","}
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,9 @@ class Call:
     name: str
     target: str | None
     arguments: dict[str, Any]
-    """The keys that are not `_special_`, less those that are null."""
+    """The keys that do not start with an underscore, less those that are null."""
     special: dict[str, Any] = field(default_factory=dict)
+    """The other keys, without their underscores."""
 
     @classmethod
     def of(cls, name: str, node: dict[str, Any]) -> "Call":
@@ -66,51 +70,83 @@ class Job:
     checkpoint_seconds: float = 30
     config_dir: Path | None = None
     typed: frozenset[str] = frozenset()
-    """The keys that were given as arguments, or swept."""
+    """The plan fields that were given as arguments or swept, as opposed to those that a preset pins."""
+    swept_options: tuple[str, ...] = ()
+    """The names of those `options` that tell this job from another of its sweep."""
 
     def __post_init__(self) -> None:
         if self.expect is not None and type(self.expect) is not int:
             raise InputError(f"expect must be a whole number, not {self.expect!r}")
         if not isinstance(self.checkpoint, bool | Path):
             raise InputError(f"checkpoint must be true, false or a folder, not {self.checkpoint!r}")
+        if self.output is not None and self.output.suffix not in (*SEPARATORS, ".parquet"):
+            raise InputError(f"output must end in {', '.join(SEPARATORS)} or .parquet, unlike {self.output}")
         _check_seconds(checkpoint_seconds=self.checkpoint_seconds)
         switch("overwrite", self.overwrite)
 
     @property
     def shards(self) -> str | None:
-        """Whether the job is a "count" or a "listing" that can be cut up, for a checkpoint, a team or a budget."""
+        """Either "count" or "listing" if the job can be cut into shards, for a checkpoint, a team or a budget."""
         return None if self.solver.target else self.task.special.get("shards")
 
     @property
-    def doer(self) -> str:
+    def has_total(self) -> bool:
+        """Whether the job has a time from its raw input."""
+        return self.solver.target is None and bool(self.task.special.get("total", True))
+
+    @property
+    def subject(self) -> str:
+        """The setting to name in a message about what the job cannot do."""
         return f"solver={self.solver.name}" if self.solver.target else f"task={self.task.name}"
+
+    @property
+    def own_intersection(self) -> str | None:
+        """The name of the module in the config folder that `plan.intersect` stands for, if it stands for one."""
+        name = str(self.plan.get("intersect"))
+        return name if self.config_dir and (self.config_dir / f"{name}.py").is_file() else None
+
+    @property
+    def staged_output(self) -> Path | None:
+        """The file that the result is written to. It becomes `output` when the job has succeeded."""
+        return self.output and self.output.with_name(f".{self.output.name}.part")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """How the job is measured, checked and stored. These are no part of its `settings` unless they are swept."""
+        names = ("expect", "output", "overwrite", "checkpoint", "checkpoint_seconds")
+        return asdict(self.timing) | {name: getattr(self, name) for name in names}
 
     @property
     def settings(self) -> dict[str, Any]:
         """What tells this job from others, under the command's own keys. Of a path, only the name is kept."""
-        settings = {"task": self.task.name, "data": Path(self.data).name, "solver": self.solver.name}
+        settings: dict[str, Any] = {"task": self.task.name, "data": Path(self.data).name, "solver": self.solver.name}
         groups = {"task": self.task.arguments, "read": self.read.arguments, "solver": self.solver.arguments}
         for group, values in (groups | {"plan": self.plan}).items():
             settings |= {f"{group}.{key}": value for key, value in values.items()}
-        settings |= {key: path.name for key, path in self.files.items()}
-        return settings | ({"case": self.case} if self.case else {})
+        settings |= self.files | {name: self.options[name] for name in self.swept_options}
+        settings |= {"case": self.case} if self.case else {}
+        return {key: value.name if isinstance(value, Path) else value for key, value in settings.items()}
 
     @property
     def key(self) -> str:
-        """The same for every run of these settings, wherever it is."""
-        return digest([self.settings, self.data, *map(str, self.files.values())])
+        """A hash that is the same for every run of this job, on any device."""
+        return digest([self.settings, self.data, *self.files.values(), *map(self.options.get, self.swept_options)])
 
     @property
     def files(self) -> dict[str, Path]:
-        """The arguments that name a file, such as a pattern's or the labels'."""
+        """The arguments of the task and of its reader that name a file, such as a pattern's or the labels'."""
         groups = {"task": self.task.arguments, "read": self.read.arguments}
         texts = {f"{group}.{key}": value for group, values in groups.items() for key, value in values.items()}
-        paths = {key: os.path.expanduser(text) for key, text in texts.items() if isinstance(text, str)}  # noqa: PTH111
-        return {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+        return {key: path for key, text in texts.items() if isinstance(text, str) and (path := as_file(text))}
+
+    @property
+    def texts(self) -> list[str]:
+        """Every piece of text in the job's arguments, at any depth. Any of them may be the path of an input."""
+        return [self.data, *_texts([call.arguments for call in (self.task, self.read, self.solver)])]
 
     @property
     def brief(self) -> dict[str, Any]:
-        """The settings, less the plan fields that a preset pins and a baseline's own."""
+        """The settings, less the plan fields that a preset pins and a baseline's own arguments."""
         details = {key for key in self.settings if key.startswith(("plan.", "solver."))} - self.typed
         return {key: value for key, value in self.settings.items() if key not in details}
 
@@ -126,26 +162,37 @@ class Sweep:
     logger: dict[str, Any]
     layout: dict[str, Any]
     typed_layout: frozenset[str] = frozenset()
-    """The fields of the layout that the user gave, and not a preset."""
+    """The fields of the report's layout that the user gave, as opposed to a preset."""
     gpus: int | str = 1
 
     def __post_init__(self) -> None:
         if self.gpus != "all" and (type(self.gpus) is not int or self.gpus < 1):
             raise InputError(f"gpus must be all or how many, not {self.gpus!r}; CUDA_VISIBLE_DEVICES says which")
+        switch("retry", self.retry)
+        switch("fetch", self.fetch)
 
 
-def check_together(jobs: Sequence[Job], sweep: Sweep, launched: bool, teamed: bool) -> None:
-    """Refuse jobs that would get in each other's way, and ways of running them that do not go together."""
-    if sweep.gpus != 1 and not sweep.multirun:
-        raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
-    if (sweep.gpus != 1) + launched + teamed > 1:
-        raise InputError("choose one of gpus, hydra/launcher and torchrun")
-    written: dict[Path, Job] = {}
-    for job in jobs:
-        for name, path in (("output", job.output), ("checkpoint", job.checkpoint)):
-            if isinstance(path, Path) and written.setdefault(path.resolve(), job) is not job:
-                example = f"'{name}=k${{task.k}}{path.suffix}'"
-                raise InputError(f"two jobs would write {path}; name it after a setting, as in {example}")
+class Invocation(NamedTuple):
+    """The jobs that one list of arguments asks for."""
+
+    jobs: list[Job]
+    sweep: Sweep
+    launcher: Callable[[Callable[[Any], Any]], list[Any]] | None = None
+    """Calls a function once for each job, through the launcher that the user chose. None stands for this machine."""
+
+
+def as_file(text: str) -> Path | None:
+    """The file that a piece of text names, if there is one. `Path`'s own methods raise for text that is no path."""
+    path = os.path.expanduser(text)  # noqa: PTH111
+    return Path(path) if os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from {value, value.partition("=")[2]} - {""}  # An external program may take --input=FILE.
+    elif isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
 
 
 def _check_seconds(**spans: Any) -> None:

@@ -1,19 +1,15 @@
 """The record of a job, and how records are stored: one JSON file each, or packed one to a line."""
 
-import glob
-import hashlib
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from gpm.errors import InputError
+from gpm.experiments.files import checksum, digest, write_text
 
-FORMAT = 1
+FORMAT = 2
 PACKED = "records.jsonl"
 
 
@@ -33,6 +29,10 @@ class Status(StrEnum):
     """An unexpected exception, a CUDA error or a dead process."""
 
 
+class DamagedRecord(InputError):
+    """A file where a record belongs holds something else."""
+
+
 @dataclass
 class Record:
     """Everything about one job. Times are in seconds and memory in bytes; docs/sweeps.md describes the fields."""
@@ -42,6 +42,9 @@ class Record:
     versions: dict[str, str] = field(default_factory=dict)
     code: str = ""
     checksum: str | None = None
+    """A hash of the data's file."""
+    inputs: str = ""
+    """A hash of the other files that the job reads, such as a pattern's or the labels'."""
     elsewhere: str = ""
     """Where a baseline ran, if not on the device."""
     job: str = ""
@@ -51,7 +54,12 @@ class Record:
     finished: str = ""
     status: str = Status.OK
     message: str = ""
+    warnings: list[str] = field(default_factory=list)
     answer: Any = None
+    result: str = ""
+    """A hash of a result that the answer only counts, such as the rows of a skyline."""
+    output: str = ""
+    """A hash of the file that the job wrote."""
     verified: bool = False
     resumed: bool = False
     """The job went on from a checkpoint, so it is unfit for timing and has no times."""
@@ -60,7 +68,11 @@ class Record:
     phases: dict[str, float] = field(default_factory=dict)
     compile: float = 0.0
     search: list[float] = field(default_factory=list)
+    """Calls that start with only the vertex order and the CSR."""
+    repeat: list[float] = field(default_factory=list)
+    """Calls that start with whatever the call before them kept."""
     total: list[float] = field(default_factory=list)
+    """Calls that start from a raw edge array."""
     memory: dict[str, int] = field(default_factory=dict)
     counters: dict[str, float] = field(default_factory=dict)
 
@@ -70,7 +82,7 @@ class Record:
 
     @property
     def failed(self) -> bool:
-        """A baseline that is absent is a gap in a table, and not a failure."""
+        """Whether the job makes the command fail. A baseline that is absent only leaves a gap in a table."""
         return self.status not in (Status.OK, Status.UNAVAILABLE)
 
     @property
@@ -80,14 +92,18 @@ class Record:
 
     @property
     def question(self) -> str:
-        """The same for all jobs that must give the same answer."""
+        """A hash that is the same for all jobs that must give the same answer."""
         asked = {key: value for key, value in self.settings.items() if key.startswith(("task", "read.", "data"))}
-        return digest([asked, self.checksum])
+        return digest([asked, self.checksum, self.inputs])
 
     @property
     def comparable(self) -> bool:
-        """Whether there is an exact answer to hold against others."""
+        """Whether there is an exact answer to compare with others."""
         return self.status in (Status.OK, Status.DISAGREES) and not isinstance(self.answer, float | None)
+
+    def agrees_with(self, other: "Record") -> bool:
+        """Whether two jobs have the same answer, and the same full result if both have a hash of it."""
+        return self.answer == other.answer and len({self.result, other.result} - {""}) < 2
 
     def to_json(self) -> str:
         """One line, without the fields that are empty."""
@@ -96,16 +112,44 @@ class Record:
         return json.dumps({"format": FORMAT} | kept, separators=(",", ":"), ensure_ascii=False) + "\n"
 
     @classmethod
-    def from_json(cls, text: str, source: Path) -> "Record":
+    def from_json(cls, text: str | bytes, source: Path) -> "Record":
         try:
             fields = json.loads(text)
             version = fields.pop("format")
-            record = cls(**fields) if version == FORMAT else None
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{source} holds something that is not a record; move it away") from error
+            record = None if version > FORMAT else cls(**fields)._checked()
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise DamagedRecord(f"{source} holds something that is not a record; move it away") from error
         if record is None:
-            raise InputError(f"{source} has record format {version}, and this gpm reads format {FORMAT}")
-        return record
+            raise InputError(f"{source} has record format {version}, and this gpm reads formats up to {FORMAT}")
+        return record._from_format_1() if version == 1 else record
+
+    def _checked(self) -> "Record":
+        """Raise ValueError unless every field has its type, so that damage shows here and not in a report."""
+        blank = vars(Record({}, status=""))
+        kinds: dict[str, Any] = {name: type(value) for name, value in blank.items()}
+        kinds |= {"checksum": str | None, "answer": object, "compile": int | float}
+        if not all(isinstance(getattr(self, name), kind) for name, kind in kinds.items()):
+            raise ValueError("a field has the wrong type")
+        numbers = [*self.search, *self.repeat, *self.total]
+        numbers += [value for group in (self.graph, self.phases, self.memory) for value in group.values()]
+        if not all(isinstance(number, int | float) and number >= 0 for number in numbers):
+            raise ValueError("a time or a size is not a number")
+        if not all(isinstance(value, int | float) for value in self.counters.values()):
+            raise ValueError("a counter is not a number")
+        if not all(isinstance(text, str) for text in [*self.warnings, *self.versions.values()]):
+            raise ValueError("a warning or a version is not text")
+        if self.status not in tuple(Status) or not isinstance(self.settings["data"], str):
+            raise ValueError("the status or the data is unknown")
+        return self
+
+    def _from_format_1(self) -> "Record":
+        """Format 1 timed repeats and called them search, and its task `ppr` was the sliding window."""
+        only_first_call = "peak" in self.memory and "scratch" not in self.memory  # As with repeats=0 today.
+        if not only_first_call:
+            self.search, self.repeat = [], self.search
+        if self.settings.get("task") == "ppr":
+            self.settings["task"] = "ppr-window"
+        return self
 
 
 def place(folder: Path, job: str) -> Path:
@@ -113,61 +157,41 @@ def place(folder: Path, job: str) -> Path:
 
 
 def find(folder: Path, job: str) -> Record | None:
-    """The latest record of a job in a folder of results."""
+    """The latest record of a job in a folder of results. A damaged one counts as none, so the job runs again."""
     path = place(folder, job)
-    return Record.from_json(path.read_text("utf-8"), path) if path.exists() else None
+    try:
+        return Record.from_json(path.read_bytes(), path)
+    except (FileNotFoundError, DamagedRecord):
+        return None
 
 
 def save(folder: Path, record: Record) -> None:
-    """Store a record as the latest of its job."""
-    if earlier := find(folder, record.job):
-        retire(folder, earlier)
-    write_text(place(folder, record.job), record.to_json())
+    """Store a record as the latest of its job. The file that it replaces is kept as it is, even if damaged."""
+    if (path := place(folder, record.job)).exists():
+        earlier = find(folder, record.job)
+        kept = _superseded(folder, record.job, earlier.id if earlier else f"damaged-{checksum(path)}")
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(kept.with_suffix(".json" if earlier else ".txt"))
+    write_text(path, record.to_json())
 
 
 def retire(folder: Path, record: Record) -> None:
     """Keep a record that is about to be replaced, where reports do not look."""
-    write_text(folder / "superseded" / "records" / f"{record.job}-{record.id}.json", record.to_json())
+    write_text(_superseded(folder, record.job, record.id), record.to_json())
+
+
+def _superseded(folder: Path, job: str, version: str) -> Path:
+    return folder / "superseded" / "records" / f"{Path(job).name}-{version}.json"
 
 
 def read(folder: Path) -> list[Record]:
     """The records of a sweep's folder or a report's folder, in the order of the sweep."""
-    found = [Record.from_json(path.read_text("utf-8"), path) for path in folder.glob("records/*.json")]
+    found = [Record.from_json(path.read_bytes(), path) for path in folder.glob("records/*.json")]
     places = {record.job: number for number, record in enumerate(read_packed(folder / "report"))}
     return read_packed(folder) + sorted(found, key=lambda r: (places.get(r.job, len(places)), r.finished))
 
 
 def read_packed(folder: Path) -> list[Record]:
     path = folder / PACKED
-    lines = path.read_text("utf-8").split("\n") if path.exists() else []
-    return [Record.from_json(line, path) for line in lines if line]
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """A scratch file that becomes `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def remove_scratch(path: Path) -> None:
-    """Remove what `atomic` left of a file when a process was killed."""
-    for scratch in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.part"):
-        scratch.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def digest(value: Any) -> str:
-    """A short hash of plain data."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:12]
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return [Record.from_json(line, path) for line in lines if line.strip()]

@@ -14,5 +14,5 @@ paper:
 report:
   title: Triangles by other libraries
   baseline: torch-sparse
-  metrics: [search]
+  metrics: [search, repeat]
   rivals: columns

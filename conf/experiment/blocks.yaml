@@ -22,6 +22,6 @@ paper:
   plan.memory: 100000000,300000000,1000000000,3000000000
 report:
   title: Graphs on the host
-  metrics: [search, bytes_moved, peak]
+  metrics: [search, repeat, bytes_moved, peak]
   figure: curve
   x: plan.memory

@@ -14,6 +14,6 @@ report:
   title: k-cliques
   rows: [task.k]
   columns: [data]
-  metrics: [search, answer]
+  metrics: [search, repeat, answer]
   figure: curve
   x: task.k

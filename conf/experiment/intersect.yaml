@@ -13,4 +13,4 @@ sweep:
 report:
   title: Intersection method
   baseline: merge
-  metrics: [search, peak]
+  metrics: [search, repeat, peak]

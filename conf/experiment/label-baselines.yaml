@@ -14,4 +14,4 @@ paper:
 report:
   title: Label propagation by other libraries
   baseline: igraph
-  metrics: [search, answer]
+  metrics: [search, repeat, answer]

@@ -19,4 +19,4 @@ cases:
 report:
   title: Decoding compressed lists
   baseline: plain
-  metrics: [search, scratch, bits_per_edge]
+  metrics: [search, repeat, scratch, bits_per_edge]

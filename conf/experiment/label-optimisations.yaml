@@ -17,4 +17,4 @@ cases:
 report:
   title: Label propagation, optimisations added in turn
   baseline: global-tables
-  metrics: [search, scratch, table_bytes, fallbacks]
+  metrics: [search, repeat, scratch, table_bytes, fallbacks]

@@ -25,4 +25,4 @@ cases:
 report:
   title: Streaming lists from the host
   baseline: plain
-  metrics: [search, bytes_per_round, bits_per_edge]
+  metrics: [search, repeat, bytes_per_round, bits_per_edge]

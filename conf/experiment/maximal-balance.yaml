@@ -19,4 +19,4 @@ report:
   title: Load balancing for maximal cliques
   rows: [data, plan.parallel]
   baseline: "false"
-  metrics: [search, imbalance, rounds]
+  metrics: [search, repeat, imbalance, rounds]

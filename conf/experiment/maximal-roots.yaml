@@ -16,5 +16,5 @@ paper:
 report:
   title: Roots and matrices for maximal cliques
   baseline: vertex,p
-  metrics: [search, scratch]
+  metrics: [search, repeat, scratch]
   figure: bars

@@ -15,6 +15,6 @@ paper:
   plan.memory: 300000000,1000000000,3000000000,10000000000,30000000000
 report:
   title: Memory budget in bytes
-  metrics: [search, scratch, peak]
+  metrics: [search, repeat, scratch, peak]
   figure: curve
   x: plan.memory

@@ -22,4 +22,4 @@ cases:
 report:
   title: Optimisations added in turn
   baseline: binary-search
-  metrics: [search]
+  metrics: [search, repeat]

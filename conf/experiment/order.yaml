@@ -16,4 +16,4 @@ paper:
 report:
   title: Vertex order
   baseline: degree
-  metrics: [search, total]
+  metrics: [search, repeat, total]

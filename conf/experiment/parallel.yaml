@@ -16,4 +16,4 @@ paper:
 report:
   title: Vertex- and edge-centric k-cliques
   baseline: vertex
-  metrics: [search, lane_use, imbalance]
+  metrics: [search, repeat, lane_use, imbalance]

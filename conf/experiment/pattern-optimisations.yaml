@@ -27,4 +27,4 @@ cases:
 report:
   title: Optimisations of pattern matching, added in turn
   baseline: binary-search
-  metrics: [search]
+  metrics: [search, repeat]

@@ -16,5 +16,5 @@ report:
   title: Patterns
   rows: [data]
   columns: [task.pattern]
-  metrics: [search, answer]
+  metrics: [search, repeat, answer]
   figure: bars

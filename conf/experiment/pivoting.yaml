@@ -17,6 +17,6 @@ paper:
 report:
   title: Orientation and pivoting
   baseline: orient
-  metrics: [search]
+  metrics: [search, repeat]
   figure: curve
   x: task.k

@@ -2,7 +2,7 @@
 # PageRank by batches, against recomputing and against one update at a time
 defaults:
   - /benchmark
-  - override /task: ppr
+  - override /task: ppr-window
 
 task:
   batch: 10

@@ -2,7 +2,7 @@
 # PageRank by the size of a batch
 defaults:
   - /benchmark
-  - override /task: ppr
+  - override /task: ppr-window
 
 task:
   batches: 5

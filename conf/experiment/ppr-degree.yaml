@@ -2,7 +2,7 @@
 # PageRank by the target's rank in degree
 defaults:
   - /benchmark
-  - override /task: ppr
+  - override /task: ppr-window
 
 counters: true
 task:

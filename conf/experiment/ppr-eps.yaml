@@ -2,7 +2,7 @@
 # PageRank by the bound on each score's error
 defaults:
   - /benchmark
-  - override /task: ppr
+  - override /task: ppr-window
 
 counters: true
 task:

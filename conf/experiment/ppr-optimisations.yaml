@@ -2,7 +2,7 @@
 # PageRank with eager propagation and the duplicate-free frontier on and off
 defaults:
   - /benchmark
-  - override /task: ppr
+  - override /task: ppr-window
   - override /plan: pinned-ppr
 
 counters: true

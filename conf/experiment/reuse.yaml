@@ -18,5 +18,5 @@ paper:
 report:
   title: Reused intersections
   baseline: none
-  metrics: [search, saved]
+  metrics: [search, repeat, saved]
   figure: bars

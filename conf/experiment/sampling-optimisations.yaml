@@ -25,5 +25,5 @@ cases:
   guided: ${cases.alley-streaming} plan.estimator=guided
 report:
   title: Optimisations of sampling
-  metrics: [search, answer]
+  metrics: [search, repeat, answer]
   figure: bars

@@ -14,5 +14,5 @@ paper:
 report:
   title: Growth with graph size
   columns: [task.k]
-  metrics: [search, peak]
+  metrics: [search, repeat, peak]
   figure: curve

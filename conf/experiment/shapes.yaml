@@ -16,5 +16,5 @@ paper:
   data: road-24,bipartite-22,hub-20,dense-9,social-18-7
 report:
   title: Other shapes
-  metrics: [search, total]
+  metrics: [search, repeat, total]
   figure: none

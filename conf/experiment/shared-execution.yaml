@@ -19,5 +19,5 @@ paper:
   data: com-youtube,as-skitter
 report:
   title: Shared execution
-  metrics: [search, searches]
+  metrics: [search, repeat, searches]
   figure: bars

@@ -17,4 +17,4 @@ report:
   title: Sub-warp size
   columns: [plan.parallel, plan.subwarp]
   baseline: vertex,32
-  metrics: [search, lane_use]
+  metrics: [search, repeat, lane_use]

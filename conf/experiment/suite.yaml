@@ -1,14 +1,16 @@
 # @package _global_
-# The reference suite against the recorded CUDA systems; jobs=[NAME,...] picks some
+# The reference suite against the recorded CUDA systems; jobs, only and skip pick some
 defaults:
   - /benchmark
 
-jobs: null
+jobs: null  # Such as [triangles,cliques].
+only: null  # Graphs or patterns, such as [panama,house].
+skip: null
 total: true
 repeat_seconds: null
 time_limit: 60
 sweep:
-  case: ${gpm.recorded_cases:${jobs}}
+  case: ${gpm.recorded_cases:${jobs},${only},${skip}}
 smoke:
   data: ${graphs}
   case: >-

@@ -24,5 +24,5 @@ report:
   rows: [data, case]
   columns: [solver]
   baseline: igraph
-  metrics: [search]
+  metrics: [search, repeat]
   figure: none

@@ -16,5 +16,5 @@ paper:
   data: com-youtube,cit-Patents
 report:
   title: Breadth-first and hybrid search in 4 GB
-  metrics: [search, scratch]
+  metrics: [search, repeat, scratch]
   figure: bars

@@ -1,2 +1,2 @@
 # Give each vertex its core number
-_target_: gpm.experiments.statistics.core_numbers
+_target_: gpm.experiments.tasks.statistics.core_numbers

@@ -1,5 +1,6 @@
 # Estimate the embeddings of a pattern, or of a random query of walk vertices, by sampling
-_target_: gpm.experiments.sampling.estimate
+_target_: gpm.estimate_embeddings
+_prepare_: gpm.experiments.tasks.sampling.draw_query
 _unit_: embeddings
 pattern: null
 walk: null

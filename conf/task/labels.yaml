@@ -1,9 +1,9 @@
 # @package _global_
 # Propagate labels; with gamma, by the layered rule
 read:
-  _target_: gpm.experiments.labels.read
+  _target_: gpm.experiments.tasks.labels.read
 task:
-  _target_: gpm.experiments.labels.labels
+  _target_: gpm.experiments.tasks.labels.labels
   _communities_: true
   rounds: 20
   gamma: null

@@ -1,7 +1,7 @@
 # @package _global_
 # Keep personalized PageRank while a window slides over a file of timestamped edges
 defaults:
-  - ppr@task
+  - ppr-window@task
   - _self_
 
 task:

@@ -1,7 +1,7 @@
 # Count the embeddings of random queries of walk vertices, under so many seeded labels
-_target_: gpm.experiments.sampling.count_queries
+_target_: gpm.experiments.tasks.sampling.count_queries
+_prepare_: gpm.experiments.tasks.sampling.draw_queries
 _unit_: embeddings
-_total_: false  # Drawing the labels and queries is no part of the job.
 walk: 4
 labels: 16
 queries: 5

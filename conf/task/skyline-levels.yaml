@@ -6,6 +6,6 @@ read:
   sheet: null
   decimal: null
 task:
-  _target_: gpm.experiments.skylines.levels
+  _target_: gpm.experiments.tasks.skylines.levels
   _unit_: rows
   sense: null

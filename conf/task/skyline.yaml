@@ -6,7 +6,7 @@ read:
   sheet: null
   decimal: null
 task:
-  _target_: gpm.experiments.skylines.skyline
+  _target_: gpm.experiments.tasks.skylines.skyline
   _unit_: rows
   k: null
   sense: null

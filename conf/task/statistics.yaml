@@ -1,2 +1,2 @@
 # Describe the graph: size, largest degree, degeneracy, triangles
-_target_: gpm.experiments.statistics.describe
+_target_: gpm.experiments.tasks.statistics.describe

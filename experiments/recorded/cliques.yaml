@@ -1,4 +1,4 @@
-# Triangles and cliques.
+# Triangles and cliques. mcp-gpu's times leave out its 40 to 280 ms of ordering, heuristic and reduction.
 repositories:
   TRUST: wzbxpy/TRUST
   WeTriC: jeffreyspaan/wedge-parallel-triangle-counting
@@ -8,6 +8,8 @@ repositories:
   PivotScale: ucsc-vama/pivotscale
   RDMCE: MakiyamaIzuki/RDMCE
   mce-gpu: yen-hsiang-chang/mce-gpu
+  mcp-gpu: salvatore-dimartino/mcp-gpu
+  MC-BRB: LijunChang/MC-BRB
 jobs:
   triangles:
     settings: {task: triangles}
@@ -57,6 +59,15 @@ jobs:
       - settings: {data: kron-22, task.k: 4}
         answer: 124059641554
         ms: {KCGPU (node-degen-o8): 282.5, G2Miner (base): 1689}
+      - settings: {data: BioGrid-All, task.k: 5}
+        answer: 659051781
+        ms: {KCGPU (edge-degen-o4): 14.47}
+      - settings: {data: reactome, task.k: 5}
+        answer: 2993587390
+        ms: {KCGPU (edge-degen-o4): 6.134}
+      - settings: {data: panama, task.k: 5}
+        answer: 10666200
+        ms: {KCGPU (edge-degen-o4): 0.468}
   cliques-pivot:
     settings: {task: cliques, plan.method: pivot}
     cases:
@@ -75,6 +86,16 @@ jobs:
       - settings: {data: social-21, task.k: 10}
         answer: 32237
         ms: {KCGPU (edge-degen-p1): 541.3}
+      - settings: {data: BioGrid-All, task.k: 10}
+        answer: 4269893539387
+        ms: {KCGPU (edge-degen-p1): 958.1}
+      - settings: {data: panama, task.k: 10}
+        answer: 135418479715
+        ms: {KCGPU (node-degen-p1): 0.344}
+      - settings: {data: reactome, task.k: 10}
+        answer: 6012058607834514
+        ms: {}
+        time_limit: 2
   maximal-cliques:
     settings: {task: maximal-cliques, task.min_size: 2}
     cases:
@@ -96,3 +117,38 @@ jobs:
       - settings: {data: social-21}
         answer: 319033233
         ms: {RDMCE (vertex): 880.7, mce-gpu (l1-px): 1174}
+      - settings: {data: BioGrid-All}
+        answer: 128494460
+        ms: {RDMCE (edge): 342.5, mce-gpu (l2-px): 508.9}
+      - settings: {data: panama}
+        answer: 648797
+        ms: {mce-gpu (l2-px): 3.018, RDMCE (vertex): 6.248}
+      - settings: {data: reactome}
+        answer: 5032734179236589
+        ms: {}
+        time_limit: 2
+  maximum-clique:
+    settings: {task: maximum-clique}
+    cases:
+      - settings: {data: brock200_1}
+        answer: 21
+        ms: {mcp-gpu (psanse): 15.89}
+      - settings: {data: keller4}
+        answer: 11
+        ms: {mcp-gpu (psanse): 6.4}
+      - settings: {data: p_hat300-2}
+        answer: 25
+        ms: {mcp-gpu (psanse): 8.13}
+      - settings: {data: gnp-1000-0.5}
+        answer: 15
+        ms: {mcp-gpu (psanse-x): 2516}
+      - settings: {data: facebook_combined}
+        answer: 69
+        ms: {mcp-gpu (reduce): 7.58}
+      - settings: {data: kron-16}
+        answer: 66
+        ms: {mcp-gpu (psanse-x): 29.41}
+      - settings: {data: reactome}
+        answer: 112
+        ms: {MC-BRB (one CPU core): 5.14}
+        time_limit: 2

@@ -1,10 +1,12 @@
-# Patterns and motifs. Where no rival finished, two of our plans gave the answer.
+# Patterns, motifs and labelled queries. Where no rival finished, two of our plans gave the answer, or for the 6-cycles
+# the trace formula. The yeast graph and its queries are from SNUCSE-CTA/FaSTest. gMatch's times include its filtering.
 repositories:
   PARSEC: researchgroup-zx93920/BEEP
   BEEP: researchgroup-zx93920/BEEP
   RPS: guowentian/SubgraphMatchGPU
   PBE: guowentian/SubgraphMatchGPU
   T-DFS: lyuheng/tdfs
+  gMatch: w20chen/gMatch
 jobs:
   subgraphs:
     settings: {task: subgraphs}
@@ -84,6 +86,10 @@ jobs:
       - settings: {data: social-21, task.pattern: wheel4}
         answer: 96479597236
         ms: {}
+      - settings: {data: wiki-Vote, task.pattern: cycle6}
+        answer: 569358731880
+        ms: {}
+        time_limit: 2
   motifs:
     settings: {task: motifs}
     cases:
@@ -93,3 +99,30 @@ jobs:
       - settings: {data: social-18, task.size: 4}
         answer: {star3: 2258446078182, path4: 255190973582, tailed_triangle: 35645205019, cycle4: 1065345987, diamond: 1163994667, clique4: 126599056}
         ms: {G2Miner (formula-degsorted): 147.2}
+  embeddings:
+    settings: {task: embeddings}
+    cases:
+      - settings: {data: yeast, task.pattern: query_dense_8_1.graph}
+        answer: 149616
+        ms: {gMatch (bitmap): 1.59}
+      - settings: {data: yeast, task.pattern: query_dense_8_3.graph}
+        answer: 24
+        ms: {gMatch (bitmap): 1.90}
+      - settings: {data: yeast, task.pattern: query_dense_16_1.graph}
+        answer: 222777
+        ms: {gMatch (bitmap): 2.69}
+      - settings: {data: yeast, task.pattern: query_dense_16_3.graph}
+        answer: 9365
+        ms: {gMatch (bitmap): 2.04}
+      - settings: {data: yeast, task.pattern: query_sparse_8_1.graph}
+        answer: 295343
+        ms: {gMatch (bitmap): 1.94}
+      - settings: {data: yeast, task.pattern: query_sparse_8_3.graph}
+        answer: 3350866
+        ms: {gMatch (bitmap): 4.62}
+      - settings: {data: yeast, task.pattern: query_sparse_16_1.graph}
+        answer: 2041268
+        ms: {gMatch (bitmap): 4.07}
+      - settings: {data: yeast, task.pattern: query_sparse_16_3.graph}
+        answer: 88768
+        ms: {gMatch (bitmap): 2.26}

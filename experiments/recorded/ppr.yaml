@@ -4,7 +4,7 @@ repositories:
   DynamicPPR: guowentian/dynamicppr
 jobs:
   ppr:
-    settings: {task: ppr, task.batches: 20, task.sink: true}
+    settings: {task: ppr-window, task.batches: 20, task.sink: true}
     cases:
       - settings: {data: loc-gowalla, task.target: 307, task.batch: 950}
         answer: 128.502

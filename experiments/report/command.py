@@ -9,9 +9,11 @@ from pathlib import Path
 
 from gpm.errors import GpmError, InputError
 from gpm.experiments import records
+from gpm.experiments.files import write_text
 from gpm.experiments.report.layout import FIGURES, METRICS, Layout
 from gpm.experiments.report.ratios import comparison
 from gpm.experiments.report.report import Report, write_table
+from gpm.experiments.text import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -32,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         (_compare if options.compare else _report)(options)
     except (GpmError, OSError) as error:
-        sys.exit(f"gpm-report: {error}")
+        sys.exit(f"gpm-report: {printable(error)}")
 
 
 def _report(options: argparse.Namespace) -> None:
@@ -46,24 +48,24 @@ def _report(options: argparse.Namespace) -> None:
         report.check({name for name in ("rows", "columns", "baseline") if getattr(options, name)})
         beside = first if (first / records.PACKED).exists() else first / "report"
         folder = options.out / report.name if options.out else beside
-        if options.out:  # the records packed there may be the only copy
+        if options.out:  # The records that are packed there may be the only copy.
             kept = {record.id for record in report.records}
             for replaced in (record for record in records.read_packed(folder) if record.id not in kept):
                 records.retire(folder, replaced)
         report.write(folder)
-        print(f"{report.text()}\nThe report is in {folder}\n")
+        print(printable(f"{report.text()}\nThe report is in {folder}\n"))
 
 
 def _compare(options: argparse.Namespace) -> None:
     if len(options.folders) != 2:
         raise InputError("--compare takes two folders: before and after")
     table = comparison(*(_read(_find(folder)) for folder in options.folders))
-    print(table.text())
+    print(printable(table.text()))
     if options.out:
         if taken := next(options.out.glob(f"{table.name}.*"), None):
             raise InputError(f"{taken} exists; choose another folder")
         write_table(table, options.out)
-        records.write_text(options.out / f"{table.name}.md", table.markdown())
+        write_text(options.out / f"{table.name}.md", table.markdown())
 
 
 def _find(folder: Path) -> list[Path]:

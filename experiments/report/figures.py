@@ -13,13 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from gpm.errors import InputError
-from gpm.experiments.console import figure, spell
 from gpm.experiments.report.grid import Grid, Key, describe
-from gpm.experiments.report.layout import METRICS
 from gpm.experiments.report.tables import cell, speedups, times
+from gpm.experiments.text import figure, spell
 
-SEARCH = METRICS["search"]
-# Names are never formulas, and a PDF embeds TrueType fonts, as publishers ask.
+# No name is read as a formula, and a PDF embeds TrueType fonts, as publishers ask.
 STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9, "axes.titlesize": 9}
 BLUE, GREY, ORANGE = "#0072b2", "#999999", "#e69f00"
 PANELS_ACROSS = 2
@@ -47,13 +45,13 @@ def _panels(grid: Grid, height: float) -> tuple[Figure, list]:
 
 
 def _bars(grid: Grid, baseline: Key | None) -> Figure:
-    """Search time by column, with the range of the samples, and the speed-up if there is a baseline."""
+    """The time by column, with the range of the samples, and the speed-up if there is a baseline."""
     page, panels = _panels(grid, 0.7 + 0.26 * len(grid.columns))
     ratios = {} if baseline is None else speedups(grid, baseline)
     for number, (axes, row) in enumerate(zip(panels, grid.rows, strict=True)):
-        good = {column: record for column in grid.columns if (record := grid.good(row, column))}
-        medians = {column: SEARCH.value(record) for column, record in good.items()}
-        low, high = min(medians.values(), default=1), max((max(SEARCH.samples(r)) for r in good.values()), default=1)
+        good = {column: record for column in grid.columns if (record := grid.timed(row, column))}
+        medians = {column: grid.time.value(record) for column, record in good.items()}
+        low, high = min(medians.values(), default=1), max((max(grid.time.samples(r)) for r in good.values()), default=1)
         if high > 50 * low:
             axes.set(xscale="log", xlim=(low / 3, high * (high / low) ** 0.55))
             _plain_ticks(axes.xaxis, high / low)
@@ -62,30 +60,30 @@ def _bars(grid: Grid, baseline: Key | None) -> Figure:
             axes.locator_params("x", nbins=5)
         for place, column in enumerate(grid.columns):
             if column in good:
-                value, samples = medians[column], SEARCH.samples(good[column])
+                value, samples = medians[column], grid.time.samples(good[column])
                 colour = ORANGE if value == low else GREY if column == baseline else BLUE
                 axes.barh(place, value, color=colour, xerr=[[value - min(samples)], [max(samples) - value]])
                 gain = f" ({times(ratios[row, column])})" if (row, column) in ratios and column != baseline else ""
                 axes.text(max(samples), place, f" {figure(value)}{gain}", va="center", size=8)
             elif record := grid.cells.get((row, column)):
-                axes.text(axes.get_xlim()[0], place, f" {cell(record, SEARCH)}", va="center", style="italic", size=8)
+                axes.text(axes.get_xlim()[0], place, f" {cell(record, grid.time)}", va="center", style="italic", size=8)
         names = [grid.column_name(column) if number % PANELS_ACROSS == 0 else "" for column in grid.columns]
         axes.set_yticks(range(len(names)), names)
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.spines[["top", "right"]].set_visible(False)
     gains = "" if baseline is None else f", with the speed-up over {grid.column_name(baseline)}"
-    page.supxlabel(SEARCH.title + gains, size=9)
+    page.supxlabel(grid.time.title + gains, size=9)
     return page
 
 
 def _heatmap(grid: Grid) -> Figure:
-    """Search time over two swept fields, shaded by its distance from the panel's best."""
+    """The time over two swept fields, shaded by its distance from the panel's best."""
     if len(grid.column_fields) != 2:
         raise InputError(f"a heat map needs two column fields, and this report has {len(grid.column_fields)}")
     down, across = (list(dict.fromkeys(values)) for values in zip(*grid.columns, strict=True))
     page, panels = _panels(grid, 0.9 + 0.42 * len(down))
     values = [
-        np.array([[SEARCH.value(r) if (r := grid.good(row, (y, x))) else np.nan for x in across] for y in down])
+        np.array([[grid.time.value(r) if (r := grid.timed(row, (y, x))) else np.nan for x in across] for y in down])
         for row in grid.rows
     ]
     slowdowns = [value / np.nanmin(value, initial=np.inf) for value in values]
@@ -94,7 +92,11 @@ def _heatmap(grid: Grid) -> Figure:
         image = axes.imshow(slowdown, norm=scale, cmap="YlOrBr", aspect="auto")
         for (y, x), time in np.ndenumerate(value):
             if record := grid.cells.get((row, (down[y], across[x]))):
-                text = figure(time) if record.timed else cell(record, SEARCH).replace(" ", "\n")
+                text = (
+                    figure(time)
+                    if grid.timed(row, (down[y], across[x]))
+                    else cell(record, grid.time).replace(" ", "\n")
+                )
                 colour = "white" if slowdown[y, x] > scale.inverse(0.65) else "black"
                 weight = "bold" if slowdown[y, x] == 1 else "normal"
                 axes.text(x, y, text, ha="center", va="center", color=colour, weight=weight, size=8)
@@ -102,29 +104,29 @@ def _heatmap(grid: Grid) -> Figure:
         axes.set_yticks(range(len(down)), map(spell, down))
         axes.set(ylabel=grid.column_fields[0], xlabel=grid.column_fields[1])
     _plain_ticks(page.colorbar(image, ax=panels, label="over the best").ax.yaxis, scale.vmax or 1)
-    page.supxlabel(f"Cells show {SEARCH.title}.", size=9)
+    page.supxlabel(f"Cells show {grid.time.title}.", size=9)
     return page
 
 
 def _curve(grid: Grid, x: str | None) -> Figure:
-    """Search time against a setting, or against the graph's edges with one line for each family of graphs."""
+    """The time against a setting, or against the graph's edges with one line for each family of graphs."""
     x = x or "edges"
     fields = grid.row_fields + grid.column_fields
     if x != "edges" and not any(type(record.settings.get(x)) in (int, float) for record in grid.records):
         raise InputError(f"a curve's x must be edges or a setting that is a number, not {x!r}")
     lines: dict[str, list[Any]] = defaultdict(list)
     for row, column in ((row, column) for row in grid.rows for column in grid.columns):
-        if record := grid.good(row, column):
+        if record := grid.timed(row, column):
             line = {name: value for name, value in zip(fields, row + column, strict=True) if name != x}
             position = record.graph.get("edges") if x == "edges" else record.settings.get(x)
             if x == "edges" and "data" in line:
                 line["data"] = family[1] if (family := re.fullmatch(r"([a-z]+)-\d+", line["data"])) else None
             if type(position) in (int, float):
-                samples = SEARCH.samples(record)
-                point = (position, SEARCH.value(record), min(samples), max(samples))
+                samples = grid.time.samples(record)
+                point = (position, grid.time.value(record), min(samples), max(samples))
                 lines[describe(list(line), tuple(line.values()))].append(point)
     page = Figure(figsize=(7, 3.8), layout="constrained")
-    axes = page.add_subplot(xlabel=x, ylabel=SEARCH.title, yscale="log")
+    axes = page.add_subplot(xlabel=x, ylabel=grid.time.title, yscale="log")
     handles = []
     for number, points in enumerate(lines.values()):
         at, value, low, high = np.array(sorted(points)).T

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
 
+from gpm.experiments.text import CONTROL
+
 # An article's page holds 45 lines, and a caption with notes takes up to a third of them.
 PAGE_ROWS = 30
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"{{{char}}}" for char in "[]*"}
@@ -62,7 +64,7 @@ class Table:
         return "\n\n".join([f"## {escape_markdown(self.title)}", body, *map(escape_markdown, self.notes)]) + "\n"
 
     def latex(self) -> str:
-        """Floats that need booktabs and graphicx: as many as keep each within a page, and no wider than the line."""
+        """The table as LaTeX floats, each within a page and no wider than the line. It needs booktabs and graphicx."""
         header, *rows = (" & ".join(line) + r" \\" for line in self._cells(escape_latex, "\\textbf{{{}}}"))
         parts = max(ceil(len(rows) / PAGE_ROWS), 1)
         lines = []
@@ -110,4 +112,4 @@ def escape_latex(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f]", " ", text)
+    return re.sub(r"[\t\n]", " ", CONTROL.sub(" ", text))

@@ -6,19 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from gpm.experiments import rivals
-from gpm.experiments.console import spell
 from gpm.experiments.records import Record, Status
-from gpm.experiments.report.layout import Layout
+from gpm.experiments.report.layout import METRICS, TIMES, Layout
+from gpm.experiments.text import spell
 
 Key = tuple[Any, ...]
 
-# These tell records apart only when nothing else does.
-LAST_RESORTS = ("checksum", "code", "finished")
-RECORDED = "recorded"
+# These fields of a record tell two rows apart only when no setting does.
+LAST_RESORTS = ("checksum", "inputs", "code", "finished")
+RECORDED = "recorded"  # The `code` of a record that holds a rival's recorded time.
+DEFAULT_METRICS = ("search", "repeat", "total", "lane_use", "imbalance")
 
 
 class Grid:
-    """Rows hold what is asked, and columns the ways of answering it."""
+    """The records of a report as a table. A row is a question, and a column is a way of answering it."""
 
     def __init__(self, records: Sequence[Record], layout: Layout) -> None:
         self.records = _judge(records) + (list(_recorded(records)) if layout.rivals == "columns" else [])
@@ -28,6 +29,8 @@ class Grid:
             ways = [name for name in varying if name.startswith(("plan.", "solver", "case", "workers"))]
             implied = (("plan.",) if "case" in ways else ()) + (("solver.",) if "solver" in ways else ())
             columns = [name for name in ways if not name.startswith(implied) and name not in (layout.rows or ())]
+        if any(record.code == RECORDED for record in self.records) and "solver" not in columns + (layout.rows or []):
+            columns = [*columns, "solver"]
         rows = layout.rows
         if rows is None:
             questions = [name for name in varying if name.startswith(("task", "read."))]
@@ -35,18 +38,30 @@ class Grid:
         self.column_fields, self.row_fields = list(columns), list(rows)
         if len({record.device for record in records}) > 1 and "device" not in rows + columns:
             self.row_fields.insert(0, "device")
-        for name in [*varying, *LAST_RESORTS]:  # a cell never holds two records
+        for name in [*varying, *LAST_RESORTS]:  # Add row fields until no cell holds two records.
             axes = self.row_fields + self.column_fields
             if len({_key(r, [*axes, name]) for r in self.records}) > len({_key(r, axes) for r in self.records}):
                 self.row_fields.append(name)
         self.cells = {(_key(r, self.row_fields), _key(r, self.column_fields)): r for r in self.records}
         self.rows = _ordered(row for row, _ in self.cells)
         self.columns = _ordered(column for _, column in self.cells)
+        self.metrics = _metrics(self.records, layout)
+        measured = [
+            kind for kind in [*self.metrics, *TIMES] if kind in TIMES and any(getattr(r, kind) for r in records)
+        ]
+        self.time_name = next(iter(measured), "search")
+        self.time = METRICS[self.time_name]
+        """The time that speed-ups and figures show: the first of the layout's that was measured."""
 
     def good(self, row: Key, column: Key) -> Record | None:
         """The record in a cell, if its figures may be used."""
         record = self.cells.get((row, column))
         return record if record and record.timed else None
+
+    def timed(self, row: Key, column: Key) -> Record | None:
+        """The record in a cell, if it has a sample of the grid's `time` that may be used."""
+        record = self.good(row, column)
+        return record if record and self.time.samples(record) else None
 
     def row_name(self, row: Key) -> str:
         return describe(self.row_fields, row)
@@ -66,6 +81,7 @@ class Grid:
                 yield f"{where}: {record.status} ({record.message})."
             elif record.resumed:
                 yield f"{where}: resumed from a checkpoint, and so unfit for timing; retry=true runs it afresh."
+            yield from (f"{where}: {warning}" for warning in record.warnings)
         for row in self.rows:
             if extra := self.confounds(row):
                 yield f"† {self.row_name(row)}: the cells also differ in {', '.join(extra)}."
@@ -95,6 +111,19 @@ def describe(fields: Sequence[str], values: Key) -> str:
     return ", ".join(words)
 
 
+def _metrics(records: Sequence[Record], layout: Layout) -> list[str]:
+    """The metrics that get a table. Records of format 1 have repeats where the layout asks for search times."""
+    names = list(layout.metrics or DEFAULT_METRICS)
+    if "search" in names and any(record.repeat and not record.search for record in records):
+        if "repeat" not in names:
+            names.insert(names.index("search") + 1, "repeat")
+        if not any(record.search for record in records):
+            names.remove("search")
+    elif "search" in names and "repeat" in names and all(record.repeat in ([], record.search) for record in records):
+        names.remove("repeat")  # Nothing is kept between these jobs' calls, so the two tables would be the same.
+    return names
+
+
 def _names(records: Iterable[Record]) -> list[str]:
     return list(dict.fromkeys(name for record in records for name in record.settings))
 
@@ -110,7 +139,7 @@ def _key(record: Record, fields: Sequence[str]) -> Key:
 
 
 def _ordered(keys: Iterable[Key]) -> list[Key]:
-    """Numbers ascend, and anything else keeps the order of the sweep."""
+    """The distinct keys, with numbers ascending and anything else in the order of the sweep."""
     distinct = list(dict.fromkeys(keys))
     seen = [list(dict.fromkeys(values)) for values in zip(*distinct, strict=True)]
 
@@ -131,12 +160,13 @@ def _judge(records: Sequence[Record]) -> list[Record]:
         if record.comparable:
             group = groups[record.question]
             voters = [other for other in group if other.verified] or group
-            votes = Counter(other.answer == record.answer for other in voters)
+            votes = Counter(other.agrees_with(record) for other in voters)
             if votes[True] > votes[False]:
                 record = replace(record, status=Status.OK, message="")
             else:
-                rival = next(other.answer for other in voters if other.answer != record.answer)
-                record = replace(record, status=Status.DISAGREES, message=f"got {record.answer}, others {rival}")
+                rival = next(other.answer for other in voters if not other.agrees_with(record))
+                message = f"got {record.answer}, others {rival}" if rival != record.answer else "got other values"
+                record = replace(record, status=Status.DISAGREES, message=message)
         judged.append(record)
     return judged
 
@@ -148,5 +178,5 @@ def _recorded(records: Sequence[Record]) -> Iterator[Record]:
             question = {name: value for name, value in record.settings.items() if name.startswith(("task", "data"))}
             for name, milliseconds in case.rivals.items():
                 settings = question | {"solver": f"{name.partition(' (')[0]} ({RECORDED})"}
-                times = [milliseconds / 1e3]
-                yield Record(settings, record.device, {}, RECORDED, record.checksum, answer=case.answer, search=times)
+                hashes, times = (record.checksum, record.inputs), [milliseconds / 1e3]
+                yield Record(settings, record.device, {}, RECORDED, *hashes, answer=case.answer, search=times)

@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 import yaml
 
 from gpm.errors import InputError
-from gpm.experiments.records import Record, write_text
+from gpm.experiments.files import write_text
+from gpm.experiments.records import Record
 
 FORMAT = 1
 FILE = "report.yaml"
 FIGURES = ("bars", "heatmap", "curve", "none")
+TIMES = ("search", "repeat", "total")
 
 
 class Metric(NamedTuple):
+    """A figure that a table can show: its title, its samples in a record, and `min` or `max` to pick the best."""
+
     title: str
     samples: Callable[[Record], list[Any]]
     best: Callable[..., Any] | None = None
@@ -30,9 +34,12 @@ def _entry(group: str, name: str, scale: float = 1) -> Callable[[Record], list[A
     return lambda record: [getattr(record, group)[name] * scale] if name in getattr(record, group) else []
 
 
+def _time(kind: str) -> Metric:
+    return Metric(f"{kind} time (ms)", lambda record: [seconds * 1e3 for seconds in getattr(record, kind)], min)
+
+
 METRICS = {
-    "search": Metric("search time (ms)", lambda record: [seconds * 1e3 for seconds in record.search], min),
-    "total": Metric("total time (ms)", lambda record: [seconds * 1e3 for seconds in record.total], min),
+    **{kind: _time(kind) for kind in TIMES},
     "answer": Metric("answer", lambda record: [record.answer]),
     "peak": Metric("peak device memory (MB)", _entry("memory", "peak", 1e-6), min),
     "scratch": Metric("scratch memory of a warm call (MB)", _entry("memory", "scratch", 1e-6), min),
@@ -71,8 +78,12 @@ class Layout:
 
     def __post_init__(self) -> None:
         for name in ("rows", "columns", "metrics"):
-            if not isinstance(getattr(self, name), list | None):
-                raise InputError(f"report.{name} must be a list, such as [a,b]")
+            names = getattr(self, name)
+            if names is not None and not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
+                raise InputError(f"report.{name} must be a list of names, such as [a,b]")
+        for name in ("title", "x"):
+            if not isinstance(getattr(self, name), str | None):
+                object.__setattr__(self, name, str(getattr(self, name)))  # A title such as 2027 is read as a number.
         chosen = [("figure", self.figure, FIGURES), ("rivals", self.rivals, ("columns", "ratios"))]
         for name, value, choices in chosen + [("metrics", metric, tuple(METRICS)) for metric in self.metrics or ()]:
             if value is not None and value not in choices:
@@ -82,7 +93,7 @@ class Layout:
     def of(cls, given: Mapping[str, Any]) -> "Layout":
         known = [field.name for field in fields(cls)]
         if unknown := given.keys() - known:
-            raise InputError(f"a report has no field {min(unknown)!r}; its fields are {', '.join(known)}")
+            raise InputError(f"a report has no field {min(map(str, unknown))!r}; its fields are {', '.join(known)}")
         return cls(**given)
 
     @classmethod
@@ -90,7 +101,7 @@ class Layout:
         if not (path := folder / FILE).exists():
             return cls()
         try:
-            stored = yaml.safe_load(path.read_text("utf-8"))
+            stored = yaml.safe_load(path.read_bytes())
         except yaml.YAMLError as error:
             raise InputError(f"{path} is not YAML: {error}") from error
         if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:

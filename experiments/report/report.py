@@ -7,16 +7,17 @@ from typing import Any
 
 from gpm.errors import InputError
 from gpm.experiments import records, rivals
-from gpm.experiments.console import spell
-from gpm.experiments.records import Record, write_text
+from gpm.experiments.files import write_text
+from gpm.experiments.records import Record
 from gpm.experiments.report import layout as layouts
 from gpm.experiments.report.formats import Table, escape_markdown, to_csv
 from gpm.experiments.report.grid import RECORDED, Grid, Key
 from gpm.experiments.report.layout import FIGURES, METRICS, Layout
 from gpm.experiments.report.ratios import suite_tables
 from gpm.experiments.report.tables import metric_table, speedup_table
+from gpm.experiments.text import printable, spell
 
-# Every table and figure that a report can have. One that it no longer has must not stay behind with old numbers.
+# Every table and figure that a report can have. They are removed before it is written, so that none is stale.
 MADE = [
     *(f"{name}.{kind}" for name in (*METRICS, "speedup", "cases", "ratios") for kind in ("tex", "csv")),
     *(f"{name}.{kind}" for name in FIGURES if name != "none" for kind in ("png", "pdf")),
@@ -24,6 +25,8 @@ MADE = [
 
 
 class Report:
+    """The tables, notes and figure that a layout makes of some records."""
+
     def __init__(self, measured: Sequence[Record], layout: Layout, name: str) -> None:
         self.records, self.layout, self.name = measured, layout, name
         self.title = layout.title or name
@@ -61,13 +64,10 @@ class Report:
     def tables(self) -> list[Table]:
         if self.layout.rivals == "ratios" and (tables := suite_tables(self.grid.records, self.title)):
             return tables
-        metrics = self.layout.metrics or ["search", "total", "lane_use", "imbalance"]
-        tables = [table for name in metrics if (table := metric_table(self.grid, name, self.title))]
+        tables = [table for name in self.grid.metrics if (table := metric_table(self.grid, name, self.title))]
         if self.baseline is not None:
-            tables.insert(
-                1, speedup_table(self.grid, self.baseline, self.title, "total" if metrics[0] == "total" else "search")
-            )
-        if self.layout.rivals == "columns" and any(record.code == RECORDED for record in self.grid.records):
+            tables.insert(1, speedup_table(self.grid, self.baseline, self.title))
+        if tables and any(record.code == RECORDED for record in self.grid.records):
             tables[0].notes.append(rivals.recorded()["method"])
         return tables
 
@@ -85,10 +85,12 @@ class Report:
             yield f"In every job: {' '.join(fixed)}."
         if len({record.code for record in self.records}) > 1:
             yield "The jobs did not all run the same code."
+        if any(record.repeat and not record.search for record in self.records):
+            yield "Records of format 1 timed every call with its indexes kept, so their times are shown as repeats."
         yield from self.grid.warnings()
 
     def text(self) -> str:
-        return "\n".join([*(table.text() for table in self.tables), *self.notes()])
+        return printable("\n".join([*(table.text() for table in self.tables), *self.notes()]))
 
     def markdown(self, figures: Sequence[Path] = ()) -> str:
         parts = [f"# {escape_markdown(self.title)}\n", "".join(f"- {escape_markdown(n)}\n" for n in self.notes())]
@@ -117,7 +119,7 @@ class Report:
             return []
         from gpm.experiments.report.figures import draw
 
-        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if r.search}))
+        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if self.grid.time.samples(r)}))
         return [draw(self.grid, kind, f"{self.title} on {devices}", self.baseline, self.layout.x, folder)]
 
     def _jobs(self) -> list[list[Any]]:
@@ -126,7 +128,7 @@ class Report:
             record.settings
             | {f"plan.{name}": spell(value) for name, value in record.plan.items()}
             | ({"checksum": record.checksum} if record.checksum else {})
-            | {"device": record.device, "status": record.status, "samples": len(record.search)}
+            | {"device": record.device, "status": record.status, "samples": len(record.search or record.repeat)}
             | {metric.title: _tidy(metric.value(record)) for metric in METRICS.values() if metric.samples(record)}
             for record in self.grid.records
         ]

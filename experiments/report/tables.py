@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import Any
 
-from gpm.experiments.console import figure
 from gpm.experiments.records import Record, Status
 from gpm.experiments.report.formats import Best, Table
 from gpm.experiments.report.grid import Grid, Key
 from gpm.experiments.report.layout import METRICS, Metric
+from gpm.experiments.text import figure
 
 NOTHING = "–"
 # A table with more columns than this, and more columns than rows, is turned on its side.
@@ -32,9 +32,9 @@ def metric_table(grid: Grid, name: str, title: str) -> Table | None:
     return _arrange(grid, Table(name, title, [], rows, notes=["Median ± half the range."] if spread else []), metric)
 
 
-def speedup_table(grid: Grid, baseline: Key, title: str, metric: str = "search") -> Table:
+def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
     """The baseline's time over each column's, and the geometric mean of each column."""
-    ratios = speedups(grid, baseline, metric)
+    ratios = speedups(grid, baseline)
     rows = []
     for row in grid.rows:
         values = [ratios.get((row, column)) for column in grid.columns]
@@ -49,15 +49,15 @@ def speedup_table(grid: Grid, baseline: Key, title: str, metric: str = "search")
     if len(devices := {record.device for record in grid.records}) > 1:
         scope = "ratios" if "device" in grid.column_fields else "geometric means"
         notes.append(f"The {scope} mix devices: {', '.join(sorted(devices))}.")
-    places = {r.settings["solver"]: r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
+    places = {str(r.settings.get("solver")): r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
     for place in sorted(set(places.values())):
         notes.append(f"The ratios mix devices: {', '.join(s for s in places if places[s] == place)} ran on {place}.")
-    title = f"{title}: {metric} speed-up over {grid.column_name(baseline)}"
+    title = f"{title}: {grid.time_name} speed-up over {grid.column_name(baseline)}"
     return _arrange(grid, Table("speedup", title, [], rows, notes=notes), SPEEDUP)
 
 
-def speedups(grid: Grid, baseline: Key, metric: str = "search") -> dict[tuple[Key, Key], float]:
-    time = METRICS[metric].value
+def speedups(grid: Grid, baseline: Key) -> dict[tuple[Key, Key], float]:
+    time = grid.time.value
     return {
         (row, column): time(base) / time(record)
         for row, column in grid.cells

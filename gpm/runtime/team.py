@@ -2,6 +2,8 @@
 
 import atexit
 import os
+import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
@@ -16,7 +18,9 @@ from torch import Tensor
 from gpm.errors import GpmError
 from gpm.runtime.device import INTERPRETED
 
-PATIENCE = timedelta(days=30)  # A worker waits for the others' last shards. A dead one closes its socket at once.
+# A worker may wait this long for the others' last shards. One that dies closes its socket, and is noticed at once.
+TIMEOUT = timedelta(days=30)
+POLL_SECONDS = 0.02  # How often rank 0 looks for workers that have started.
 
 
 class Team(NamedTuple):
@@ -78,15 +82,38 @@ def team() -> Iterator[Team]:
 def _group() -> Any:
     if not dist.is_initialized():
         store, rank, size = next(dist.rendezvous("env://"))
-        # torchrun's store outlives a restart, and still holds the addresses of the dead workers.
-        store = dist.PrefixStore(f"gpm/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", store)
+        store = dist.PrefixStore(_fresh_prefix(store, rank, size), store)
         dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
     atexit.register(_leave)
-    return dist.new_group(backend="gloo", timeout=PATIENCE)
+    return dist.new_group(backend="gloo", timeout=TIMEOUT)
+
+
+def _fresh_prefix(store: Any, rank: int, size: int) -> str:
+    """Agree with the other workers on a prefix of the store's keys that no earlier start has used.
+
+    torchrun's store outlives a restart, and still holds the addresses of the dead workers. Its count of restarts cannot
+    tell the starts apart, since each host counts only its own failures. So each worker posts a random name, and rank 0
+    answers under that name. An answer that is left from an earlier start is under a name that nobody waits for.
+    """
+    name = f"gpm/{secrets.token_hex(8)}"
+    if rank:
+        store.set(f"gpm/worker/{rank}", name)
+        prefix = store.get(f"{name}/prefix").decode()
+        store.add(f"{prefix}/joined", 1)
+        return prefix
+    deadline = time.monotonic() + store.timeout.total_seconds()
+    while store.add(f"{name}/joined", 0) < size - 1:
+        if time.monotonic() > deadline:
+            raise GpmError(f"not all of the {size} workers have started")
+        for key in (f"gpm/worker/{other}" for other in range(1, size)):
+            if store.check([key]):
+                store.set(f"{store.get(key).decode()}/prefix", name)
+        time.sleep(POLL_SECONDS)
+    return name
 
 
 def _leave() -> None:
-    """End gloo's threads while Python still runs. One that frees a tensor later aborts the process."""
+    """End gloo's threads while Python still runs. If one frees a tensor after that, the process aborts."""
     _group.cache_clear()
     if dist.is_initialized():
         dist.destroy_process_group()

@@ -14,7 +14,7 @@ import torch
 import gpm
 from gpm.analytics import labels
 from gpm.analytics.labels import rounds as engine
-from gpm.experiments.labels import label_sum
+from gpm.experiments.tasks.labels import label_sum
 from gpm.graph.generators import random32
 from gpm.kernels.lanes import jit, tl
 
@@ -254,7 +254,7 @@ def test_a_long_run():
 
 def test_the_suites_sum_counts_missing_ids():
     pairs = [(2, 3), (3, 7), (2, 7), (7, 9)]
-    assert label_sum(gpm.load(pairs), 2) == sum(reference(gpm.load(pairs, num_vertices=10), 2))
+    assert label_sum(gpm.load(pairs), 2).answer() == sum(reference(gpm.load(pairs, num_vertices=10), 2))
 
 
 @pytest.mark.parametrize("size", [0, 3])

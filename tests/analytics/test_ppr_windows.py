@@ -5,7 +5,7 @@ from test_ppr import RULE, solve
 
 import gpm
 from gpm.experiments import rivals
-from gpm.experiments.windows import slide
+from gpm.experiments.tasks.ppr import slide
 from gpm.io.readers.timed import read_stream
 
 # Out of order, with a tie, a loop, and an edge that comes again in the other direction.

@@ -10,14 +10,16 @@ from types import SimpleNamespace
 import pytest
 
 import gpm
-from gpm.experiments import command, records
-from gpm.experiments.worker import Worker
+from gpm.experiments import records
+from gpm.experiments.cli import command
+from gpm.experiments.sweep.worker import Worker
 
 # Tasks that misbehave on request. Each call leaves a line in calls.txt.
 TRICKS = """
 import os, time
 from pathlib import Path
 import torch
+import helper
 
 def trick(graph, does, plan=None):
     with open("calls.txt", "a") as calls:
@@ -79,6 +81,7 @@ def tricks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tricks")
     (folder / "task").mkdir()
     (folder / "task" / "trick.yaml").write_text("_target_: tricks.trick\ndoes: work\n")
+    (folder / "helper.py").touch()
     (folder / "tricks.py").write_text(TRICKS)
     return ["-m", "--config-dir", str(folder), "task=trick", "data=kron-4", "name=tricks", "report.figure=none"]
 

@@ -13,7 +13,7 @@ import torch
 
 import gpm
 from gpm.errors import GpmError
-from gpm.experiments import command
+from gpm.experiments.cli import command
 
 CONF = Path(gpm.__file__).parent / "conf"
 NAMES = ["=A1", "Ana María", 'say "hi"', "x,y", "zed"]
@@ -165,7 +165,7 @@ def test_cliques_are_listed_as_text_and_parquet(run, named):
     assert len(pq.read_table("none.parquet")) == 0
 
     assert "answer    7" in run("task=list-cliques", "task.k=3", "task.limit=7", "data=kron-4", "output=seven.csv").out
-    assert [len(line) for line in rows("seven.csv", ",")] == [3] * 7
+    assert [len(line) for line in rows("seven.csv", ",")] == [3] * 8
 
 
 def test_profiles_and_the_maximum_clique(run, named):

@@ -12,8 +12,9 @@ import pytest
 import torch
 
 from gpm.errors import GpmError
-from gpm.experiments import launchers, records
+from gpm.experiments import records
 from gpm.experiments.report import Report
+from gpm.experiments.sweep import launchers
 
 
 def calls():

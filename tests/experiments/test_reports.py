@@ -11,7 +11,8 @@ import pytest
 
 from gpm.errors import InputError
 from gpm.experiments import records, rivals
-from gpm.experiments.records import Record, digest
+from gpm.experiments.files import digest
+from gpm.experiments.records import Record
 from gpm.experiments.report import Layout, Report
 from gpm.experiments.report.command import main
 from gpm.experiments.report.formats import Best
@@ -94,8 +95,8 @@ def test_the_suite_gives_each_ratio_and_a_mean_for_each_job_on_an_h100_only():
         return Report(made, Layout(rivals="ratios", columns=[]), "suite")
 
     assert table(suite(H100), "ratios").rows == [
-        ["triangles", "4.00×", "2.00×"],
-        *([job, "3.00×", "3.00×"] for job in list(rivals.recorded()["jobs"])[1:]),
+        ["triangles", "4.00×", "2.00×", "0"],
+        *([job, "3.00×", "3.00×", "0"] for job in list(rivals.recorded()["jobs"])[1:]),
     ]
     assert len(table(suite(H100), "cases").rows) == len(rivals.cases())
     assert "×" not in suite("NVIDIA H200").text()
@@ -197,7 +198,7 @@ def test_a_mistake_gets_a_message(arguments, message):
 def test_records_keep_every_digit_and_refuse_other_formats():
     made = record("a", "edge", [1], answer=10**70 + 1)
     assert Record.from_json(made.to_json(), Path("x")) == made
-    with pytest.raises(InputError, match="record format 2"):
-        Record.from_json(made.to_json().replace('"format":1', '"format":2'), Path("x"))
+    with pytest.raises(InputError, match="record format 3"):
+        Record.from_json(made.to_json().replace('"format":2', '"format":3'), Path("x"))
     with pytest.raises(InputError, match="not a record"):
         Record.from_json(made.to_json()[:40], Path("x"))

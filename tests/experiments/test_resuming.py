@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 from gpm.errors import GpmError
-from gpm.experiments import harness, records
-from gpm.experiments.checkpoints import SMALLEST_EDGES
+from gpm.experiments import records
+from gpm.experiments.measure import loading
+from gpm.experiments.measure.checkpoints import SMALLEST_EDGES
 
 # gpm's own functions, in a process that is killed once, just after it has stored a shard. Where the file
 # "kill RANK command" exists, the victim is that rank's command; with "kill RANK worker", it is its computing process.
@@ -121,7 +122,7 @@ def test_a_graph_over_the_budget_is_streamed(run, triangles):
     assert (record.answer, record.plan["blocks"], len(record.total)) == (len(triangles), True, 1)
 
 
-@pytest.mark.parametrize(("plan", "loading"), [({}, {"memory": 9}), ({"blocks": False}, {})])
-def test_a_budget_bounds_the_loading_unless_blocks_are_off(plan, loading):
+@pytest.mark.parametrize(("plan", "arguments"), [({}, {"memory": 9}), ({"blocks": False}, {})])
+def test_a_budget_bounds_the_loading_unless_blocks_are_off(plan, arguments):
     job = SimpleNamespace(shards=True, read=SimpleNamespace(target="gpm.load"), plan=plan | {"memory": 9})
-    assert harness._budget(job) == loading
+    assert loading._budget(job) == arguments

@@ -11,8 +11,9 @@ import pytest
 
 import gpm
 from gpm.errors import GpmError
-from gpm.experiments import rivals, statistics
+from gpm.experiments import rivals
 from gpm.experiments.report import Report
+from gpm.experiments.tasks import statistics
 from gpm.graph import order
 
 PRESETS = sorted(path.stem for path in (Path(gpm.__file__).parent / "conf" / "experiment").glob("*.yaml"))
@@ -116,6 +117,8 @@ def test_jobs_run_again_only_when_their_code_or_data_changed(run, tricks):
     assert computed("retry=true") == ["exhaust"]
     Path("graph.txt").write_text("1 2\n2 3\n")
     assert computed() == ["work", "exhaust"]
+    Path(tricks[2], "plot.py").write_text("IMPORTED = False\n")
+    assert computed() == []
     Path(tricks[2], "helper.py").write_text("CHANGED = True\n")
     assert computed() == ["work", "exhaust"]
     assert Report.load("results/tricks").records[0].answer == 2

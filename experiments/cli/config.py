@@ -1,0 +1,159 @@
+"""From Hydra's configs to jobs. Every setting that is accepted here has its effect; any other is refused."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode, TaskFunction
+from omegaconf import DictConfig, OmegaConf
+
+from gpm.errors import InputError
+from gpm.experiments import rivals
+from gpm.experiments.cli.arguments import column_maps, quote
+from gpm.experiments.cli.composing import each_config
+from gpm.experiments.files import data_folders
+from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, as_file
+from gpm.experiments.measure import teams
+
+SIZES = ("smoke", "default", "paper")
+
+
+class Composed(NamedTuple):
+    """One combination of a sweep's values."""
+
+    job: Job
+    sweep: Sweep
+    overrides: list[str]
+
+
+def compose(arguments: list[str]) -> Invocation | None:
+    """The jobs that the arguments ask for. None means that Hydra only printed something, as for `--cfg`."""
+    OmegaConf.register_new_resolver("gpm.swept", _swept, replace=True)
+    OmegaConf.register_new_resolver("gpm.in_sweep", lambda yes, no: yes if _in_sweep() else no, replace=True)
+    OmegaConf.register_new_resolver("gpm.recorded_cases", rivals.sweep, replace=True)
+    found: list[Composed] = []
+    make_launcher = each_config(arguments, lambda config: found.append(_read(config)))
+    if not found:
+        return None
+    jobs, sweep = _distinct_jobs(found), found[0].sweep
+    _check_effects(jobs, sweep, {_key(text) for text in arguments if not text.endswith(("=null", "=false"))})
+    if (sweep.gpus != 1) + bool(make_launcher) + (teams.SIZE > 1) > 1:
+        raise InputError("choose one of gpus, hydra/launcher and torchrun")
+
+    def launch(function: TaskFunction) -> list[Any]:
+        # The jobs travel inside the function, so the config that Hydra composes again on a node needs only its folder.
+        assert make_launcher
+        overrides = [[f"hydra.sweep.dir={quote(str(sweep.folder))}"]] * len(jobs)
+        return [done.return_value for done in make_launcher(task_function=function).launch(overrides, 0)]
+
+    return Invocation(jobs, sweep, launch if make_launcher else None)
+
+
+def _distinct_jobs(found: list[Composed]) -> list[Job]:
+    """The jobs of a sweep, each once. Options such as `expect` become settings if two jobs differ in nothing else."""
+    for one, other in pairwise(found):
+        if one.sweep != other.sweep:
+            raise InputError(f"{_difference(one, other)} is the same for all jobs of a sweep, and cannot be swept")
+    alike = defaultdict(list)
+    for composed in found:
+        alike[composed.job.key].append(composed)
+    swept: set[str] = set()
+    for one, other in (pair for group in alike.values() for pair in pairwise(group)):
+        differing = {name for name, value in one.job.options.items() if value != other.job.options[name]}
+        # Two cases become one job when the user replaces the settings in which they differ.
+        if not differing and _difference(one, other) not in ("", "case"):
+            raise InputError(f"sweeping {_difference(one, other)} has no effect on these jobs")
+        swept |= differing
+    jobs: dict[str, Job] = {}
+    for job, sweep, _ in found:
+        plan = {} if job.solver.target and sweep.multirun else job.plan  # A baseline runs once beside all the plans.
+        job = replace(job, plan=plan, swept_options=tuple(sorted(swept)))
+        jobs.setdefault(job.key, job)
+    return list(jobs.values())
+
+
+def _difference(one: Composed, other: Composed) -> str:
+    """The swept setting that differs between two combinations, or "". Of several, the last varies fastest."""
+    return next((_key(text) for text in reversed(one.overrides) if text not in other.overrides), "")
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+")
+
+
+def _check_effects(jobs: list[Job], sweep: Sweep, typed: set[str]) -> None:
+    """Refuse a setting that the user has typed and that no job would use."""
+    own = any(job.solver.target is None for job in jobs)
+    for key in sorted(typed):
+        if key.startswith(("hydra.job.", "hydra.callbacks")):
+            raise InputError(f"{key} has no effect, since jobs run in a process of gpm's own")
+        needs_gpm = key == "counters" or key.startswith("plan.")
+        if (needs_gpm and not own) or (key == "total" and not any(job.has_total for job in jobs)):
+            raise InputError(f"{key} has no effect on {jobs[0].subject}; leave it unset")
+    if sweep.gpus != 1 and not sweep.multirun:
+        raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
+
+
+def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
+    """What a preset sweeps at this size. Every named case is swept unless the preset says which."""
+    if size not in SIZES:
+        raise InputError(f"size must be one of {', '.join(SIZES)}, not {size!r}")
+    swept = {**_root_.sweep, **_root_.get(size, {})}
+    if _root_.cases:
+        swept.setdefault("case", ",".join(_root_.cases))
+    return {str(key): str(values) for key, values in swept.items()}
+
+
+def _in_sweep() -> bool:
+    return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def _read(config: DictConfig) -> Composed:
+    state = HydraConfig.get()
+    choices, overrides = state.runtime.choices, list(state.overrides.task)
+    typed = overrides
+    if config.case is not None:  # A case is a list of further overrides, or the name of one.
+        case = shlex.split(config.cases.get(config.case, str(config.case)))
+        config = hydra.compose("config", [*case, *overrides], return_hydra_config=True)
+        choices = config.hydra.runtime.choices
+        typed = overrides + ([] if config.case in config.cases else case)
+    folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
+    task = _plain(config.task)
+    job = Job(
+        task=Call.of(choices["task"], task | column_maps(task) | _looked_up(task, "pattern")),
+        solver=Call.of(choices["solver"], _plain(config.solver)),
+        read=Call.of("read", _plain(config.read)),
+        data=str(config.data),
+        plan={name: value for name, value in _plain(config.plan).items() if value is not None},
+        timing=Timing(config.repeats, config.repeat_seconds, config.time_limit, config.total, config.counters),
+        case=config.case if config.case in config.cases else None,
+        expect=config.expect,
+        output=None if config.output is None else Path(str(config.output)).expanduser(),
+        overwrite=config.overwrite,
+        checkpoint=Path(kept).expanduser() if (kept := config.checkpoint) and isinstance(kept, str) else kept,
+        checkpoint_seconds=config.checkpoint_seconds,
+        config_dir=Path(folders[0]) if folders else None,
+        typed=frozenset(_key(text) for text in typed if text.startswith("plan.")),
+    )
+    folder = Path(state.runtime.output_dir)
+    layout = frozenset(_key(text).removeprefix("report.") for text in typed if text.startswith("report."))
+    logger, report = _plain(config.logger), _plain(config.report)
+    sweep = Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout, config.gpus)
+    return Composed(job, sweep, overrides)
+
+
+def _looked_up(arguments: dict[str, Any], key: str) -> dict[str, str]:
+    """The argument as a path in a folder of GPM_DATA, if it is a file's name and the working folder lacks that file."""
+    name = arguments.get(key)
+    if not isinstance(name, str) or "." not in name or "/" in name or as_file(name):
+        return {}
+    return next(({key: str(path)} for folder in data_folders() if (path := as_file(str(folder / name)))), {})
+
+
+def _plain(node: DictConfig) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(node, resolve=True, throw_on_missing=True))

@@ -1,0 +1,1 @@
+"""Running jobs: worker processes, launchers, restarts, and what is printed and logged."""

@@ -1,0 +1,1 @@
+"""The tasks in conf/task/ that need more than one public function of the library."""

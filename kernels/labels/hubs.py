@@ -1,29 +1,30 @@
-"""Counting the votes of vertices too large for one warp, in hash tables in global memory.
+"""Counting the votes of the hubs, which are too large for one warp, in hash tables in global memory.
 
-Each piece of a hub folds its repeated keys in shared memory, adds its votes to the hub's table, and notes the best
-running score that it saw. Scores never fall as weight grows, so the best of these notes is the winner, and no table is
-ever scanned. `elect` reads the notes and empties the table.
+Each piece of a hub merges its repeated keys in shared memory, adds its votes to the hub's table, and stores the best
+running score that it saw as a partial result. Scores never fall as weight grows, so the best partial result is the
+winner, and no table is ever scanned. `decide_hubs` reads the partial results and empties the table.
 
 A full table has room for every neighbour. A compact one is followed by a Count-Min sketch, which takes the keys that
-find PROBES slots owned by others; slots never change hands, so no key is split between the two. The last addition to
-a counter sees its final value, so the notes also hold each sketch row's largest counter. If the least of those could
-reach the best score, the hub has *failed*, and the host has it counted again in a full table.
+find PROBES slots owned by others. A slot never changes its owner, so no key is split between the two. The last addition
+to a counter sees its final value, so the partial results also hold the largest counter of each row of the sketch. If
+the least of those could reach the best score, the hub has failed, and the host has it counted again in a full table.
 """
 
 from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.labels.ballot import best_in_row, better, leader_of, may_reach, past_of, scatter, settle
-from gpm.kernels.labels.sweep import note_changes, now_of, striped
-from gpm.kernels.labels.tally import fold
+from gpm.kernels.labels.scoring import best_in_row, better, last_labels, leader_of, may_reach, scatter, store_label
+from gpm.kernels.labels.shared_table import fold
+from gpm.kernels.labels.sweep import note_changes, round_state, striped
 from gpm.kernels.lanes import INTERPRETED, add, any_of, jit, row_max, swap_if_zero, tile, tl
 
-SKETCH_ROWS = 2  # The second keeps one collision of heavy keys from failing a hub; each costs an atomic a vote.
-NOTES = 3 + SKETCH_ROWS
-_ROWS, _NOTES = tl.constexpr(SKETCH_ROWS), tl.constexpr(NOTES)
+# A second row keeps one collision of heavy keys from failing a hub. Each row costs an atomic for each vote.
+SKETCH_ROWS = 2
+PARTIALS = 3 + SKETCH_ROWS
+_ROWS, _PARTIALS = tl.constexpr(SKETCH_ROWS), tl.constexpr(PARTIALS)
 PROBES = tl.constexpr(2)  # A compact table is usually full, and each probe is a round trip to memory.
-STEP = tl.constexpr(256 if INTERPRETED else 128)  # Notes read, or words emptied, at once
+STEP = tl.constexpr(256 if INTERPRETED else 128)  # This many partial results are read, or words emptied, at once.
 
 
 class Hubs(NamedTuple):
@@ -38,14 +39,16 @@ class Hubs(NamedTuple):
     slots: Tensor | None = None
     words: Tensor | None = None
     """int64, zero between rounds. A slot is key << 32 | count, and with weights a second word holds their sum."""
-    notes: Tensor | None = None
-    """[pieces, NOTES] int64: a key, its score, the most for a key not the hub's own, and each sketch row's largest."""
+    partials: Tensor | None = None
+    """[pieces, PARTIALS] int64: the best key, its score, the most votes for another label, and each sketch row's
+    maximum.
+    """
     counted: Tensor | None = None
-    """For each piece, whether it has notes that `elect` has not read."""
+    """For each piece, whether it has partial results that `decide_hubs` has not read."""
     failed: Tensor | None = None
     """The batch in which a hub must be counted again, or 0."""
     batch: Tensor | None = None
-    """Set only for compact tables: each hub's batch, from 1."""
+    """For compact tables only, the batch in which each hub would be counted again. Batches are numbered from 1."""
     failures: Tensor | None = None
     """How often the hubs of each batch have failed."""
 
@@ -62,7 +65,7 @@ def _insert(hubs, table, slots, key, weight):
     going = any_of(waiting)
     while going:
         at = table + slot * (1 + WIDE)
-        if hubs.batch is not None:  # most slots of a compact table are taken, and a load costs less than a swap
+        if hubs.batch is not None:  # Most slots of a compact table are taken, and a load costs less than a swap.
             found = tl.load(at.to(tl.pointer_type(tl.int32)) + 1, waiting, 0, cache_modifier=".cg")
             vacant = waiting & (found == 0)
             found = tl.where(vacant, (swap_if_zero(at, entry, vacant) >> 32).to(tl.int32), found)
@@ -83,53 +86,53 @@ def _insert(hubs, table, slots, key, weight):
 
 
 @jit
-def _tally(hubs, table, slots, key, weight, vertex, own, rule, state):
-    """Add votes to the table or the sketch, and return the notes."""
-    if hubs.batch is not None:  # the heaviest keys take their slots first
+def _add_votes(hubs, table, slots, key, weight, vertex, own, rule, state):
+    """Add votes to the table or the sketch, and return the partial results."""
+    if hubs.batch is not None:  # The heaviest keys take their slots first.
         _insert(hubs, table, slots, tl.where(weight > (row_max(weight) + 1) // 2, key, 0), weight * 0)
     placed, running = _insert(hubs, table, slots, key, weight)
     running = tl.where(placed > 0, running, 0)
     winner, best = leader_of(rule, state, vertex, placed, running)
-    notes = (winner, best, row_max(tl.where(placed != own, running, 0)))
+    partials = (winner, best, row_max(tl.where(placed != own, running, 0)))
     if hubs.batch is not None:
         sketch, spilt = table + slots * (1 + (weight.dtype == tl.int64)), key != placed
         for row in tl.static_range(_ROWS):
             counter = add(
                 sketch + slots * row + scatter(key, 0x1E3779B9 * (row + 1), slots), weight.to(tl.int64), spilt
             )
-            notes += (row_max(tl.where(spilt, counter + weight, 0)),)
-    return notes
+            partials += (row_max(tl.where(spilt, counter + weight, 0)),)
+    return partials
 
 
 @jit
 def count_piece(row, own, lists, hubs, votes, rule, state, now):
-    """Add one piece's votes to its hub's table, and leave its notes."""
+    """Add one piece's votes to its hub's table, and store its partial results."""
     live = row.size > 0
     table, slots = hubs.words + tl.load(hubs.start + row.hub), tl.load(hubs.slots + row.hub)
     key, weight = fold(row, own, lists, votes, rule, state, now)
-    notes = _tally(hubs, table, slots, key, weight, row.vertex, own, rule, state)
-    for note in tl.static_range(len(notes)):
-        tl.store(hubs.notes + row.piece.to(tl.int64) * _NOTES + note, notes[note], live)
+    partials = _add_votes(hubs, table, slots, key, weight, row.vertex, own, rule, state)
+    for partial in tl.static_range(len(partials)):
+        tl.store(hubs.partials + row.piece.to(tl.int64) * _PARTIALS + partial, partials[partial], live)
     tl.store(hubs.counted + row.piece, 1, live)
 
 
 @jit
-def _best_note(hubs, first, end, column):
+def _best_partial(hubs, first, end, column):
     winner, best = first * 0, first.to(tl.int64) * 0
     while any_of(first < end):
-        notes, there = hubs.notes + (first + column).to(tl.int64) * _NOTES, first + column < end
-        key, score = best_in_row(tl.load(notes, there, 0).to(tl.int32), tl.load(notes + 1, there, 0))
+        partials, there = hubs.partials + (first + column).to(tl.int64) * _PARTIALS, first + column < end
+        key, score = best_in_row(tl.load(partials, there, 0).to(tl.int32), tl.load(partials + 1, there, 0))
         winner, best = better(winner, best, key, score)
         first += STEP
     return winner, best
 
 
 @jit
-def _largest_note(hubs, first, end, column, note):
+def _largest_partial(hubs, first, end, column, partial):
     most = first.to(tl.int64) * 0
     while any_of(first < end):
-        notes = hubs.notes + (first + column).to(tl.int64) * _NOTES
-        most = tl.maximum(most, row_max(tl.load(notes + note, first + column < end, 0)))
+        partials = hubs.partials + (first + column).to(tl.int64) * _PARTIALS
+        most = tl.maximum(most, row_max(tl.load(partials + partial, first + column < end, 0)))
         first += STEP
     return most
 
@@ -149,25 +152,28 @@ def _empty(hubs, hub, live, number, pieces, slot_words, column):
 @jit
 def _decide(hub, live, first, end, column, hubs, votes, rule, state, now):
     vertex = tl.load(hubs.vertex + hub, live, 0)
-    winner, best = _best_note(hubs, first, end, column)
-    rival = _largest_note(hubs, first, end, column, 2)
+    winner, best = _best_partial(hubs, first, end, column)
+    runner_up = _largest_partial(hubs, first, end, column, 2)
     if hubs.batch is not None:
-        bound = _largest_note(hubs, first, end, column, 3)
-        for note in tl.static_range(4, _NOTES):
-            bound = tl.minimum(bound, _largest_note(hubs, first, end, column, note))
+        bound = _largest_partial(hubs, first, end, column, 3)
+        for partial in tl.static_range(4, _PARTIALS):
+            bound = tl.minimum(bound, _largest_partial(hubs, first, end, column, partial))
         again = tl.load(hubs.batch + hub, live & may_reach(rule, state, bound, winner, best), 0)
         tl.store(hubs.failed + hub, again, live)
         add(hubs.failures + again, 1, again > 0)
-        rival, live = tl.maximum(rival, bound), live & (again == 0)
-    # A winner that is not the hub's own key is its own rival, and so has no lead.
+        runner_up, live = tl.maximum(runner_up, bound), live & (again == 0)
+    # `runner_up` is the most votes for any label but the hub's own, so another winner has a lead of zero.
     degree = tl.load(hubs.degree + hub, live, 0)
-    return settle(vertex, past_of(now, vertex), winner, best - rival, degree, votes, rule, state, now)
+    return store_label(vertex, last_labels(now, vertex), winner, best - runner_up, degree, votes, rule, state, now)
 
 
-@jit(do_not_specialize=["round", "batch", "n", "crowd", "count", "slot_words"])
-def elect(round, batch, n, crowd, count, slot_words, hubs, votes, rule, state, GROUPS: tl.constexpr):
-    """Settle or fail the hubs that were counted. They have `count` pieces. `slot_words` includes the sketch's."""
-    now = now_of(votes, round, batch, n, crowd)
+@jit(do_not_specialize=["round", "batch", "n", "skip_limit", "count", "slot_words"])
+def decide_hubs(round, batch, n, skip_limit, count, slot_words, hubs, votes, rule, state, GROUPS: tl.constexpr):
+    """Store the label of each hub that was counted, or mark it as failed.
+
+    The hubs have `count` pieces in all. `slot_words` includes the words of the sketch.
+    """
+    now = round_state(votes, round, batch, n, skip_limit)
     group, column = tile(GROUPS, STEP, 32)
     column = striped(column, 32)
     first, edges = tl.program_id(0) * GROUPS, tl.program_id(0) * 0

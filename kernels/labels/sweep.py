@@ -1,10 +1,13 @@
 """One pass over the chunks of a graph, or of the part of it that is on the device.
 
-Chunks are sorted into classes. A vertex of one chunk is *packed*: it gets a row of the narrowest of WIDTHS that holds
-it, so a warp takes from 1 to 32 vertices at once. A *long* one gets a warp, which reads its chunks in turn. The
-largest are *hubs*, whose chunks (*pieces*) get a warp each. Tiles are numbered through all the classes and dealt to
-the programs in turn, so a pass is one launch however skewed the degrees are. A `Pass` says which rows it wants and
-what to do with their neighbours. If it wants few, `select` first gathers them, so that their tiles are full.
+Chunks are sorted into classes by the degree of their vertex. A list of one chunk is packed: it gets a row of the
+narrowest of WIDTHS that holds it, so a warp takes from 1 to 32 vertices at once. A long list gets a warp, which reads
+its chunks in turn. The longest lists are those of the hubs, and each of their chunks, called a piece, gets a warp of
+its own. The tiles of all classes are dealt to the programs in turn, so a pass is one launch however skewed the degrees
+are.
+
+A `Pass` says which vertices it wants and what to do with their neighbours. If it wants few, `select` first gathers
+them, so that their tiles are full.
 """
 
 from typing import Any, NamedTuple
@@ -15,11 +18,13 @@ from gpm.kernels.front.shared import new_room
 from gpm.kernels.labels.chunks import CHUNK, read
 from gpm.kernels.lanes import INTERPRETED, any_of, constant, jit, row_scan, tile, tl, total
 
-WIDTHS = (CHUNK, 32, 8) if INTERPRETED else (CHUNK, 128, 64, 32, 16, 8)  # The interpreter pays by the class.
-HUBS, LONG, PACKED = map(tl.constexpr, range(3))  # The classes; the last is the first of one for each width.
+# The interpreter gets fewer widths, since each class costs it time.
+WIDTHS = (CHUNK, 32, 8) if INTERPRETED else (CHUNK, 128, 64, 32, 16, 8)
+# These are the classes. There is one packed class for each width, numbered from PACKED on.
+HUBS, LONG, PACKED = map(tl.constexpr, range(3))
 CLASSES = PACKED.value + len(WIDTHS)
-SLOTS = tl.constexpr(2)  # Of shared memory, for each column of a tile.
-BLOCK = 32  # Rounds between two looks by the host at whether anything still changes.
+SLOTS = tl.constexpr(2)  # The table in shared memory has this many slots for each column of a tile.
+BLOCK = 32  # The host checks whether anything still changes after this many rounds.
 _CLASSES, _CHUNK, _BLOCK = tl.constexpr(CLASSES), tl.constexpr(CHUNK), tl.constexpr(BLOCK)
 
 
@@ -29,7 +34,7 @@ class Pass(NamedTuple):
     visit: Any
     """(row, lists, hubs, votes, rule, state, now, HUB) -> the edges at vertices whose label it changed."""
     whole: Any = None
-    """The same for a long list, given its first chunk. Without it, each chunk gets a `visit`."""
+    """A function like `visit` for a whole long list, given its first chunk. Without it, each chunk gets a `visit`."""
 
 
 class Tasks(NamedTuple):
@@ -38,18 +43,18 @@ class Tasks(NamedTuple):
     spans: Tensor
     """[3, CLASSES]: where each class starts, and how many items it has in even and in odd rounds."""
     degrees: Tensor
-    """By vertex."""
+    """The degree of each vertex."""
 
 
 class Votes(NamedTuple):
     labels: Tensor
     """[2, n] int32. Round r reads row r % 2 and overwrites the other, which holds the labels of the round before."""
     changes: Tensor
-    """At r % BLOCK, the edges at vertices whose label is not what it was two rounds before round r."""
+    """Entry r % BLOCK sums the degrees of the vertices that round r - 1 changed, compared with two rounds before."""
     changed: Tensor
-    """For each such vertex, r as a byte. A stale byte that matches only costs a visit."""
-    slack: Tensor
-    """[2, n] int32. In row r % 2, how many more such neighbours it takes to put the vertex's next label in doubt."""
+    """For each vertex that round r - 1 changed, the low byte of r. A stale byte that matches only costs a visit."""
+    margin: Tensor
+    """[2, n] int32. Row r % 2 says how many more neighbours must change before a vertex has to be counted again."""
     announced: Tensor | None = None
     fixed: Tensor | None = None
     weights: Tensor | None = None
@@ -58,27 +63,27 @@ class Votes(NamedTuple):
     """One int32: the label that stands for having none, and gets no votes."""
 
 
-class Now(NamedTuple):
+class RoundState(NamedTuple):
     round: Any
     batch: Any
     """Zero, or the batch of hubs that are being counted again."""
     old: Any
     new: Any
-    slack: Any
+    margin: Any
     before: Any
-    """What the last round changed."""
+    """The entry of `Votes.changes` that the last round left."""
     everyone: Any
-    """Whether that was too much for the slack to be worth keeping."""
+    """Whether the last round changed so much that this one counts every vertex."""
 
 
-class Row(NamedTuple):
+class LoadedChunk(NamedTuple):
     vertex: Any
     chunk: Any
     hub: Any
     piece: Any
     """For a hub's chunk, its place among those of all hubs."""
     degree: Any
-    """The vertex's, or 0 if the chunk is not its first."""
+    """The vertex's degree, or 0 if the chunk is not its first."""
     size: Any
     neighbour: Any
     column: Any
@@ -88,11 +93,11 @@ class Row(NamedTuple):
 
 
 @jit
-def now_of(votes, round, batch, n, crowd):
+def round_state(votes, round, batch, n, skip_limit):
     before = tl.load(votes.changes + round % _BLOCK)
     odd = (round & 1).to(tl.int64)
     old, new = votes.labels + odd * n, votes.labels + (1 - odd) * n
-    return Now(round, batch, old, new, votes.slack + odd * n, before, before > crowd)
+    return RoundState(round, batch, old, new, votes.margin + odd * n, before, before > skip_limit)
 
 
 @jit
@@ -111,7 +116,7 @@ def in_batch(hubs, now, hub, live):
 
 @jit
 def striped(column, SUBWARP: tl.constexpr):
-    """The columns renumbered, so that one instruction of a lane group reaches consecutive ones, not every fourth."""
+    """Renumber the columns so that the lanes of a group load consecutive words, and not every fourth."""
     return column & (-4 * SUBWARP) | (column & 3) * SUBWARP | (column >> 2) & (SUBWARP - 1)
 
 
@@ -120,12 +125,14 @@ def later_chunk(row, lists, step):
     """The chunk that is `step` after the first of a long list."""
     chunk, live = row.chunk + step, step * _CHUNK < row.degree
     neighbour, size = read(lists, row.origin, chunk, row.vertex, live, row.column, 32)
-    return Row(row.vertex, chunk, row.hub, row.piece, size * 0, size, neighbour, row.column, row.origin, row.room)
+    return LoadedChunk(
+        row.vertex, chunk, row.hub, row.piece, size * 0, size, neighbour, row.column, row.origin, row.room
+    )
 
 
 @constant
 def room_words(columns: int, weighted: bool) -> int:
-    """A slot is a key and two counters, of 16 bits each or with weights of 64."""
+    """The words of shared memory that a tile needs. A slot is a key and two counters, of 16 bits or with weights 64."""
     return SLOTS.value * columns * (5 if weighted else 2)
 
 
@@ -164,7 +171,9 @@ def _visit(row, lists, hubs, job, votes, rule, state, now, KIND: tl.constexpr):
 def _one_class(
     turn, tasks, origin, room, lists, hubs, job, votes, rule, state, now, TILE: tl.constexpr, KIND: tl.constexpr
 ):
-    """Take a class's tile `turn`, and one for each round of the programs. Returns the next turn, and what changed."""
+    """Visit this program's tiles of one class, from tile `turn` on. Returns its first in the next class, and the
+    changes.
+    """
     WIDTH: tl.constexpr = width_of(KIND)
     GROUPS: tl.constexpr = TILE // WIDTH
     group, column = tile(GROUPS, WIDTH, WIDTH // 8)
@@ -177,7 +186,8 @@ def _one_class(
     while turn < tiles:
         task, live = coming, turn * GROUPS + group < count
         turn += tl.num_programs(0)
-        coming = tl.load(items + turn * GROUPS + group, turn * GROUPS + group < count, 0)  # arrives during the work
+        # The next task is loaded now, so that it arrives during the work on this one.
+        coming = tl.load(items + turn * GROUPS + group, turn * GROUPS + group < count, 0)
         vertex, hub, live = _open(task, live, hubs, job, votes, now, KIND == HUBS)
         if any_of(live):
             chunk, piece = (task >> 32).to(tl.int32), task.to(tl.int32)
@@ -185,15 +195,15 @@ def _one_class(
             if KIND == HUBS:
                 live &= tl.load(hubs.first + hub, live, 0) == piece
             degree = size if KIND >= PACKED else tl.load(tasks.degrees + vertex, live, 0)
-            row = Row(vertex, chunk, hub, piece, degree, size, neighbour, column, origin, room)
+            row = LoadedChunk(vertex, chunk, hub, piece, degree, size, neighbour, column, origin, room)
             edges += _visit(row, lists, hubs, job, votes, rule, state, now, KIND)
     return turn - tiles, edges
 
 
-@jit(do_not_specialize=["round", "batch", "n", "crowd", "most", "origin"])
-def sweep(round, batch, n, crowd, most, origin, tasks, lists, hubs, job, votes, rule, state, TILE: tl.constexpr):
-    """Run `job` if the last round changed something, and at most `most`."""
-    now = now_of(votes, round, batch, n, crowd)
+@jit(do_not_specialize=["round", "batch", "n", "skip_limit", "most", "origin"])
+def sweep(round, batch, n, skip_limit, most, origin, tasks, lists, hubs, job, votes, rule, state, TILE: tl.constexpr):
+    """Run the pass `job`, if the last round made at least one change and at most `most`."""
+    now = round_state(votes, round, batch, n, skip_limit)
     if (now.before > 0) & (now.before <= most):
         room = new_room(room_words(TILE, votes.weights is not None or rule.weigh is not None))
         turn, edges = _one_class(
@@ -208,14 +218,15 @@ def sweep(round, batch, n, crowd, most, origin, tasks, lists, hubs, job, votes, 
         note_changes(votes, now, edges)
 
 
-@jit(do_not_specialize=["round", "batch", "n", "crowd", "most"])
-def select(round, batch, n, crowd, most, tasks, chosen, hubs, job, votes, TILE: tl.constexpr):
-    """Copy the tasks that `job` wants to `chosen`, under the same condition. A program looks at TILE of them."""
-    now = now_of(votes, round, batch, n, crowd)
+@jit(do_not_specialize=["round", "batch", "n", "skip_limit", "most"])
+def select(round, batch, n, skip_limit, most, tasks, chosen, hubs, job, votes, TILE: tl.constexpr):
+    """Copy the tasks that `job` wants to `chosen`, if `sweep` will run. Each program looks at TILE tasks."""
+    now = round_state(votes, round, batch, n, skip_limit)
     _, column = tile(1, TILE, 32)
     first = tl.load(tasks.spans) + tl.program_id(0) * TILE
     for kind in tl.static_range(_CLASSES):
-        tl.store(chosen.spans + (2 - (round & 1)) * _CLASSES + kind, 0, tl.program_id(0) == 0)  # for the next round
+        # Clear the count that the next round will use.
+        tl.store(chosen.spans + (2 - (round & 1)) * _CLASSES + kind, 0, tl.program_id(0) == 0)
         start = tl.load(tasks.spans + kind)
         end = start + tl.load(tasks.spans + _CLASSES + kind)
         if (now.before > 0) & (now.before <= most) & (first < end) & (first + TILE > start):

@@ -33,7 +33,7 @@ COUNTERS = ("rounds", "pushes", "additions", "claims")
 ROUNDS, PUSHES, ADDITIONS, CLAIMS = map(tl.constexpr, range(4))
 
 
-class Shape(NamedTuple):
+class LaneShape(NamedTuple):
     """How the slots of lists are dealt to lanes."""
 
     groups: int
@@ -48,14 +48,16 @@ class Shape(NamedTuple):
 
 # A warp takes its lists in turn, which the interpreter cannot afford. On a GPU, cutting shorter lists into pieces
 # is slower, since they all queue at one counter.
-SHAPE = Shape(32, 16, 16, 64, 16) if INTERPRETED else Shape(32, 8, 16, 128, 512)
-MOST_PIECES = tl.constexpr(2 if INTERPRETED else 1024)  # Of one list. One lane cuts them, so past that they grow.
-PROGRAMS = 32, 8  # On each processor, for cells and for pieces. The first is as many as fit.
+SHAPE = LaneShape(32, 16, 16, 64, 16) if INTERPRETED else LaneShape(32, 8, 16, 128, 512)
+# A list is cut into at most this many pieces, since one lane cuts them. A longer list gets longer pieces.
+MOST_PIECES = tl.constexpr(2 if INTERPRETED else 1024)
+# The programs for each multiprocessor, in the kernel for cells and in that for pieces. The first is as many as fit.
+PROGRAMS = 32, 8
 
 
 class Pieces(NamedTuple):
     share: Tensor
-    """By cell, what it gives each neighbour in this round, if another kernel is to spread that."""
+    """For each cell, what it gives each neighbour in this round, if another kernel is to spread that."""
     cell: Tensor
     begin: Tensor
     end: Tensor
@@ -97,7 +99,7 @@ def _count(work, counter, flag):
 @jit
 def _round(state, cells, number, sparse):
     queueing = tl.load(state.marks + number * MARKS + SIZE) <= sparse
-    return Round(queueing, frontier_of(state, cells, number + 1), tl.load(state.rule + 1))
+    return Round(queueing, frontier_of(state, cells, number + 1), tl.load(state.parameters + 1))
 
 
 @jit
@@ -109,7 +111,7 @@ def _weight(state, vertex, live):
 def _take(state, round, cell, vertex, live, work, FORWARD: tl.constexpr):
     """Move each residual that is past its limit into the estimate. Returns each neighbour's share, or zero."""
     amount = tl.load(state.residual + cell, live, 0, volatile=True)
-    weight, alpha = _weight(state, vertex, live), tl.load(state.rule)
+    weight, alpha = _weight(state, vertex, live), tl.load(state.parameters)
     limit = round.eps if FORWARD else round.eps * weight
     live &= tl.abs(amount) > limit
     if round.queueing:
@@ -167,12 +169,15 @@ def _cut(pieces, counter, cell, begin, end, live, column, PIECE: tl.constexpr):
 
 @jit
 def _pool(state, round, vertex, base, share, first, work, FORWARD: tl.constexpr, CROSSING: tl.constexpr):
-    """Give the hub all its shares for one root at once, since atomics on a cell take turns. Returns the other items."""
-    hub, its_base = tl.load(state.hub), largest(base)
-    pooled = (vertex == hub) & (base == its_base)
+    """Sum the shares for the hot vertex and add them at once, since atomics on one cell take turns.
+
+    Returns the other items.
+    """
+    hot_vertex, its_base = tl.load(state.hot_vertex), largest(base)
+    pooled = (vertex == hot_vertex) & (base == its_base)
     if any_of(pooled):
         together = total(tl.where(pooled, share, 0))
-        _spread(state, round, tl.where(first, hub, EMPTY), its_base, together, work, FORWARD, CROSSING)
+        _spread(state, round, tl.where(first, hot_vertex, EMPTY), its_base, together, work, FORWARD, CROSSING)
     return tl.where(pooled, EMPTY, vertex)
 
 
@@ -183,7 +188,7 @@ def _spread_short(
     left = largest(end - at)
     while left > 0:
         vertex = _listed(tables, at + column, end, work)
-        if state.hub is not None:
+        if state.hot_vertex is not None:
             vertex = _pool(state, round, vertex, base, share, group + column == 0, work, FORWARD, CROSSING)
         _spread(state, round, vertex, base, share, work, FORWARD, CROSSING)
         at += column.shape[1]
@@ -279,16 +284,19 @@ def _push_pieces(
 
 
 def push(tables: Tables, state: State, pieces: Pieces, options: Options, work: Tensor | None) -> None:
-    """Launch a round for each row of marks but the last, an even number, and leave the next one's marks first."""
+    """Launch a round for each row of `state.marks` but the last, which is an even number of rounds.
+
+    The last row, which describes the frontier that is left, then becomes the first.
+    """
     cells, most = state.residual.numel(), len(pieces.cell)
     groups, rows = groups_per_program(SHAPE.groups, SHAPE.step, cells), groups_per_program(1, SHAPE.piece, most)
     for_cells, for_pieces = (1 if INTERPRETED else count * processors(state.marks.device) for count in PROGRAMS)
-    rule = options.forward, options.crossing
+    switches = options.forward, options.crossing
     for number in range(len(state.marks) - 1):
         shared = tables, state, pieces, len(state.degree), cells, number, options.sparse, work
         for stages in [(True, True)] if options.eager else [(True, False), (False, True)]:
             grid = (min(for_cells, ceil_div(cells, groups)),)
-            _push_cells[grid](*shared, groups, *SHAPE[1:], *rule, *stages, num_warps=1)
-        _push_pieces[(min(for_pieces, most),)](*shared, rows, SHAPE.piece, *rule, num_warps=1)
+            _push_cells[grid](*shared, groups, *SHAPE[1:], *switches, *stages, num_warps=1)
+        _push_pieces[(min(for_pieces, most),)](*shared, rows, SHAPE.piece, *switches, num_warps=1)
     state.marks[0].copy_(state.marks[-1])
     state.marks[1:].zero_()

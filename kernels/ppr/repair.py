@@ -50,7 +50,7 @@ def _repair(
         tail = owner if FORWARD else item
         degree = add(state.degree + tail, SIGN, changed)
         growth = tl.maximum(degree + SIGN, 1) - tl.maximum(degree, 1)
-        alpha, frontier = tl.load(state.rule), frontier_of(state, cells, 0)
+        alpha, frontier = tl.load(state.parameters), frontier_of(state, cells, 0)
         base = 0 * cells
         while base < cells:
             sent = SIGN * (1 - alpha) * tl.load(state.estimate + base + owner, changed, 0) / alpha

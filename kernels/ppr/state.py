@@ -16,17 +16,18 @@ from torch import Tensor
 
 from gpm.kernels.lanes import add, jit, tl
 
-# A row of marks tells a round its frontier's size, whether it must scan for it, and how many pieces the last one cut.
+# Each round has a row of marks: its frontier's size, whether to scan for it, and how many pieces the last round cut.
 SIZE, SCAN, PIECES = map(tl.constexpr, range(3))
 MARKS = tl.constexpr(32)  # A row fills a cache line, so that reading one does not wait for the atomics on the next.
 
 
 class State(NamedTuple):
-    rule: Tensor
-    """alpha and eps. As arguments, Triton would round them to float32."""
+    parameters: Tensor
+    """The two numbers alpha and eps. They are a tensor, since Triton would round arguments to float32."""
     roots: Tensor
-    hub: Tensor | None
-    """A vertex that so many lists held, when they were built, that its atomics would hold up a round."""
+    hot_vertex: Tensor | None
+    """A vertex that was in so many lists, when they were built, that the atomics on its residual would hold up a round.
+    """
     degree: Tensor
     estimate: Tensor
     residual: Tensor

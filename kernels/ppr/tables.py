@@ -18,8 +18,8 @@ BLOCK = tl.constexpr(4)  # Tables are measured in blocks of this many slots: one
 # removed, and the loops among each of those.
 TALLY_SIZE = 6
 CROWDED, FULL, ADDED, REMOVED, LOOPS_ADDED, LOOPS_REMOVED = map(tl.constexpr, range(TALLY_SIZE))
-MOVERS = 1 if INTERPRETED else 2048  # Programs that move tables; more would only add to the cost of the launch.
-MOVE_STEP = 32 if INTERPRETED else 128  # Slots of a table that move at a time.
+MOVERS = 1 if INTERPRETED else 2048  # This many programs move tables. More would only add to the cost of the launch.
+MOVE_STEP = 32 if INTERPRETED else 128  # This many slots of a table move at a time.
 
 Side = Literal[0, 1] | None
 """Which end of a pair owns its arc. With None, the pair stands for both arcs."""
@@ -29,15 +29,15 @@ class Tables(NamedTuple):
     slots: Tensor
     start: Tensor
     blocks: Tensor
-    """By vertex, the first block of its table and how many it has."""
+    """For each vertex, the first block of its table and how many blocks it has."""
     used: Tensor
-    """By vertex, the slots that are not empty or are promised to an insertion."""
+    """For each vertex, how many slots are not empty or are reserved for an insertion."""
     top: Tensor
     """The blocks of the pool that have been given out."""
 
 
 def new_tables(used: Tensor, blocks: Tensor, pool: int) -> Tables:
-    """Empty tables of these sizes in a pool of this many blocks, with `used` slots promised."""
+    """Empty tables of these sizes in a pool of this many blocks, with `used` slots reserved."""
     ends = blocks.cumsum(0)
     slots = blocks.new_full((BLOCK.value * pool,), EMPTY.value)
     return Tables(slots, (ends - blocks).int(), blocks, used, ends[-1:].clone())
@@ -72,7 +72,7 @@ def my_arc(pairs, first, arcs, WIDTH: tl.constexpr, SIDE: tl.constexpr):
 def swap(slots, start, blocks, item, old, new, live):
     """Probe a table for `item`, and put `new` in the first slot that holds `old`. Returns whether there was one."""
     size = tl.maximum(BLOCK * blocks, 1)
-    mixed = (item * -1640531535).to(tl.uint32, bitcast=True)  # Fibonacci hashing
+    mixed = (item * -1640531535).to(tl.uint32, bitcast=True)  # This is Fibonacci hashing.
     at = ((mixed.to(tl.int64) * size) >> 32).to(tl.int32)
     live &= blocks > 0
     swapped = live & ~live
@@ -86,7 +86,7 @@ def swap(slots, start, blocks, item, old, new, live):
 
 
 @jit(do_not_specialize=["first", "arcs"])
-def _promise(tables, pairs, first, arcs, crowded, tally, WIDTH: tl.constexpr, SIDE: tl.constexpr):
+def _reserve(tables, pairs, first, arcs, crowded, tally, WIDTH: tl.constexpr, SIDE: tl.constexpr):
     owner, _ = my_arc(pairs, first, arcs, WIDTH, SIDE)
     live = owner >= 0
     most = (BLOCK - 1) * tl.load(tables.blocks + owner, live, 0)
@@ -130,9 +130,9 @@ def _move(tables, pool, crowded, tally, GROUPS: tl.constexpr, STEP: tl.constexpr
 
 
 def make_room(tables: Tables, pairs: Tensor, first: int, side: Side, tally: Tensor) -> None:
-    """Promise a slot to each arc of `pairs[first:]`. If that sets FULL, the tables can only be read from then on."""
+    """Reserve a slot for each arc of `pairs[first:]`. If that sets FULL, the tables can only be read from then on."""
     arcs, programs, width = arc_grid(len(pairs) - first, side)
     crowded, groups = pairs.new_empty(arcs), groups_per_program(1, MOVE_STEP, arcs)
-    _promise[(programs,)](tables, pairs, first, arcs, crowded, tally, width, side, num_warps=1)
+    _reserve[(programs,)](tables, pairs, first, arcs, crowded, tally, width, side, num_warps=1)
     pool = len(tables.slots) // BLOCK.value
     _move[(min(MOVERS, arcs),)](tables, pool, crowded, tally, groups, MOVE_STEP, num_warps=1)

@@ -25,17 +25,17 @@ from gpm.kernels.lanes import (
 )
 
 
-class Rule(NamedTuple):
-    """Dominance. The tensors have an entry for each of 64 columns, and then one for the slack."""
+class ColumnWeights(NamedTuple):
+    """The weights of the columns. Each tensor has an entry for each of 64 columns, and then one for the slack."""
 
     exact: Tensor
-    """int64 weights."""
+    """The true weights, as int64."""
     coarse: Tensor
     """Small int32 weights, under which every true dominator still is one."""
 
 
-class Rivals(NamedTuple):
-    """The rows that may dominate."""
+class PrunerIndex(NamedTuple):
+    """The rows that may dominate, with their bit slices."""
 
     rows: Tensor
     copies: Tensor
@@ -44,10 +44,11 @@ class Rivals(NamedTuple):
     corners: Tensor
     """The slices of the tiles' best corners."""
     least: Tensor | None
-    """The corners' own values, for all tiles but the last, if buckets are too coarse to tell many tiles apart."""
+    """The values of the corners of all tiles but the last. They are set if buckets are too coarse to tell tiles apart.
+    """
 
 
-class Shape(NamedTuple):
+class TileShape(NamedTuple):
     subwarp: int
     words: int
     """A tile has 32 times as many rows."""
@@ -85,16 +86,16 @@ def _dominates(theirs, ours, exact, columns, word, live, QUADS: tl.constexpr):
     better = tl.where(live, word * 0, 0)
     for first in tl.static_range(0, 4 * QUADS, word.shape[1]):
         column = first + word
-        rival = tl.load(theirs + column, live & (column < columns), 0)
+        pruner = tl.load(theirs + column, live & (column < columns), 0)
         own = tl.load(ours + column, live & (column < columns), 0)
-        worse += tl.where(rival > own, tl.load(exact + column, column < columns, 0), 0)
-        better += (rival < own).to(tl.int32)
+        worse += tl.where(pruner > own, tl.load(exact + column, column < columns, 0), 0)
+        better += (pruner < own).to(tl.int32)
     return (row_sum(better) > 0) & (row_sum(worse) <= tl.load(exact + 64))
 
 
-@jit(do_not_specialize=["count", "num_rivals", "columns", "cap"])
+@jit(do_not_specialize=["count", "num_pruners", "columns", "cap"])
 def _indexed(
-    values, quads, rivals, rule, found, count, num_rivals, columns, cap, work,
+    values, quads, pruners, weights, found, count, num_pruners, columns, cap, work,
     GROUPS: tl.constexpr, SUBWARP: tl.constexpr, WORDS: tl.constexpr, QUADS: tl.constexpr, PLANES: tl.constexpr,
 ):  # fmt: skip
     group, word = tile(GROUPS, WORDS, SUBWARP)
@@ -103,32 +104,34 @@ def _indexed(
     for quad in tl.static_range(QUADS):
         buckets += (tl.load(quads + row * QUADS + quad, row < count, 0),)  # type: ignore[assignment]
     tile_words: tl.constexpr = 4 * QUADS * 32 * WORDS
-    num_tiles = (num_rivals + 32 * WORDS - 1) // (32 * WORDS)
+    num_tiles = (num_pruners + 32 * WORDS - 1) // (32 * WORDS)
     dominators = tl.load(found + row, row < count, cap)
     first = 0
     while (first < num_tiles) & any_of(dominators < cap):
-        corners = rivals.corners + first // (32 * WORDS) * tile_words
-        tiles = _passing(corners, buckets, rule.coarse, word, dominators < cap, PLANES)
+        corners = pruners.corners + first // (32 * WORDS) * tile_words
+        tiles = _passing(corners, buckets, weights.coarse, word, dominators < cap, PLANES)
         while any_of(tiles != 0):
             number = lowest(tiles, word)
             tiles ^= only(number, word)
             visiting = (number >= 0) & (first + number < num_tiles)
-            if rivals.least is not None:
-                corner, known = rivals.least + (first + number) * columns, visiting & (first + number < num_tiles - 1)
-                visiting &= ~known | _dominates(corner, values + row * columns, rule.exact, columns, word, known, QUADS)
-            slices = rivals.slices + (first + number).to(tl.int64) * tile_words
-            suspects = _passing(slices, buckets, rule.coarse, word, visiting, PLANES)
+            if pruners.least is not None:
+                corner, known = pruners.least + (first + number) * columns, visiting & (first + number < num_tiles - 1)
+                visiting &= ~known | _dominates(
+                    corner, values + row * columns, weights.exact, columns, word, known, QUADS
+                )
+            slices = pruners.slices + (first + number).to(tl.int64) * tile_words
+            suspects = _passing(slices, buckets, weights.coarse, word, visiting, PLANES)
             if work is not None:
                 visits = total(visiting.to(tl.int64))
                 note_work(work, visits, 0, visits, GROUPS)
             while any_of(suspects != 0):
                 member = lowest(suspects, word)
-                rival = (first + number).to(tl.int64) * (32 * WORDS) + member
-                live = (member >= 0) & (rival < num_rivals)
+                pruner = (first + number).to(tl.int64) * (32 * WORDS) + member
+                live = (member >= 0) & (pruner < num_pruners)
                 beaten = _dominates(
-                    rivals.rows + rival * columns, values + row * columns, rule.exact, columns, word, live, QUADS
+                    pruners.rows + pruner * columns, values + row * columns, weights.exact, columns, word, live, QUADS
                 )
-                dominators += tl.load(rivals.copies + rival, beaten, 0)
+                dominators += tl.load(pruners.copies + pruner, beaten, 0)
                 suspects = tl.where(dominators < cap, suspects ^ only(member, word), 0)
                 if work is not None:
                     compared = total(live.to(tl.int64))
@@ -138,30 +141,30 @@ def _indexed(
     tl.store(found + row, dominators, row < count)
 
 
-@jit(do_not_specialize=["count", "num_rivals", "columns", "cap"])
+@jit(do_not_specialize=["count", "num_pruners", "columns", "cap"])
 def _all_pairs(
-    values, rivals, exact, found, count, num_rivals, columns, cap, work,
+    values, pruners, exact, found, count, num_pruners, columns, cap, work,
     GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr,
 ):  # fmt: skip
     group, lane = tile(GROUPS, STEP, SUBWARP)
     row = (tl.program_id(0) * GROUPS + group).to(tl.int64)
     dominators = tl.load(found + row, row < count, cap)
     first = 0
-    while (first < num_rivals) & any_of(dominators < cap):
-        rival = (first + lane).to(tl.int64)
-        worse = (row + rival) * 0
+    while (first < num_pruners) & any_of(dominators < cap):
+        pruner = (first + lane).to(tl.int64)
+        worse = (row + pruner) * 0
         better = worse != 0
         column = 0
         while column < columns:
-            theirs = tl.load(rivals + rival * columns + column, rival < num_rivals, 0)
+            theirs = tl.load(pruners + pruner * columns + column, pruner < num_pruners, 0)
             own = tl.load(values + row * columns + column, row < count, 0)
             worse += tl.where(theirs > own, tl.load(exact + column), 0)
             better |= theirs < own
             column += 1
         if work is not None:
-            compared = total(((dominators < cap) & (rival < num_rivals)).to(tl.int64))
+            compared = total(((dominators < cap) & (pruner < num_pruners)).to(tl.int64))
             note_work(work, 0, compared, compared, GROUPS * STEP)
-        dominators += row_sum((better & (worse <= tl.load(exact + 64)) & (rival < num_rivals)).to(tl.int32))
+        dominators += row_sum((better & (worse <= tl.load(exact + 64)) & (pruner < num_pruners)).to(tl.int32))
         first += STEP
     tl.store(found + row, dominators, row < count)
 
@@ -169,12 +172,12 @@ def _all_pairs(
 def count_indexed(
     values: Tensor,
     buckets: Tensor,
-    rivals: Rivals,
-    rule: Rule,
+    pruners: PrunerIndex,
+    weights: ColumnWeights,
     planes: int,
     found: Tensor,
     cap: int,
-    shape: Shape,
+    shape: TileShape,
     counting: bool,
 ) -> Tensor | None:
     """Add each row's dominators to `found`, until that reaches the cap. The coarse slack has `planes` bits."""
@@ -182,20 +185,22 @@ def count_indexed(
     programs = ceil_div(len(values), groups)
     work = found.new_zeros((programs, 4), dtype=torch.int64) if counting else None
     _indexed[(programs,)](
-        values, buckets, rivals, rule, found, len(values), len(rivals.rows), values.shape[1], cap,
+        values, buckets, pruners, weights, found, len(values), len(pruners.rows), values.shape[1], cap,
         work, groups, shape.subwarp, shape.words, buckets.shape[1], planes, num_warps=1,
     )  # fmt: skip
     return work
 
 
 def count_all_pairs(
-    values: Tensor, rivals: Tensor, rule: Rule, found: Tensor, cap: int, subwarp: int, counting: bool
+    values: Tensor, pruners: Tensor, weights: ColumnWeights, found: Tensor, cap: int, subwarp: int, counting: bool
 ) -> Tensor | None:
     """As `count_indexed`, by comparing every pair."""
     step = 4 * subwarp
     groups = groups_per_program(4 * 32 // subwarp, step, len(values))
     programs = ceil_div(len(values), groups)
     work = found.new_zeros((programs, 4), dtype=torch.int64) if counting else None
-    sizes = len(values), len(rivals), values.shape[1]
-    _all_pairs[(programs,)](values, rivals, rule.exact, found, *sizes, cap, work, groups, subwarp, step, num_warps=1)
+    sizes = len(values), len(pruners), values.shape[1]
+    _all_pairs[(programs,)](
+        values, pruners, weights.exact, found, *sizes, cap, work, groups, subwarp, step, num_warps=1
+    )
     return work

@@ -71,9 +71,9 @@ def arcs():
 
 
 @pytest.fixture(autouse=True)
-def _always_wake(monkeypatch):
+def _always_skip(monkeypatch):
     """Small graphs change too much a round for skipping to be tried."""
-    monkeypatch.setattr(engine, "CROWD", 1)
+    monkeypatch.setattr(engine, "SKIP_SHARE", 1)
 
 
 @pytest.mark.parametrize("compressed", [False, True])

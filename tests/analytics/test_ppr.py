@@ -123,8 +123,8 @@ def test_a_giant_hub(forward, scan):
 
 def test_lanes_warps_and_pieces_all_spread_as_rounds_scan_and_queue(monkeypatch):
     if not GPU:
-        monkeypatch.setattr(push, "SHAPE", push.Shape(32, 8, 32, 32, 64))
-    monkeypatch.setattr(solver, "HUB_LISTS", 0)
+        monkeypatch.setattr(push, "SHAPE", push.LaneShape(32, 8, 32, 32, 64))
+    monkeypatch.setattr(solver, "HOT_LISTS", 0)
     monkeypatch.setattr(api, "sparse_limit", lambda cells, scan: cells // 8)
     follow_a_stream(False, False, None, vertices=1000 if GPU else 90, batches=1, roots=[40])
 
@@ -316,10 +316,10 @@ def test_new_vertices_are_whole_wherever_an_interrupt_lands(monkeypatch):
         add(vertices, new[:1])
         raise KeyboardInterrupt
 
-    add, mirror = api.Vertices.add, Mirror([(0, 1), (1, 2)], [0], directed=True, forward=True)
+    add, mirror = api.VertexIds.add, Mirror([(0, 1), (1, 2)], [0], directed=True, forward=True)
     mirror.check()
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(api.Vertices, "add", add_some)
+        patch.setattr(api.VertexIds, "add", add_some)
         mirror.ppr.update([(0, 9), (0, 8)])
     mirror.ids.add(9)
     mirror.update([(0, 9), (0, 8), (0, 77)])

@@ -37,7 +37,7 @@ def spread(source, seeds, steps, keep):
     "plan", [{"skip": True}, {"hub_degree": 260, "sketch": True, "shrink": 64, "compressed": True}], ids=str
 )
 def test_only_labelled_vertices_vote(weighted, keep, plan, monkeypatch):
-    monkeypatch.setattr(rounds, "CROWD", 1)
+    monkeypatch.setattr(rounds, "SKIP_SHARE", 1)
     source = nx.gnm_random_graph(330, 400, seed=1)
     source.add_edges_from((330, leaf) for leaf in range(40, 330))
     for number, (_, _, data) in enumerate(source.edges(data=True) if weighted else ()):

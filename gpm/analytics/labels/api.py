@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.plan import LabelPlan, arrange
 from gpm.analytics.labels.rounds import Outcome, modularity, propagate
 from gpm.analytics.labels.rule import CLASSIC, Rule
+from gpm.analytics.labels.schedule import Schedule
 from gpm.analytics.labels.seeds import Start, start_of
 from gpm.analytics.labels.weights import entry_weights
 from gpm.errors import ConvergenceWarning, InputError, warn, whole_number
@@ -48,7 +48,7 @@ class Communities:
     _graph: Graph | CompressedGraph = field(repr=False)
     _start: Start = field(repr=False)
     _weights: Tensor | None = field(repr=False)
-    _layout: Layout = field(repr=False)
+    _schedule: Schedule = field(repr=False)
 
     @property
     def names(self) -> np.ndarray:
@@ -79,7 +79,7 @@ class Communities:
         if unlabelled is not None:
             codes = torch.where(codes == unlabelled, unlabelled - 1 + (codes == unlabelled).cumsum(0).int(), codes)
         with launching_on(self._graph.device):
-            return modularity(self._layout, codes, self._weights)
+            return modularity(self._schedule, codes, self._weights)
 
 
 def propagate_labels(
@@ -118,22 +118,22 @@ def propagate_labels(
     rule.check_state(graph.device)
     with launching_on(graph.device):
         with phase("index"):
-            chosen, layout = arrange(graph, rule, LabelPlan.of(plan))
+            chosen, schedule = arrange(graph, rule, LabelPlan.of(plan))
         with phase("search"):
-            start = start_of(graph, initial, fixed, layout.tasks.degrees)
+            start = start_of(graph, initial, fixed, schedule.tasks.degrees)
             weights = _weights(graph, weights, weight_order)
             ends = start.spreading and rule.depends != "anything"  # Each round but the last labels another vertex.
             rounds = asked if asked is not None else graph.num_vertices + 1 if ends else DEFAULT_ROUNDS
             outcome = Outcome(start.codes, rounds > 0, False, 0)
             if graph.num_edges:
-                outcome = propagate(graph, layout, start, weights, rounds, rule, chosen)
+                outcome = propagate(graph, schedule, start, weights, rounds, rule, chosen)
     note_counts(
         fallbacks=outcome.fallbacks,
         table_bytes=outcome.scratch,
         bytes_per_round=outcome.transferred / max(outcome.rounds, 1),
-        bits_per_edge=8 * layout.lists.nbytes / max(layout.num_entries, 1),
+        bits_per_edge=8 * schedule.lists.nbytes / max(schedule.num_entries, 1),
     )
-    found = Communities(*outcome, graph, start, weights, layout)
+    found = Communities(*outcome, graph, start, weights, schedule)
     if (rule.announce is not None or rule.update is not None) and graph.num_edges:
         least, most = map(int, torch.aminmax(found.codes))
         if least < 0 or most >= (count := graph.num_vertices if start.names is None else len(found.names)):

@@ -1,24 +1,27 @@
-"""The plan of label propagation, and the layout that it leads to."""
+"""The plan of label propagation, and the schedule that it leads to."""
 
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.rule import Rule
+from gpm.analytics.labels.schedule import Schedule
 from gpm.errors import PlanError
 from gpm.graph.compress import ChunkedLists, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph
 from gpm.kernels.labels.chunks import CHUNK
-from gpm.kernels.labels.tally import LONGEST
+from gpm.kernels.labels.shared_table import LONGEST
 from gpm.kernels.lanes import power_of_two
 from gpm.runtime.memory import free_memory
 from gpm.runtime.plan import BasePlan
 
-SKETCH_FROM = 2**26  # Neighbours of hubs: full tables for more would take over 1 GiB.
-SKIP_FROM = 2**22  # Neighbours: a smaller graph's round is shorter than the launch that would shorten it.
-LONG_SHARE = 2**15  # A warp that counts much more than this part of all the neighbours keeps the others waiting.
+# If the hubs have more neighbours than this in all, full tables would take over 1 GiB, so a sketch is the default.
+SKETCH_FROM = 2**26
+# With fewer list entries than this, a round is shorter than the launch that finds the vertices to skip.
+SKIP_FROM = 2**22
+# A list is too long for one warp if it holds more than one in this many of all entries, since the others would wait.
+LONG_SHARE = 2**15
 SHRINK = 8  # A compact table and its sketch then take under a fifth of a full table.
 
 
@@ -37,26 +40,27 @@ class LabelPlan(BasePlan):
     resident: bool | None = None
 
 
-def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tuple[LabelPlan, Layout]:
-    """Complete a plan, and lay the graph's lists out for it. The graph keeps the last layout."""
+def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tuple[LabelPlan, Schedule]:
+    """Complete a plan, and schedule the graph's lists for it. The graph keeps the last schedule."""
     lists, budget = _lists(graph, plan)
     streams, compressed = budget is not None and lists.nbytes > budget, lists.codebook is not None
     hub_degree = 0 if plan.pack is False else plan.hub_degree or _hub_degree(2 * graph.num_edges, graph.num_vertices)
     if hub_degree > LONGEST:
         raise PlanError(f"plan.hub_degree is at most {LONGEST:,}, not {hub_degree:,}")
     key = (compressed, budget if streams else None, plan.resident is not False, hub_degree)
-    kept: dict[tuple, Layout] = graph.index("label layout", dict)
-    if (layout := kept.get(key)) is None:
+    kept: dict[tuple, Schedule] = graph.index("label schedule", dict)
+    if (schedule := kept.get(key)) is None:
         kept.clear()
-        layout = kept[key] = Layout(lists, *key[1:])
+        schedule = kept[key] = Schedule(lists, *key[1:])
 
     defaults: dict[str, Any] = {"pack": True, "compressed": compressed, "memory": None, "sketch": False, "skip": False}
     if rule.score is None or rule.ceiling is not None:
-        defaults["sketch"] = layout.hub_entries > SKETCH_FROM and not streams  # a fallback would stream again
+        # Lists that stream get no sketch, since counting a hub again would stream them again.
+        defaults["sketch"] = schedule.hub_entries > SKETCH_FROM and not streams
     elif plan.sketch:
         raise PlanError("plan.sketch needs a rule whose score has a ceiling")
     if rule.depends == "neighbours":
-        defaults["skip"] = layout.num_entries > SKIP_FROM and not streams
+        defaults["skip"] = schedule.num_entries > SKIP_FROM and not streams
     elif plan.skip:
         raise PlanError(f"plan.skip needs a rule that depends only on neighbours; this one depends on {rule.depends}")
     sketch = defaults["sketch"] if plan.sketch is None else plan.sketch
@@ -64,11 +68,11 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     defaults |= {name: value for name, value in optional.items() if value}
     job = f"{'compressed' if compressed else 'plain'} lists that {'stream' if streams else 'fit the device'}"
     job += f", {'with' if sketch else 'without'} a sketch" + ", unpacked" * (not hub_degree)
-    return plan.complete(f"labels on {job}", **defaults), layout
+    return plan.complete(f"labels on {job}", **defaults), schedule
 
 
 def _hub_degree(entries: int, vertices: int) -> int:
-    """A list of about the mean length is no hub: where all are that long, none keeps the others waiting."""
+    """The default `hub_degree`. It is well above the mean degree, since lists of equal length need no splitting."""
     long = max(entries // LONG_SHARE, 3 * entries // max(2 * vertices, 1))
     return min(max(power_of_two(long), 2 * CHUNK), LONGEST)
 

@@ -1,8 +1,9 @@
 """The rounds of label propagation.
 
-A round overwrites the labels of two rounds ago. Under a rule that looks only at neighbours, a vertex whose
-neighbourhood has since changed by less than its winner's lead already has its answer in place, so it is skipped, even
-while it oscillates. Once a round overwrites nothing, the two rows are the rest of the run, and launches return at once.
+There are two rows of labels, and each round overwrites those of two rounds ago. If a rule looks only at neighbours, a
+vertex can be skipped while fewer of them have changed than it would take to overturn its last winner: its label is in
+place already, even if it oscillates. Once a round changes nothing in the row that it writes, all later rounds would
+repeat the last two, so their launches return at once.
 """
 
 from functools import partial
@@ -11,25 +12,27 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.analytics.labels.layout import Layout
+from gpm.analytics.labels.counting import VoteCounter
 from gpm.analytics.labels.plan import LabelPlan
 from gpm.analytics.labels.rule import CLASSIC, Rule
+from gpm.analytics.labels.schedule import Schedule
 from gpm.analytics.labels.seeds import Start
 from gpm.analytics.labels.sweeps import ALWAYS, Sweeps
-from gpm.analytics.labels.tables import Ballots
 from gpm.analytics.replay import Replay
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph
-from gpm.kernels.labels.ballot import announce
 from gpm.kernels.labels.chunks import CHUNK
-from gpm.kernels.labels.passes import FOLLOW_FIRST, MEASURE, WAKE
+from gpm.kernels.labels.passes import ACTIVATE, FOLLOW_FIRST, MEASURE
+from gpm.kernels.labels.scoring import announce
 from gpm.kernels.labels.sweep import BLOCK, Votes
 from gpm.kernels.lanes import ceil_div, relauncher
 from gpm.runtime.device import to_device
 from gpm.runtime.trace import advance
 
-CROWD = 4  # If changes touch more than one edge in this many, few leads survive, and waking is wasted.
-KEPT_TABLES = 2**26  # Bytes. A graph with larger tables takes long enough to hide the set-up of each call.
+# If the last round's changes touch more than one edge in this many, few vertices could be skipped, so all are counted.
+SKIP_SHARE = 4
+# Tables of up to this many bytes stay with the graph. With larger ones, the set-up is a small part of a call.
+KEPT_TABLES = 2**26
 
 
 class Outcome(NamedTuple):
@@ -44,7 +47,7 @@ class Outcome(NamedTuple):
 
 def propagate(
     graph: Graph | CompressedGraph,
-    layout: Layout,
+    schedule: Schedule,
     start: Start,
     weights: Tensor | None,
     rounds: int,
@@ -62,9 +65,9 @@ def propagate(
     by_first = rule is CLASSIC and not graph.directed and start.names is None and weights is None
     run = idle.pop(plan, None) if plain else None
     idle.clear()
-    run = run or _Run(layout, start, weights, rule, plan)
+    run = run or _Run(schedule, start, weights, rule, plan)
     outcome = run(start.codes, rounds, by_first)
-    if plain and not (plan.sketch or plan.fused is False or layout.streamed) and outcome.scratch <= KEPT_TABLES:
+    if plain and not (plan.sketch or plan.fused is False or schedule.streamed) and outcome.scratch <= KEPT_TABLES:
         idle[plan] = run
     return outcome
 
@@ -72,30 +75,33 @@ def propagate(
 class _Run:
     """The buffers and launches of a call."""
 
-    def __init__(self, layout: Layout, start: Start, weights: Tensor | None, rule: Rule, plan: LabelPlan) -> None:
+    def __init__(self, schedule: Schedule, start: Start, weights: Tensor | None, rule: Rule, plan: LabelPlan) -> None:
         n, new, self.rule = len(start.codes), start.codes.new_empty, rule
-        self.fresh = to_device([ALWAYS] + [int(rule.depends == "anything")] * BLOCK, torch.int64, layout.device)
+        self.fresh = to_device([ALWAYS] + [int(rule.depends == "anything")] * BLOCK, torch.int64, schedule.device)
         changed, announced = start.codes.new_zeros(n, dtype=torch.int8), None if rule.announce is None else new(n)
-        labels, slack, changes = new((2, n)), new((2, n)), torch.empty_like(self.fresh)
-        unlabelled = None if start.unlabelled is None else to_device([start.unlabelled], torch.int32, layout.device)
-        votes = Votes(labels, changes, changed, slack, announced, start.fixed, weights, unlabelled)
+        labels, margin, changes = new((2, n)), new((2, n)), torch.empty_like(self.fresh)
+        unlabelled = None if start.unlabelled is None else to_device([start.unlabelled], torch.int32, schedule.device)
+        votes = Votes(labels, changes, changed, margin, announced, start.fixed, weights, unlabelled)
         self.spreading = start.spreading
-        self.sweeps = Sweeps(layout, votes, layout.num_entries // CROWD if plan.skip else 0, plan.fused is not False)
-        self.ballots = Ballots(self.sweeps, rule, plan.shrink)
+        self.sweeps = Sweeps(
+            schedule, votes, schedule.num_entries // SKIP_SHARE if plan.skip else 0, plan.fused is not False
+        )
+        self.counter = VoteCounter(self.sweeps, rule, plan.shrink)
         self.follow_first = self.sweeps.bind(FOLLOW_FIRST)
-        self.wake = self.sweeps.bind(WAKE, most=self.sweeps.crowd, sparse=True) if plan.skip else None
+        self.activate = self.sweeps.bind(ACTIVATE, most=self.sweeps.skip_limit, sparse=True) if plan.skip else None
         self.speak = relauncher(announce, ceil_div(n, CHUNK), n, votes, rule.hooks, rule.state, CHUNK, num_warps=1)
         self.replays: dict[tuple[int, bool], Replay] = {}
-        """The first block of rounds, as the last call had it."""
+        """The launches of the first block of rounds, recorded for the arguments of the last call."""
 
     def __call__(self, codes: Tensor, rounds: int, by_first: bool) -> Outcome:
-        votes, layout = self.sweeps.votes, self.sweeps.layout
+        votes, schedule = self.sweeps.votes, self.sweeps.schedule
         if (rounds, by_first) not in self.replays:
-            self.replays = {(rounds, by_first): Replay(layout.device)}
+            self.replays = {(rounds, by_first): Replay(schedule.device)}
         votes.labels.copy_(codes)
         done, settled = 0, False
         while done < rounds and not settled:
-            block = range(done, min(done + (1 if layout.streamed else BLOCK), rounds))  # an idle round would still copy
+            # The host checks for convergence after each block. An idle round would still copy lists that stream.
+            block = range(done, min(done + (1 if schedule.streamed else BLOCK), rounds))
             if done:
                 self._launch(block, by_first)
             else:
@@ -109,14 +115,14 @@ class _Run:
 
         codes = votes.labels[rounds % 2].clone()
         converged = rounds > 0 and torch.equal(*votes.labels)
-        costs = (self.ballots.fallbacks, self.ballots.nbytes, self.sweeps.moved)
+        costs = (self.counter.fallbacks, self.counter.nbytes, self.sweeps.moved)
         return Outcome(codes, converged, settled and not converged, done, *costs)
 
     def _launch(self, block: range, by_first: bool) -> None:
         votes = self.sweeps.votes
         if block.start == 0:
             votes.changes.copy_(self.fresh)
-            votes.slack.fill_(1)
+            votes.margin.fill_(1)
             for counts in self.sweeps.counts:
                 counts.zero_()
         for number in block:
@@ -126,9 +132,9 @@ class _Run:
                 self.rule.prepare(votes.labels[number % 2], number)
             if self.rule.announce is not None:
                 self.speak(number, 0)
-            if self.wake and number:
-                self.wake(number)
-            (self.follow_first if by_first and not number else self.ballots.count)(number)
+            if self.activate and number:
+                self.activate(number)
+            (self.follow_first if by_first and not number else self.counter.count)(number)
 
     def _fix_the_labelled(self, round: int) -> None:
         """Make every vertex that has a label keep it. A round writes only what it changes, so it starts from a copy."""
@@ -138,11 +144,11 @@ class _Run:
         votes.labels[1 - round % 2].copy_(votes.labels[round % 2])
 
 
-def modularity(layout: Layout, codes: Tensor, weights: Tensor | None) -> float:
+def modularity(schedule: Schedule, codes: Tensor, weights: Tensor | None) -> float:
     """Newman's modularity, with every arc taken as an undirected edge. It is 0 without edges."""
-    votes = Votes(codes[None], layout.tasks.items.new_ones(2), codes[:0], codes[:0], weights=weights)
-    inside, strength = (layout.tasks.items.new_zeros(len(codes)) for _ in range(2))
-    Sweeps(layout, votes, 0).bind(MEASURE, state=(inside, strength))(0)
+    votes = Votes(codes[None], schedule.tasks.items.new_ones(2), codes[:0], codes[:0], weights=weights)
+    inside, strength = (schedule.tasks.items.new_zeros(len(codes)) for _ in range(2))
+    Sweeps(schedule, votes, 0).bind(MEASURE, state=(inside, strength))(0)
     volumes = torch.bincount(codes, strength.double())
     total = volumes.sum()
     return float(inside.double().sum() / total - (volumes / total).square().sum()) if total else 0.0

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.kernels.labels.ballot import Hooks
+from gpm.kernels.labels.scoring import Hooks
 
 ARGUMENTS = {"announce": 4, "weigh": 4, "score": 4, "ceiling": 2, "update": 6}
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
-from gpm.analytics.ppr.vertices import Vertices
+from gpm.analytics.ppr.vertices import VertexIds
 from gpm.errors import InputError, whole_number
 from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph
@@ -89,15 +89,15 @@ class DynamicPPR:
             if not isinstance(value, Real) or not least <= float(value) < 1:
                 raise InputError(f"{name} must be a number of at least {least} and below 1, not {value!r}")
         self._plan = PprPlan.of(plan).complete("personalized PageRank", eager=True, duplicate_free=True, scan=True)
-        self._directed, self._forward, self._vertices = graph.directed, target is None, Vertices(graph)
+        self._directed, self._forward, self._vertices = graph.directed, target is None, VertexIds(graph)
         self._side: Side = None if not graph.directed else 0 if self._forward else 1
         self._roots, self._many = self._vertices.place_roots(
             *((source, "source") if self._forward else (target, "target"))
         )
         self._lock = threading.RLock()
-        self._rule = torch.tensor([float(alpha), float(eps)], dtype=torch.float64, device=graph.device)
+        self._parameters = torch.tensor([float(alpha), float(eps)], dtype=torch.float64, device=graph.device)
         with launching_on(graph.device):
-            nothing = self._rule.new_zeros((len(self._roots), 0))
+            nothing = self._parameters.new_zeros((len(self._roots), 0))
             arcs = self._arcs(graph._edges)
             if graph._loops is not None:
                 arcs = torch.cat((arcs, graph._loops[:, None].expand(-1, 2)))
@@ -117,7 +117,7 @@ class DynamicPPR:
                 places, new = vertices.find(leaving, coming)
                 check_size("edge ends", len(places))
             pairs, deletions, size = places.view(-1, 2), len(leaving) // 2, len(vertices) + len(new)
-            if not self._solver.sound or size > len(self._solver.state.degree):
+            if not self._solver.consistent or size > len(self._solver.state.degree):
                 self._rebuild(size, pairs[deletions:])
             vertices.add(new)
             while (counts := self._solver.apply(pairs, deletions, self._side)) is None:
@@ -196,7 +196,7 @@ class DynamicPPR:
 
     def _settled(self) -> Solver:
         """The solver, with the pushes of an interrupted call finished."""
-        if not self._solver.sound:
+        if not self._solver.consistent:
             with launching_on(self._vertices.device):
                 self._rebuild(self.num_vertices, self._solver.state.degree.new_empty((0, 2)))
         return self._solver
@@ -213,4 +213,4 @@ class DynamicPPR:
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()
             sparse = sparse_limit(estimate.numel(), bool(plan.scan))
             options = Options(self._forward, bool(plan.eager), bool(plan.duplicate_free), sparse)
-            self._solver = Solver(arcs, self._arcs(coming)[:, 0], self._roots, estimate, self._rule, options)
+            self._solver = Solver(arcs, self._arcs(coming)[:, 0], self._roots, estimate, self._parameters, options)

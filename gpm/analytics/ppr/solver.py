@@ -1,4 +1,7 @@
-"""The graph and the scores on the device, by place: building them, applying a batch, and pushing to the end."""
+"""The graph and the scores on the device: building them, applying a batch, and pushing until all residuals are small.
+
+Vertices are numbered from zero here. A cell is the score of one vertex for one root; see kernels/ppr/state.py.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -17,12 +20,16 @@ from gpm.runtime.device import INTERPRETED
 from gpm.runtime.memory import budget_for
 from gpm.runtime.trace import add_counts, advance, counting, phase
 
-ROUNDS = 2 if INTERPRETED else 16  # Between two looks by the host. With more, a batch ends in many idle rounds.
-FREE_SCAN = 1 << 20  # Up to this many cells, a scan is short beside the chain of atomics that keeps a queue.
-SCANNED_PER_PUSH = 128  # Past that, a queue is kept for under one cell in this many: its counter serves one at a time.
-HUB_SHARE = 64  # Atomics on one cell run about this many times slower than scattered ones.
-HUB_LISTS = 1 << 12  # Fewer than this take less time than a launch.
-MAX_CELLS = MAX_SIZE - 2**20  # The programs of a launch step past the last cell together.
+# The host checks for an empty frontier after this many rounds. With more, a batch would end in many idle rounds.
+ROUNDS = 2 if INTERPRETED else 16
+FREE_SCAN = 1 << 20  # Up to this many cells, scanning them all is quicker than the chain of atomics that keeps a queue.
+# With more cells, a queue is kept while under one in this many is active, since all appends share one counter.
+SCANNED_PER_PUSH = 128
+# Atomics on one cell are about this many times slower, so a vertex that is in a larger share of the arcs is hot.
+HOT_SHARE = 64
+HOT_LISTS = 1 << 12  # A vertex in fewer lists than this is never hot, since its atomics take less time than a launch.
+# The margin lets all programs of a launch step past the last cell without overflowing int32.
+MAX_CELLS = MAX_SIZE - 2**20
 CELL_BYTES = 45  # A cell has an estimate, a residual, a share, and two places each in the queues and the flags.
 
 
@@ -53,27 +60,29 @@ class Solver:
     """
 
     def __init__(
-        self, arcs: Tensor, coming: Tensor, roots: Tensor, estimate: Tensor, rule: Tensor, options: push.Options
+        self, arcs: Tensor, coming: Tensor, roots: Tensor, estimate: Tensor, parameters: Tensor, options: push.Options
     ) -> None:
-        """`arcs` are distinct (owner, item) pairs, and `coming` the owners of more that must fit."""
+        """`arcs` are distinct (owner, item) pairs. Room is made for more arcs, whose owners are `coming`."""
         vertices, cells = estimate.shape[1], estimate.numel()
         used = torch.bincount(arcs[:, 0], minlength=vertices).int()
         blocks = (used + torch.bincount(coming, minlength=vertices).int() + 1) // 2
         needed = int(blocks.sum())
         check_size("slots for arcs", BLOCK.value * needed)
-        # With as much again to spare, the batches that exhaust the pool have paid for building the next one.
+        # The pool is twice what is needed, so the batches that exhaust it have paid for building the next one.
         self.tables = tables.new_tables(used, blocks, min(2 * needed + vertices, MAX_SIZE // BLOCK.value))
         queues, marks = used.new_empty((2, cells)), used.new_zeros((ROUNDS + 1, MARKS.value))
-        residual, degree = -estimate / rule[0], torch.zeros_like(used)
+        residual, degree = -estimate / parameters[0], torch.zeros_like(used)
         residual[torch.arange(len(roots), device=roots.device), roots] += 1
-        held, hub = torch.bincount(arcs[:, 1], minlength=1).max(0)
-        pooled = hub.int() if held > max(len(arcs) // HUB_SHARE, HUB_LISTS) else None
-        self.state = State(rule, roots, pooled, degree, estimate, residual, queues, torch.zeros_like(queues), marks)
+        held, hot_vertex = torch.bincount(arcs[:, 1], minlength=1).max(0)
+        pooled = hot_vertex.int() if held > max(len(arcs) // HOT_SHARE, HOT_LISTS) else None
+        self.state = State(
+            parameters, roots, pooled, degree, estimate, residual, queues, torch.zeros_like(queues), marks
+        )
         most = len(roots) * push.most_pieces(self.tables)
         check_size("pieces of lists", most)
         self.pieces = push.new_pieces(self.state, most)
         self.options, tally = options, self._new_tally()
-        self.sound = False
+        self.consistent = False
         """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
         self._replay = Replay(arcs.device)
         repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, tally)
@@ -89,7 +98,7 @@ class Solver:
 
         None says that the pool is exhausted and nothing has changed.
         """
-        self.sound, tally = False, self._new_tally()
+        self.consistent, tally = False, self._new_tally()
         with phase("update"):
             if deletions < len(pairs):
                 tables.make_room(self.tables, pairs, deletions, side, tally)
@@ -102,12 +111,12 @@ class Solver:
         added = Arcs(counts[tables.ADDED], counts[tables.LOOPS_ADDED])
         removed = Arcs(counts[tables.REMOVED], counts[tables.LOOPS_REMOVED])
         self.arcs = Arcs(self.arcs.count + added.count - removed.count, self.arcs.loops + added.loops - removed.loops)
-        self.sound = True
+        self.consistent = True
         return added, removed
 
     def restart(self) -> None:
         """Forget the estimates, and push from the roots."""
-        self.sound, state = False, self.state
+        self.consistent, state = False, self.state
         start = 1.0 if self.options.forward else self.weights[state.roots, None].double()
         state.estimate.zero_()
         state.residual.zero_().scatter_(1, state.roots[:, None], start)
@@ -120,7 +129,7 @@ class Solver:
         self.state.flags.zero_()
         self.state.marks[0, [SIZE.value, SCAN.value]] = 1
         self._push()
-        self.sound = True
+        self.consistent = True
 
     def _push(self) -> None:
         work = self.state.roots.new_zeros(len(push.COUNTERS)) if counting() else None

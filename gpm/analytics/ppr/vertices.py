@@ -20,8 +20,8 @@ Ids = Tensor | np.ndarray
 """A flat array: integers on the device, or any objects on the host."""
 
 
-class Vertices:
-    """A graph's own integer ids are searched on the device. All others are in a dictionary."""
+class VertexIds:
+    """Maps ids to places. The graph's own integer ids are searched on the device, and all others in a dictionary."""
 
     def __init__(self, graph: Graph) -> None:
         self.device, self._first = graph.device, graph.ids
@@ -96,7 +96,7 @@ class Vertices:
         return torch.as_tensor(Finder(self._first).vertices(ids, argument), device=self.device), many
 
     def add(self, new: list[Hashable]) -> None:
-        """The dictionary is the only record of new vertices, so Ctrl-C cannot leave one half added."""
+        """Give new ids the next places. Only the dictionary records them, so Ctrl-C cannot leave one half added."""
         if self._spellings is not None:
             self._spellings.update(_by_key(new))
         self._others.update(zip(new, count(len(self))))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.analytics.skyline.rule import Dominance
+from gpm.analytics.skyline.dominance import Dominance
 from gpm.analytics.skyline.scans import Scans, SkylinePlan
 from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
@@ -143,16 +143,16 @@ class _Query:
             raise InputError(f"weights= needs a number for each compared column: {', '.join(map(repr, self.names))}")
         return Dominance.by_weight(weights, threshold)
 
-    def survivors(self, rule: Dominance, rows: Tensor, rivals: Tensor, share: float) -> Tensor:
-        return rows[self.table.dominators(Scans(rule, 1, self.plan), rows, rivals, share) == 0]
+    def survivors(self, rule: Dominance, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
+        return rows[self.table.dominators(Scans(rule, 1, self.plan), rows, pruners, share) == 0]
 
     def skylines(self) -> Iterator[Tensor]:
         """For k from all the columns down, until none is left. Whatever is dominated is so by a skyline row."""
-        rows = rivals = self.table.rows
+        rows = pruners = self.table.rows
         for k in range(self.width, 0, -1):
-            rows = self.survivors(Dominance.in_columns(k, self.width), rows, rivals, 0.5 ** (self.width - k + 1))
+            rows = self.survivors(Dominance.in_columns(k, self.width), rows, pruners, 0.5 ** (self.width - k + 1))
             yield rows
-            rivals = rows if k == self.width else rivals
+            pruners = rows if k == self.width else pruners
             if not len(rows):
                 return
 

@@ -1,4 +1,7 @@
-"""Counting dominators on the device: filter against the strongest rows, then verify against all that matter."""
+"""Counting the dominators of some candidate rows among some pruners, which are the rows that may dominate them.
+
+The candidates are first filtered against the strongest pruners, and those that remain are verified against all.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -7,21 +10,22 @@ import torch
 from torch import Tensor
 
 from gpm.analytics.skyline import staircase
-from gpm.analytics.skyline.rule import Dominance
+from gpm.analytics.skyline.dominance import Dominance
 from gpm.errors import PlanError
 from gpm.kernels.lanes import ceil_div, processors
 from gpm.kernels.skyline import dominance, slices
-from gpm.kernels.skyline.dominance import Rivals, Shape
+from gpm.kernels.skyline.dominance import PrunerIndex, TileShape
 from gpm.kernels.skyline.rows import take
 from gpm.runtime.plan import BasePlan, PlanLike, Subwarp
 from gpm.runtime.trace import advance, counting, note_work, phase
 
-FILTERS = (32, 1 << 15)  # The strongest rows of each filtering scan, which runs if it is a quarter of the rest.
-SAMPLE = 1 << 11  # Rows from which the buckets' bounds are taken.
+# Each filtering scan uses this many of the strongest rows. It runs if there are at least four times as many pruners.
+FILTERS = (32, 1 << 15)
+SAMPLE = 1 << 11  # The bounds of the buckets are quantiles of this many rows.
 NARROW = 4  # With at most this many columns, one cell of buckets can hold many tiles of a skyline.
 FEW_ROWS = 1 << 12  # Comparing all pairs of this many takes less time than launching the kernels of an index.
 NEVER = 2**31 - 1
-ROWS_AT_ONCE = 1 << 22  # In one launch, which then stays under a second or so.
+ROWS_AT_ONCE = 1 << 22  # One launch takes at most this many candidates, and then stays under a second or so.
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class SkylinePlan(BasePlan):
 
 
 class Cells(NamedTuple):
-    """Rows in the order of their cells."""
+    """Rows sorted by the cell of a grid in which each lies."""
 
     rows: Tensor
     buckets: Tensor
@@ -64,18 +68,18 @@ class Scans(NamedTuple):
     cap: int
     plan: SkylinePlan
 
-    def dominators(self, candidates: Tensor, rivals: Tensor | None = None, share: float = 0.0) -> Tensor:
-        """Each candidate's dominators among the rivals, or among the candidates. At the cap, there may be more."""
-        among_themselves, rivals = rivals is None, candidates if rivals is None else rivals
+    def dominators(self, candidates: Tensor, pruners: Tensor | None = None, share: float = 0.0) -> Tensor:
+        """Each candidate's dominators among the pruners, or among the candidates. At the cap, there may be more."""
+        among_themselves, pruners = pruners is None, candidates if pruners is None else pruners
         found = torch.zeros(len(candidates), dtype=torch.int32, device=candidates.device)
         if self.plan.method is None and candidates.shape[1] == 2 and self.rule.transitive and self.cap == 1:
             advance(share)
-            return staircase.dominated(candidates, rivals).int() if len(rivals) else found
+            return staircase.dominated(candidates, pruners).int() if len(pruners) else found
         rows, seen = None, found
         for size in FILTERS if self.plan.method != "all-pairs" else ():
-            if not len(candidates) or 4 * size > len(rivals) or self._are_few(candidates, rivals):
+            if not len(candidates) or 4 * size > len(pruners) or self._are_few(candidates, pruners):
                 break
-            self._filter(candidates, rivals, size, seen)
+            self._filter(candidates, pruners, size, seen)
             with phase("compact"):
                 if not self.plan.compact:
                     seen *= seen >= self.cap
@@ -84,22 +88,22 @@ class Scans(NamedTuple):
                 rows, candidates = alive if rows is None else rows[alive], take(candidates, alive)
                 seen = found.new_zeros(len(rows))
                 if among_themselves and self.rule.transitive:
-                    rivals = candidates
-        if len(candidates) and len(rivals):
-            self._verify(candidates, rivals, seen, share)
+                    pruners = candidates
+        if len(candidates) and len(pruners):
+            self._verify(candidates, pruners, seen, share)
         else:
             advance(share)
         return seen if rows is None else found.fill_(min(self.cap, NEVER)).index_copy_(0, rows, seen)
 
-    def _are_few(self, candidates: Tensor, rivals: Tensor) -> bool:
-        return self.plan.method is None and max(len(candidates), len(rivals)) <= FEW_ROWS
+    def _are_few(self, candidates: Tensor, pruners: Tensor) -> bool:
+        return self.plan.method is None and max(len(candidates), len(pruners)) <= FEW_ROWS
 
-    def _filter(self, candidates: Tensor, rivals: Tensor, size: int, found: Tensor) -> None:
-        """Count dominators among the `size` strongest rivals. Buckets come from those, so as to tell them apart."""
+    def _filter(self, candidates: Tensor, pruners: Tensor, size: int, found: Tensor) -> None:
+        """Count dominators among the `size` strongest pruners. Buckets come from those, so as to tell them apart."""
         with phase("index"):
-            weakness = slices.weakness(rivals, _sample(rivals))
-            strong = take(rivals, weakness.topk(size, largest=False, sorted=False).indices)
-        if size == FILTERS[0]:  # Too few to repay an index.
+            weakness = slices.weakness(pruners, _sample(pruners))
+            strong = take(pruners, weakness.topk(size, largest=False, sorted=False).indices)
+        if size == FILTERS[0]:  # These are too few to repay an index.
             return self._scan(candidates, None, strong, found, 0.0)
         with phase("index"):
             sample = _sample(strong)
@@ -107,24 +111,24 @@ class Scans(NamedTuple):
             buckets, _ = slices.encode(candidates, sample)
         self._scan(candidates, buckets, index, found, 0.0)
 
-    def _verify(self, candidates: Tensor, rivals: Tensor, found: Tensor, share: float) -> None:
+    def _verify(self, candidates: Tensor, pruners: Tensor, found: Tensor, share: float) -> None:
         if self.plan.method == "all-pairs":
-            return self._scan(candidates, None, rivals, found, share)
-        if self._are_few(candidates, rivals):  # A warp for each row keeps the device busy.
-            return self._replace(plan=replace(self.plan, subwarp=32))._scan(candidates, None, rivals, found, share)
+            return self._scan(candidates, None, pruners, found, share)
+        if self._are_few(candidates, pruners):  # A warp for each row keeps the device busy.
+            return self._replace(plan=replace(self.plan, subwarp=32))._scan(candidates, None, pruners, found, share)
         with phase("index"):
             sample = _sample(candidates, SAMPLE if candidates.shape[1] > NARROW else len(candidates) // 256)
-            theirs = _by_cell(rivals, sample)
+            theirs = _by_cell(pruners, sample)
             index = self._index(theirs, sample)
         if self.plan.method == "two-scan":
             return self._scan(candidates, slices.encode(candidates, sample)[0], index, found, share)
         with phase("index"):  # In the order of cells, neighbouring lanes visit the same tiles.
-            ours = theirs if rivals is candidates else _by_cell(candidates, sample)
+            ours = theirs if pruners is candidates else _by_cell(candidates, sample)
         seen = found[ours.order]
         self._scan(ours.rows, ours.buckets, index, seen, share)
         found[ours.order] = seen
 
-    def _index(self, cells: Cells, sample: Tensor) -> Rivals:
+    def _index(self, cells: Cells, sample: Tensor) -> PrunerIndex:
         rows, buckets, size = cells.rows, cells.buckets, int(self.plan.tile or 0)
         copies, partitioned = buckets.new_ones(len(rows)), self.plan.method != "two-scan"
         if (cells.keys[1:] == cells.keys[:-1]).any():
@@ -141,23 +145,23 @@ class Scans(NamedTuple):
             strongest = slices.weakness(rows, sample).argsort()
             rows, buckets, copies = take(rows, strongest), take(buckets, strongest), copies[strongest]
         of_rows, of_corners = (slices.slice_tiles(each, size // 32) for each in (buckets, corners))
-        return Rivals(rows, copies, of_rows, of_corners, least)
+        return PrunerIndex(rows, copies, of_rows, of_corners, least)
 
     def _scan(
-        self, values: Tensor, buckets: Tensor | None, rivals: Rivals | Tensor, found: Tensor, share: float
+        self, values: Tensor, buckets: Tensor | None, pruners: PrunerIndex | Tensor, found: Tensor, share: float
     ) -> None:
         (rule, planes), subwarp = self.rule.on(values.device), int(self.plan.subwarp or 0)
         cap = min(self.cap, NEVER) if self.plan.early_exit else NEVER
         for first in range(0, len(values), ROWS_AT_ONCE):
             rows = slice(first, first + ROWS_AT_ONCE)
             with phase("compare"):
-                if isinstance(rivals, Tensor) or buckets is None:
-                    assert isinstance(rivals, Tensor)
-                    work = dominance.count_all_pairs(values[rows], rivals, rule, found[rows], cap, subwarp, counting())
+                if isinstance(pruners, Tensor) or buckets is None:
+                    assert isinstance(pruners, Tensor)
+                    work = dominance.count_all_pairs(values[rows], pruners, rule, found[rows], cap, subwarp, counting())
                 else:
-                    shape = Shape(subwarp, rivals.slices.shape[3])
+                    shape = TileShape(subwarp, pruners.slices.shape[3])
                     work = dominance.count_indexed(
-                        values[rows], buckets[rows], rivals, rule, planes, found[rows], cap, shape, counting()
+                        values[rows], buckets[rows], pruners, rule, planes, found[rows], cap, shape, counting()
                     )
             if work is not None:
                 note_work(work, 32 * processors(values.device))
@@ -165,7 +169,7 @@ class Scans(NamedTuple):
 
 
 def _sample(values: Tensor, size: int = SAMPLE) -> Tensor:
-    """Evenly spaced rows, with each column sorted. `size` is their most, once it is brought within SAMPLE to 2**16."""
+    """About `size` evenly spaced rows, but from SAMPLE to 2**16 of them, with each column sorted."""
     return values[:: ceil_div(len(values), min(max(size, SAMPLE), 2**16))].sort(0).values.contiguous()
 
 

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 
-def dominated(candidates: Tensor, rivals: Tensor) -> Tensor:
-    """Which candidates have a rival further left and no higher, or no further right and lower."""
-    (x, y), (steps, order) = candidates.T.contiguous(), rivals[:, 0].contiguous().sort()
-    lowest = _running_least(rivals[:, 1][order])
+def dominated(candidates: Tensor, pruners: Tensor) -> Tensor:
+    """Which candidates have a pruner further left and no higher, or no further right and lower."""
+    (x, y), (steps, order) = candidates.T.contiguous(), pruners[:, 0].contiguous().sort()
+    lowest = _running_least(pruners[:, 1][order])
     left, up_to = (torch.searchsorted(steps, x, right=right) for right in (False, True))
     return (left > 0) & (lowest[left - 1] <= y) | (up_to > 0) & (lowest[up_to - 1] < y)
 

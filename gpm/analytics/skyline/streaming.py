@@ -17,28 +17,29 @@ class Table:
     """Values to minimise, [rows, columns]. They move to the device if they fit the budget, and else stay put."""
 
     def __init__(self, values: Tensor, device: torch.device, budget: int) -> None:
-        # Candidates and rivals, each sorted and each with a block on its way; the slices; keys, orders and counts.
+        # A row is held as a candidate and as a pruner, each sorted and each with a block on its way. The rest is its
+        # index.
         row_bytes = 8 * values.shape[1] * values.element_size() + 8 * (values.shape[1] + 3) + 160
         require(row_bytes, budget, "one row")
         self.block, self.device = budget // row_bytes, device
         self.values = values.to(device).contiguous() if len(values) <= self.block else values
         self.rows = torch.arange(len(values), device=self.values.device)
 
-    def dominators(self, scans: Scans, rows: Tensor, rivals: Tensor, share: float) -> Tensor:
-        """For each of some rows, how many of the rivals dominate it, up to the cap of the scans."""
+    def dominators(self, scans: Scans, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
+        """For each of some rows, how many of the pruners dominate it, up to the cap of the scans."""
         if len(self.values) <= self.block:
-            ours, theirs = (self.values if each is self.rows else take(self.values, each) for each in (rows, rivals))
-            return scans.dominators(ours, None if rows is rivals else theirs, share)
+            ours, theirs = (self.values if each is self.rows else take(self.values, each) for each in (rows, pruners))
+            return scans.dominators(ours, None if rows is pruners else theirs, share)
         found, alive = torch.zeros_like(rows, dtype=torch.int32), torch.arange(len(rows), device=rows.device)
-        if rows is rivals:  # Most rows fall within their own block.
+        if rows is pruners:  # Most rows fall within their own block.
             blocks = rows.split(self.block)
             local = [
                 scans.dominators(block, None, share / 2 / len(blocks)).to(rows.device) for block in self._fetch(blocks)
             ]
             found = torch.cat(local).clamp(max=scans.cap) // scans.cap * scans.cap
             alive, share = (found == 0).nonzero()[:, 0], share / 2
-            rivals = rows[alive] if scans.rule.transitive else rivals
-        blocks, others = alive.split(self.block), rivals.split(self.block)
+            pruners = rows[alive] if scans.rule.transitive else pruners
+        blocks, others = alive.split(self.block), pruners.split(self.block)
         for places, values in zip(blocks, self._fetch([rows[places] for places in blocks]), strict=True):
             counts = torch.zeros(len(values), dtype=torch.int32, device=self.device)
             for theirs in self._fetch(others):

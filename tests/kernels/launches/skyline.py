@@ -2,7 +2,7 @@
 
 import torch
 
-from gpm.analytics.skyline.rule import Dominance
+from gpm.analytics.skyline.dominance import Dominance
 from gpm.kernels.skyline import dominance, rows, slices
 
 
@@ -13,6 +13,8 @@ def launch():
         slices.weakness(rows.take(values, keys), values)
         index = slices.slice_tiles(buckets, shape[1])
         rule, planes = Dominance.in_columns(k, columns).on(values.device)
-        rivals = dominance.Rivals(values, found, index, index, values if k < columns else None)
-        dominance.count_indexed(values, buckets, rivals, rule, planes, found, 1, dominance.Shape(*shape), k < columns)
+        pruners = dominance.PrunerIndex(values, found, index, index, values if k < columns else None)
+        dominance.count_indexed(
+            values, buckets, pruners, rule, planes, found, 1, dominance.TileShape(*shape), k < columns
+        )
         dominance.count_all_pairs(values, values, rule, found, 1, shape[0], k < columns)

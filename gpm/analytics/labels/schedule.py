@@ -1,4 +1,4 @@
-"""Where a graph's lists lie during propagation, and the order in which the kernels take their chunks."""
+"""The schedule of a pass: which parts of the lists are resident or streamed, and in which order chunks are taken."""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,17 +10,18 @@ from gpm.graph.compress import ChunkedLists, owners
 from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.hubs import Hubs
+from gpm.kernels.labels.shared_table import LONGEST
 from gpm.kernels.labels.sweep import CLASSES, HUBS, LONG, WIDTHS, Tasks
-from gpm.kernels.labels.tally import LONGEST
 from gpm.kernels.lanes import ceil_div
 from gpm.runtime.memory import cut, require
 
-BUFFER_SHARE = 16  # Each of the two buffers takes this part of the budget: what they take cannot stay resident.
-PER_TILE = [CHUNK // width for width in (CHUNK, CHUNK, *WIDTHS)]  # The tasks of each class that a warp takes at once.
+# Each of the two streaming buffers takes one part in this many of the budget, and the rest holds resident lists.
+BUFFER_SHARE = 16
+PER_TILE = [CHUNK // width for width in (CHUNK, CHUNK, *WIDTHS)]  # How many tasks of each class fit one warp's tile.
 
 
 class Part(NamedTuple):
-    """Consecutive chunks, which are on the device together."""
+    """A range of chunks that is on the device at one time."""
 
     first_chunk: int
     first_word: int
@@ -29,7 +30,7 @@ class Part(NamedTuple):
     end_entry: int
 
 
-class Layout:
+class Schedule:
     """Lists cut into parts that fit a budget. If there is a `resident` part it is the first, and the others stream."""
 
     def __init__(self, lists: ChunkedLists, budget: int | None, keep_resident: bool, hub_degree: int) -> None:
@@ -43,13 +44,13 @@ class Layout:
         self.parts = list(map(Part, chunks.tolist(), words, words[1:], entries, entries[1:]))
         self.resident = lists.words[: words[1]].to(self.device) if kept else None
         self.streamed = self.parts[kept:]
-        self.hubs, self.tasks = _schedule(marks, chunks, hub_degree)
+        self.hubs, self.tasks = _tasks(marks, chunks, hub_degree)
         counts = self.tasks.spans[:, 1].tolist()
         self.num_tasks = list(map(sum, counts))
         self.tiles = [sum(map(ceil_div, part, PER_TILE)) for part in counts]
         self.num_entries, self.hub_entries = entries[-1], int(self.hubs.degree.sum())
-        self.rooms: dict[tuple, Any] = {}
-        """The places of the hubs' tables, for each kind of table that a call has used."""
+        self.table_spaces: dict[tuple, Any] = {}
+        """Where the hubs' tables lie, for each kind of table that a call has used."""
 
     @cached_property
     def starts(self) -> Tensor:
@@ -73,13 +74,13 @@ def _page_ends(lists: ChunkedLists, budget: int | None, keep_resident: bool) -> 
     return [kept] * (kept > 0) + [kept + end for _, end, _ in cut(rest, buffer, total - int(offsets[kept]))], kept > 0
 
 
-def _schedule(marks: Tensor, part_starts: Tensor, hub_degree: int) -> tuple[Hubs, Tasks]:
-    """The hubs, and the tasks by part and then by class, with spans for each part."""
+def _tasks(marks: Tensor, part_starts: Tensor, hub_degree: int) -> tuple[Hubs, Tasks]:
+    """Find the hubs, and sort the tasks by part and then by class. `Tasks.spans` gets a row for each part."""
     vertex, size = owners(marks), marks.clamp(max=CHUNK).int()
     degrees = size.new_zeros(int(vertex[-1]) + 1 if len(vertex) else 0).index_add_(0, vertex, size)
     is_hub, leads = degrees > hub_degree, vertex != torch.cat((vertex[:1] - 1, vertex[:-1]))
     cuts = part_starts[1:-1]
-    is_hub[vertex[cuts[~leads[cuts]]]] = True  # a list that two parts share
+    is_hub[vertex[cuts[~leads[cuts]]]] = True  # A list that is split between two parts can only be counted as a hub's.
     in_hub, degree = is_hub[vertex], degrees[vertex]
     hub_vertex, owner, pieces = torch.unique_consecutive(vertex[in_hub], return_inverse=True, return_counts=True)
     hubs = Hubs(hub_vertex.int(), degrees[hub_vertex], starts_of(pieces), owner.int())

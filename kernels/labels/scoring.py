@@ -1,15 +1,15 @@
-"""Votes under a rule's hooks: collecting them, comparing their scores, and settling a vertex.
+"""Collecting the votes of a vertex, scoring them under a rule's hooks, and storing its next label.
 
-A vote is a *key*, TOP - label, so that the largest key is the smallest label and 0 is no vote.
+A vote is held as a key, which is TOP minus its label. So the largest key is the smallest label, and 0 is no vote.
 """
 
 from typing import Any, NamedTuple
 
-from gpm.kernels.labels.sweep import now_of
+from gpm.kernels.labels.sweep import round_state
 from gpm.kernels.lanes import jit, row_max, row_sum, tile, tl, total
 
 TOP = tl.constexpr(2**31 - 1)
-MIX = tl.constexpr(0x4F1BBCDD)  # 2**31 over the golden ratio
+MIX = tl.constexpr(0x4F1BBCDD)  # This is 2**31 over the golden ratio, as in Fibonacci hashing.
 
 
 class Hooks(NamedTuple):
@@ -24,7 +24,7 @@ class Hooks(NamedTuple):
 
 @jit
 def scatter(key, salt, slots):
-    """One of `slots` places for a key. Different salts give unrelated places."""
+    """Hash a key to one of `slots` places. Different salts give unrelated places."""
     mixed = ((key + salt) * MIX) & TOP
     return ((((mixed ^ (mixed >> 15)) * MIX) & TOP).to(tl.int64) * slots) >> 31
 
@@ -46,9 +46,9 @@ def key_of(votes, now, vertex):
 
 @jit
 def collect(row, own, lists, votes, rule, state, now):
-    """The keys and weights of a row's votes for other keys than its `own`, and the summed weight of those for it.
+    """Return the key and weight of each vote for a key other than the vertex's `own`, and the summed weight for that.
 
-    Columns without a vote hold zeros. Without weights they are int32 ones, which picks the narrow counters.
+    Columns without a vote hold zeros. Unweighted votes are int32, which tells the tables to use narrow counters.
     """
     key = key_of(votes, now, row.neighbour)
     if votes.weights is None and rule.weigh is None:
@@ -94,7 +94,7 @@ def may_reach(rule, state, weight, winner, best):
 
 @jit
 def better(winner, best, key, score):
-    """The higher of two (key, score); the larger key takes a tie. A key of 0 is no candidate."""
+    """The better of two candidates, each a key and its score. The larger key wins a tie, and a key of 0 never wins."""
     wins = (key > 0) & ((winner == 0) | (score > best) | ((score == best) & (key > winner)))
     return tl.where(wins, key, winner), tl.where(wins, score, best)
 
@@ -116,35 +116,36 @@ def leader_of(rule, state, vertex, key, weight):
 
 
 @jit
-def is_due(votes, now, vertex, live):
-    """The vertices that this round must count."""
+def is_active(votes, now, vertex, live):
+    """Whether this round must count each vertex: it is not fixed, and it cannot be skipped."""
     if votes.fixed is not None:
         live &= tl.load(votes.fixed + vertex, live, 0) == 0
-    return live & (now.everyone | (tl.load(now.slack + vertex, live & ~now.everyone, 0) <= 0))
+    return live & (now.everyone | (tl.load(now.margin + vertex, live & ~now.everyone, 0) <= 0))
 
 
 @jit
-def past_of(now, vertex):
+def last_labels(now, vertex):
     """A vertex's labels after the last round, and after the one before."""
     return tl.load(now.old + vertex), tl.load(now.new + vertex)
 
 
 @jit
-def settle(vertex, past, winner, lead, degree, votes, rule, state, now):
-    """Give each vertex that has a degree its next label. Returns the edges at those where that is news."""
+def store_label(vertex, past, winner, lead, degree, votes, rule, state, now):
+    """Store the next label of each vertex that has a `degree`. Returns the summed degrees of those that changed."""
     live = degree > 0
     old, earlier = past
     label = tl.where(winner > 0, TOP - winner, old)
     if rule.update is not None:
         label = rule.update(state, vertex, old, label, now.round, live).to(tl.int32)
     if votes.weights is None and rule.weigh is None and rule.score is None and rule.update is None:
-        tl.store(now.slack + vertex, tl.maximum((lead + 1) >> 1, 1).to(tl.int32), live)  # a change narrows it by two
+        # Each neighbour that changes can narrow the lead by two votes.
+        tl.store(now.margin + vertex, tl.maximum((lead + 1) >> 1, 1).to(tl.int32), live)
     else:
-        tl.store(now.slack + vertex, 1, live)
-    news = live & (label != earlier)
-    tl.store(now.new + vertex, label, news)
-    tl.store(votes.changed + vertex, (now.round + 1).to(tl.int8), news)
-    return total(tl.where(news, degree, 0))
+        tl.store(now.margin + vertex, 1, live)
+    differs = live & (label != earlier)
+    tl.store(now.new + vertex, label, differs)
+    tl.store(votes.changed + vertex, (now.round + 1).to(tl.int8), differs)
+    return total(tl.where(differs, degree, 0))
 
 
 @jit(do_not_specialize=["round", "batch", "n"])
@@ -152,5 +153,5 @@ def announce(round, batch, n, votes, rule, state, TILE: tl.constexpr):
     """Let each vertex choose the label that its neighbours hear."""
     _, column = tile(1, TILE, 32)
     vertex = tl.minimum(tl.program_id(0) * TILE + column, n - 1)
-    label = tl.load(now_of(votes, round, batch, n, 0).old + vertex)
+    label = tl.load(round_state(votes, round, batch, n, 0).old + vertex)
     tl.store(votes.announced + vertex, rule.announce(state, vertex, label, round))

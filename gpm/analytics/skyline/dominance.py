@@ -10,14 +10,14 @@ import torch
 
 from gpm.errors import InputError
 from gpm.io.tables.columns import MAX_COLUMNS
-from gpm.kernels.skyline.dominance import Rule
+from gpm.kernels.skyline.dominance import ColumnWeights
 from gpm.runtime.device import to_device
 
 COARSE_SLACK = 63  # Six bit planes hold any count of columns, and follow weights closely enough.
 
 
 class Dominance(NamedTuple):
-    """A row may be worse in columns whose weights add up to at most `slack`."""
+    """A row dominates another if it is better in some column, and worse only in columns that weigh at most `slack`."""
 
     weights: tuple[int, ...]
     slack: int
@@ -45,16 +45,16 @@ class Dominance(NamedTuple):
 
     @property
     def transitive(self) -> bool:
-        """Whether it is ordinary dominance, under which a dominated row need dominate no other."""
+        """Whether this is ordinary dominance, which is transitive. A dominated row can then be dropped as a pruner."""
         return self.slack < min(self.weights)
 
     @lru_cache(maxsize=64)  # noqa: B019 (a rule is a few numbers)
-    def on(self, device: torch.device) -> tuple[Rule, int]:
-        """For the kernels, with the bit planes of its coarse slack."""
+    def on(self, device: torch.device) -> tuple[ColumnWeights, int]:
+        """The weights as the kernels read them, and the number of bits in their coarse slack."""
         unit = self.slack // (COARSE_SLACK + 1) + 1
         slack = 0 if self.transitive else self.slack // unit
         planes = slack.bit_length()
         coarse = [1 << planes if weight > self.slack else weight // unit for weight in self.weights]
         padding = [0] * (MAX_COLUMNS - len(self.weights))
         exact = to_device([*self.weights, *padding, self.slack], torch.int64, device)
-        return Rule(exact, to_device([*coarse, *padding, slack], torch.int32, device)), planes
+        return ColumnWeights(exact, to_device([*coarse, *padding, slack], torch.int32, device)), planes

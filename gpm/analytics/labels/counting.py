@@ -1,4 +1,8 @@
-"""The hubs' hash tables for one call: full ones, or compact ones that fall back on a few full ones at a time."""
+"""Counting the votes of a round, and the hash tables in global memory that this takes for the hubs.
+
+A hub is a vertex with too many neighbours for one warp. It gets a full table, or a compact one with a sketch. The hubs
+whose compact tables leave the winner in doubt are counted again in full tables, a batch at a time.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,20 +10,21 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.analytics.labels.layout import Layout
 from gpm.analytics.labels.rule import Rule
+from gpm.analytics.labels.schedule import Schedule
 from gpm.analytics.labels.sweeps import Sweeps, programs_for
 from gpm.kernels.graph.csr import starts_of
-from gpm.kernels.labels.hubs import NOTES, SKETCH_ROWS, STEP, Hubs, elect
+from gpm.kernels.labels.hubs import PARTIALS, SKETCH_ROWS, STEP, Hubs, decide_hubs
 from gpm.kernels.labels.passes import VOTE
 from gpm.kernels.lanes import groups_per_program, relauncher
 from gpm.runtime.memory import cut
 
-SLOTS = 2  # For each neighbour in a full table: at most half full, it is probed about twice.
+# A full table has this many slots for each neighbour. It is then at most half full, and a vote probes about two.
+SLOTS = 2
 
 
-class _Room(NamedTuple):
-    """The tables' places. Compact and full tables share their words, since both are empty between uses."""
+class _TableSpace(NamedTuple):
+    """Where each hub's table lies in one buffer of `words`. Compact and full tables share it, since each is emptied."""
 
     words: int
     full: Hubs
@@ -27,40 +32,43 @@ class _Room(NamedTuple):
     batches: int = 0
 
 
-def _room(layout: Layout, slot_words: int, shrink: int | None) -> _Room:
-    hubs, total = layout.hubs, layout.hub_entries * SLOTS * slot_words
+def _table_space(schedule: Schedule, slot_words: int, shrink: int | None) -> _TableSpace:
+    hubs, total = schedule.hubs, schedule.hub_entries * SLOTS * slot_words
     slots = hubs.degree.long() * SLOTS
     starts = starts_of(slots * slot_words, torch.int64)
     if shrink is None or not total:
-        return _Room(total, hubs._replace(start=starts, slots=slots))
+        return _TableSpace(total, hubs._replace(start=starts, slots=slots))
     few = (hubs.degree.long() + shrink - 1) // shrink
     few_starts = starts_of(few * (slot_words + SKETCH_ROWS), torch.int64)
     words = max(int(few_starts[-1]), int(slots.max()) * slot_words)
     firsts = starts.new_tensor([first for first, _, _ in cut(starts, words, total)])
-    batch = torch.bucketize(torch.arange(len(slots), device=layout.device), firsts, right=True)
+    batch = torch.bucketize(torch.arange(len(slots), device=schedule.device), firsts, right=True)
     full = hubs._replace(start=starts[:-1] - starts[firsts[batch - 1]], slots=slots)
-    return _Room(words, full, hubs._replace(start=few_starts, slots=few, batch=batch.int()), len(firsts))
+    return _TableSpace(words, full, hubs._replace(start=few_starts, slots=few, batch=batch.int()), len(firsts))
 
 
-class Ballots:
+class VoteCounter:
     """Counts a round's votes. With `shrink`, a table has one slot for that many neighbours, and a sketch."""
 
     def __init__(self, sweeps: Sweeps, rule: Rule, shrink: int | None) -> None:
-        self.sweeps, self.rule, layout = sweeps, rule, sweeps.layout
+        self.sweeps, self.rule, schedule = sweeps, rule, sweeps.schedule
         slot_words = 1 if sweeps.votes.weights is None and rule.weigh is None else 2
-        if (slot_words, shrink) not in layout.rooms:
-            layout.rooms[slot_words, shrink] = _room(layout, slot_words, shrink)
-        room = layout.rooms[slot_words, shrink]
-        words = layout.tasks.items.new_zeros(room.words)
-        notes = layout.tasks.items.new_empty(NOTES * len(layout.hubs.owner))
-        counted, failed = torch.zeros_like(layout.hubs.owner, dtype=torch.int8), torch.empty_like(layout.hubs.vertex)
-        shared = {"words": words, "notes": notes, "counted": counted, "failed": failed}
+        if (slot_words, shrink) not in schedule.table_spaces:
+            schedule.table_spaces[slot_words, shrink] = _table_space(schedule, slot_words, shrink)
+        room = schedule.table_spaces[slot_words, shrink]
+        words = schedule.tasks.items.new_zeros(room.words)
+        partials = schedule.tasks.items.new_empty(PARTIALS * len(schedule.hubs.owner))
+        counted, failed = (
+            torch.zeros_like(schedule.hubs.owner, dtype=torch.int8),
+            torch.empty_like(schedule.hubs.vertex),
+        )
+        shared = {"words": words, "partials": partials, "counted": counted, "failed": failed}
         self.nbytes = sum(tensor.nbytes for tensor in shared.values())
         self.in_full = self._counter(room.full._replace(**shared), slot_words, sparse=not room.compact)
         self.failures: Tensor | None = None
         self.seen = [0] * (1 + room.batches)
         if room.compact:
-            self.failures = layout.tasks.items.new_zeros(len(self.seen))
+            self.failures = schedule.tasks.items.new_zeros(len(self.seen))
             self.in_compact = self._counter(
                 room.compact._replace(failures=self.failures, **shared), slot_words + SKETCH_ROWS, sparse=True
             )
@@ -82,13 +90,15 @@ class Ballots:
         sweeps, rule, count = self.sweeps, self.rule, len(hubs.owner)
         vote = sweeps.bind(VOTE, hubs, rule.hooks, rule.state, sparse=sparse)
         groups = groups_per_program(1, STEP.value, count)
-        sizes = (sweeps.votes.labels.shape[1], sweeps.crowd, count, slot_words)
-        programs = programs_for(count, sweeps.layout.device)
-        settle = relauncher(elect, programs, *sizes, hubs, sweeps.votes, rule.hooks, rule.state, groups, num_warps=1)
+        sizes = (sweeps.votes.labels.shape[1], sweeps.skip_limit, count, slot_words)
+        programs = programs_for(count, sweeps.schedule.device)
+        store_label = relauncher(
+            decide_hubs, programs, *sizes, hubs, sweeps.votes, rule.hooks, rule.state, groups, num_warps=1
+        )
 
         def run(round: int, batch: int) -> None:
             vote(round, batch)
             if count:
-                settle(round, batch)
+                store_label(round, batch)
 
         return run

@@ -1,8 +1,12 @@
 """The language that every kernel is written in: `jit`, `tl` and the operations on lane groups.
 
-A tile is [groups, columns]. Each row is one lane group's piece of work, and the lanes of the row are its sub-warp.
-`row_*` reduce within a group, to [groups, 1]; `total` and `largest` reduce over the program, to a scalar.
-A bit set is a row of 32-bit words, lowest members first.
+A *lane* is one thread of a warp. A *lane group* (a sub-warp) is the 1 to 32 lanes that share one piece of work, such as
+one intersection or one search. A kernel computes on *tiles* of the shape [groups, columns], with a row for each lane
+group of the program. A value that all lanes of a group share has the shape [groups, 1].
+
+The functions `row_*` reduce within each group, to [groups, 1]. `total` and `largest` reduce over the whole program, to
+a scalar. A *bit set* is a row of 32-bit words with the lowest members first, and an argument called `word` is the
+column index of its tile. An argument called `live` is a mask of the groups or lanes that take part.
 """
 
 from collections.abc import Callable
@@ -10,7 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-INTERPRETED = not torch.cuda.is_available()
+from gpm.kernels.front.support import has_usable_gpu
+
+INTERPRETED = not has_usable_gpu()
 
 if INTERPRETED and not TYPE_CHECKING:
     from gpm.kernels.front import interpreter as front
@@ -28,17 +34,18 @@ INTERPRETED_TILE = 1 << 15
 
 
 def groups_per_program(on_gpu: int, width: int, wanted: int) -> int:
-    """The height of a tile: `on_gpu` there, and in the interpreter as many of the `wanted` groups as pay."""
+    """The rows of a tile. A GPU has `on_gpu`; the interpreter takes as many of the `wanted` as fit its large tiles."""
     if not INTERPRETED:
         return on_gpu
     return max(on_gpu, min(power_of_two(wanted), INTERPRETED_TILE // width))
 
 
 def relauncher(kernel: Any, programs: int, *last: Any, **options: Any) -> Callable[..., None]:
-    """Launches a kernel again and again, on first arguments of the same kinds and on these `last` ones.
+    """A function that launches a kernel repeatedly, on its own arguments followed by the fixed `last` ones.
 
-    Triton takes longer to look at the arguments than a round of a small graph takes to run. So only the first launch
-    goes through it, and the others hand addresses to the kernel that it found. The interpreter finds none.
+    Triton takes longer to inspect the arguments than a round on a small graph takes to run. So only the first launch
+    goes through Triton's dispatch, and later ones call the compiled kernel that it returned. Their arguments must
+    therefore have the same types and alignments. The interpreter compiles nothing, so it dispatches every launch.
     """
     found: Any = None
     direct: Any = None
@@ -84,17 +91,19 @@ def any_of(flag):
 
 @jit
 def nonempty(bits):
+    """Whether each group's bit set has a member."""
     return row_or(bits) != 0
 
 
 @jit
 def size_of(bits):
+    """The number of members of each group's bit set."""
     return row_sum(popcount(bits))
 
 
 @jit
 def only(member, word):
-    """The set of one member; empty for -1."""
+    """The bit set that holds only `member`. For -1 it is empty."""
     return one_bit(member - word * 32)
 
 
@@ -113,13 +122,13 @@ def highest(bits, word):
 @jit
 def lowest(bits, word):
     """Each group's lowest member, or -1."""
-    flipped = row_max((top_bit(bits & -bits) | (word * 32)) ^ 0xFFFFF)  # an empty word stays negative
+    flipped = row_max((top_bit(bits & -bits) | (word * 32)) ^ 0xFFFFF)  # An empty word stays negative.
     return tl.maximum(flipped ^ 0xFFFFF, -1)
 
 
 @jit
 def note_work(work, nodes, intersections, useful, slots):
-    """Add to this program's row of the counters."""
+    """Add to this program's counters: the nodes, the intersections, and the lane slots that were useful and in all."""
     row = work + tl.program_id(0).to(tl.int64) * 4
     tl.atomic_add(row, nodes, sem="relaxed")
     tl.atomic_add(row + 1, intersections, sem="relaxed")

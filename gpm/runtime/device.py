@@ -1,4 +1,4 @@
-"""The device that this process computes on: a GPU if there is one, or else Triton's interpreter."""
+"""The device that this process computes on: a GPU that can run the kernels, or else the CPU in Triton's interpreter."""
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from gpm.errors import InputError
+from gpm.kernels.front.support import why_too_old
 from gpm.kernels.lanes import INTERPRETED as INTERPRETED
 
 
@@ -22,11 +23,21 @@ def pick_device(device: str | torch.device | None = None) -> torch.device:
         raise InputError(f"cannot compute on {chosen}: {cause}")
     if INTERPRETED:
         return chosen
-    if chosen.index is None:
-        return torch.device(kind, torch.cuda.current_device())
-    if chosen.index >= torch.cuda.device_count():
-        raise InputError(f"cannot compute on {chosen}: there are {torch.cuda.device_count()} GPUs")
-    return chosen
+    return _usable_gpu(torch.cuda.current_device() if chosen.index is None else chosen.index)
+
+
+@cache
+def _usable_gpu(index: int) -> torch.device:
+    """The GPU with this index. A machine may have an old GPU beside those that the kernels can run on."""
+    device = torch.device("cuda", index)
+    if index >= torch.cuda.device_count():
+        raise InputError(f"cannot compute on {device}: there are {torch.cuda.device_count()} GPUs")
+    if reason := why_too_old(torch.cuda.get_device_capability(index)):
+        raise InputError(
+            f"cannot compute on {device}: {reason}. Name another GPU in CUDA_VISIBLE_DEVICES, "
+            "or set it to '' to compute on the CPU"
+        )
+    return device
 
 
 def working_device(device: torch.device) -> torch.device:

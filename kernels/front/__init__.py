@@ -1,4 +1,4 @@
 """The two front ends that run the kernels. Each defines the same names; `kernels/lanes.py` picks one.
 
-`shared.py` has both forms of the atomics on shared memory.
+`support.py` tells whether a GPU can be used. `shared.py` has both forms of the atomics on shared memory.
 """

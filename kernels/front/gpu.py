@@ -31,7 +31,11 @@ _properties = cache(torch.cuda.get_device_properties)
 
 @constant
 def _layout(groups: int, width: int, subwarp: int, warps: int) -> tl.DistributedLinearLayout:
-    """Spelt out bit by bit, since a BlockedLayout keeps a copy of each [groups, 1] value for every column of a run."""
+    """Which register, lane and warp holds each element of a tile.
+
+    It is given as a linear layout, since a BlockedLayout would keep a copy of each [groups, 1] value for every one of
+    the adjacent columns that a lane holds.
+    """
 
     def steps(axis: int, first: int, end: int) -> list[list[int]]:
         return [[(1 - axis) << bit, axis << bit] for bit in range(first.bit_length() - 1, end.bit_length() - 1)]

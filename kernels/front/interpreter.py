@@ -1,20 +1,38 @@
 """The front end without a GPU: Triton's interpreter, where a wide tile is one NumPy array.
 
-The interpreter has no lanes and no inline assembly, so the names of `gpu.py` are defined on the arrays.
+The interpreter has no lanes and no inline assembly, so the names of `gpu.py` are defined on the arrays. Triton has no
+public hooks for the three changes that are made to it below, which is why pyproject.toml bounds its version.
 """
 
 import dataclasses
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 
-# Triton reads this as it defines its own functions, such as the tl.sum that a user's intersection may call.
-with patch.dict(os.environ, TRITON_INTERPRET="1"):
+
+@contextmanager
+def _interpreting() -> Iterator[None]:
+    """Set TRITON_INTERPRET for a while. The rest of the environment is left alone, since other threads may read it."""
+    before = os.environ.get("TRITON_INTERPRET")
+    os.environ["TRITON_INTERPRET"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["TRITON_INTERPRET"]
+        else:
+            os.environ["TRITON_INTERPRET"] = before
+
+
+# Triton defines its own functions, such as the tl.sum that a user's intersection may call, while it is imported. That
+# is before `triton.knobs` can be reached, so the choice goes through the environment.
+with _interpreting():
     import triton.language as tl
     from triton.language.semantic import TritonSemantic
     from triton.runtime import interpreter
@@ -31,20 +49,30 @@ def _as_mask(compare: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *operands: interpreter.TensorHandle(compare(*operands).data.astype(bool, copy=False), tl.int1)
 
 
-# A comparison keeps its operands' type, which Triton 3.9 then refuses as a mask.
+# The interpreter gives a comparison the type of its operands, which Triton 3.9 then refuses as a mask.
 for _name in (name for name in dir(_builder) if name.startswith("create_icmp")):
     setattr(_builder, _name, _as_mask(getattr(_builder, _name)))
 
-# Nor does it unwrap a constant on the left of a tensor.
+# It also fails to unwrap a constant that stands to the left of a tensor in an operation.
 _to_tensor = TritonSemantic.to_tensor
 TritonSemantic.to_tensor = lambda self, x, *more, **named: _to_tensor(
     self, x.value if isinstance(x, tl.constexpr) else x, *more, **named
 )
 
+# A launch patches `triton.language` and keeps its program id in a global, so threads must take turns. A fork waits for
+# its turn too, or the child would inherit a lock that no thread will release.
+_turn = threading.RLock()
+os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)
+
 
 class _Function(interpreter.InterpretedFunction):
+    def run(self, *args: Any, **kwargs: Any) -> Any:
+        """Launch the function as a kernel."""
+        with _turn:
+            return super().run(*args, **kwargs)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """A call inside a kernel. The launch has patched the language; doing so again would cost a millisecond."""
+        """Call it inside a kernel. The launch has patched the language, and doing so again would cost a millisecond."""
         return self.rewrite()(*args, **kwargs)
 
 
@@ -67,6 +95,7 @@ def has_bit_product(device: torch.device) -> bool:
 
 
 def has_fast_bit_product(device: torch.device) -> bool:
+    """The interpreter chooses the plans that an H100 would."""
     return True
 
 

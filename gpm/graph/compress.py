@@ -114,9 +114,8 @@ def compress(plain: ChunkedLists, directed: bool) -> ChunkedLists:
     padding = -len(plain.marks) % PAGE
     marks, vertices = (torch.nn.functional.pad(each, (0, padding)) for each in (plain.marks, owners(plain.marks)))
     starts = starts_of(marks.clamp(max=CHUNK), torch.int64)
-    effort = starts[::PAGE] + 8 * PAGE * torch.arange(
-        len(marks) // PAGE + 1, device=marks.device
-    )  # A chunk costs as 8 gaps.
+    # Besides its gaps, a chunk takes about as much memory to encode as eight more.
+    effort = starts[::PAGE] + 8 * PAGE * torch.arange(len(marks) // PAGE + 1, device=marks.device)
     words, sizes = [plain.words[:0]], [starts[:0]]
     for first, end, _ in cut(effort, BATCH, int(effort[-1])):
         chunks = slice(first * PAGE, end * PAGE)

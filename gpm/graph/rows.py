@@ -19,4 +19,11 @@ class InputRows(NamedTuple):
     symmetric: bool = False
     """Whether each pair stood for both of its directions."""
     frame_index: Any = None
-    """The index of the source, if that was a pandas DataFrame."""
+    frame_columns: Any = ()
+    """The index and the names of the columns of the source, if that was a frame."""
+
+    def had_column(self, values: Any) -> bool:
+        """Whether a Series has the name of one of the source's columns, or shares the source's index."""
+        if self.frame_index is None or isinstance(values, Tensor) or not hasattr(values, "name"):
+            return False
+        return values.name in self.frame_columns or self.frame_index.is_(getattr(values, "index", None))

@@ -80,11 +80,10 @@ def load(
         raw = labelling.attach(raw, source, labels, edge_labels, encoding)
         graph = _clean(raw, raw.directed if directed is None else directed, target, memory, (labels, edge_labels))
         if remember_rows and len(raw.pairs) <= MOST_ROWS:
-            pairs, index = (
-                torch.as_tensor(raw.pairs).clone(),
-                source.index if is_a(source, "pandas", "DataFrame") else None,
-            )
-            graph._rows = InputRows(graph._rows.sorted, pairs, raw.names is not None, raw.symmetric, index)
+            pairs = torch.as_tensor(raw.pairs)
+            pairs = pairs.to(HOST if memory else pairs.device, copy=True)
+            axes = (source.index, source.columns) if is_a(source, "pandas", "DataFrame") else (None, ())
+            graph._rows = InputRows(graph._rows.sorted, pairs, raw.names is not None, raw.symmetric, *axes)
         return graph
 
     with phase("read"), launching_on(target):

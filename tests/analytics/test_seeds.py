@@ -1,6 +1,7 @@
 """Labels that spread from seeds, and the ways to give weights, against a reference that counts in dictionaries."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import networkx as nx
@@ -112,6 +113,7 @@ UNSORTED = [(1, 2), (0, 1)]
         ([(1, 2), (0, 1), (2, 1)], {"weights": [1, 9]}),
         (UNSORTED[::-1], {"weights": np.ma.masked_equal([999, 1], 999)}),
         (PAYMENTS, {"weights": PAYMENTS.amount}),
+        (PAYMENTS[["source", "target"]], {"weights": PAYMENTS.amount * 2}),
         (PAYMENTS[::-1], {"weights": PAYMENTS.amount}),
         (pl.from_pandas(PAYMENTS), {"weights": pl.from_pandas(PAYMENTS)["amount"]}),
         (UNSORTED, {"weights": PAYMENTS}),
@@ -130,9 +132,21 @@ def test_decimal_weights_add_up_exactly():
 
 
 def test_weights_that_could_be_in_either_order_are_refused():
-    for weights in [9, 1], np.array([9, 1]), torch.tensor([9, 1]), pd.Series([9, 1]):
+    for weights in [9, 1], np.array([9, 1]), torch.tensor([9, 1]), PAYMENTS.amount:
         with pytest.raises(gpm.InputError, match=r'weight_order="input".*weight_order="graph"'):
             middle(UNSORTED, weights=weights)
     assert middle(UNSORTED, weights=[4, 4]) == 0
     with pytest.raises(gpm.InputError, match="does not keep the order"):
         middle([np.array(UNSORTED)], weights=[9, 1], weight_order="input")
+
+
+def test_threads_may_propagate_on_one_graph_with_different_plans():
+    source = nx.gnm_random_graph(30, 60, seed=2)
+    graph, seeds = gpm.load(source), {0: "a", 1: "b"}
+
+    def run(turn):
+        gpm.propagate_labels(graph, 1, plan={"hub_degree": 256 + turn % 2})
+        return gpm.propagate_labels(graph, 3, fixed=seeds, plan={"pack": bool(turn % 2)}).labels.tolist()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, range(6))) == [spread(source, seeds, 3, keep=True)] * 6

@@ -18,6 +18,7 @@ from gpm.errors import ConvergenceWarning, InputError, warn, whole_number
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph
 from gpm.graph.order import check_graph
+from gpm.io.containers import typed
 from gpm.runtime.device import launching_on, to_host
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import note_counts, phase
@@ -53,11 +54,8 @@ class Communities:
     @property
     def names(self) -> np.ndarray:
         """The distinct first labels, in the order in which they win ties. The last is None if some vertex had none."""
-        if self._start.names is None:
-            return self._graph.ids
-        return (
-            self._start.names if self._start.unlabelled is None else np.append(self._start.names.astype(object), None)
-        )
+        names = self._graph.ids if self._start.names is None else self._start.names
+        return names if self._start.unlabelled is None else typed([*names.tolist(), None])
 
     @cached_property
     def labels(self) -> np.ndarray:

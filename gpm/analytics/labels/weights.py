@@ -33,7 +33,7 @@ def entry_weights(graph: Graph, weights: Any, order: str | None) -> Tensor:
         raise InputError(f"weight_order is 'input' or 'graph', not {order!r}")
     if isinstance(weights, str):
         raise InputError(f"a graph keeps no columns or attributes of its source; {AS_TABLE}")
-    is_column = bool(getattr(weights, "name", None)) and not isinstance(weights, Tensor)
+    is_column = graph._rows.had_column(weights)
     weights = _gathered(familiar(weights))
     if weights.ndim == 2 or getattr(getattr(weights, "index", None), "nlevels", 1) == 2:
         if order is not None:

@@ -36,12 +36,12 @@ CELL_BYTES = 45  # A cell has an estimate, a residual, a share, and two places e
 class Arcs(NamedTuple):
     """A number of arcs, and of the loops among them."""
 
-    count: int
+    total: int
     loops: int
 
     def edges(self, directed: bool) -> int:
         """An undirected edge is two arcs, but its loop is one."""
-        return self.count if directed else (self.count + self.loops) // 2
+        return self.total if directed else (self.total + self.loops) // 2
 
 
 def check_cells(roots: int, vertices: int, device: torch.device) -> None:
@@ -110,7 +110,7 @@ class Solver:
             return None
         added = Arcs(counts[tables.ADDED], counts[tables.LOOPS_ADDED])
         removed = Arcs(counts[tables.REMOVED], counts[tables.LOOPS_REMOVED])
-        self.arcs = Arcs(self.arcs.count + added.count - removed.count, self.arcs.loops + added.loops - removed.loops)
+        self.arcs = Arcs(self.arcs.total + added.total - removed.total, self.arcs.loops + added.loops - removed.loops)
         self.consistent = True
         return added, removed
 

@@ -32,7 +32,7 @@ def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
                 f"is the pattern's attribute {unused[0]!r} its labels? "
                 f"Give gpm.pattern(source, labels={unused[0]!r}) if so, and gpm.pattern(source) if not"
             )
-        pattern = read.pattern(source, graph.directed or None, *found)
+        pattern = read.pattern(source, graph.directed or None, found[0], found[1])
     if set(pattern.edge_labels or ()) == {0} and (not graph._edge_labels or graph._edge_labels.code_of.keys() == {0}):
         pattern = replace(pattern, edge_labels=None)  # How `t`, `v` and `e` files say that there are none.
     if pattern.directed != graph.directed:

@@ -78,23 +78,13 @@ def clean(pairs: Tensor, size: int | None, directed: bool) -> Cleaned:
         )
     elif not numbered:
         names = torch.unique_consecutive(_sort(torch.cat(pairs.unbind(1))))
-        names = names.to(torch.int64, copy=True)  # the copy frees the sort's buffer
+        names = names.to(torch.int64, copy=True)  # The copy frees the sort's buffer.
         place = _among(names)
     if degrees is None:
-        edges, dropped = _simplify(pairs, place, directed)
-        looped = [_looped(part, place) for part in pairs.split(CHUNK[pairs.device.type])] if dropped.loops else []
-        return Cleaned(edges, names, dropped, loops=_union(looped))
+        edges, dropped, loops = _simplify(pairs, place, directed)
+        return Cleaned(edges, names, dropped, loops=loops)
     edges = place(pairs.reshape(-1)).to(torch.int32, copy=numbered).view(-1, 2)
     return Cleaned(edges, names, Dropped(), degrees if numbered else degrees[names])
-
-
-def _looped(pairs: Tensor, place: Place) -> Tensor:
-    """The places of the vertices of the loops among some pairs."""
-    return place(pairs[:, 0][pairs[:, 0] == pairs[:, 1]]).int()
-
-
-def _union(places: list[Tensor]) -> Tensor | None:
-    return torch.cat(places).unique() if places else None
 
 
 def _table_size(pairs: Tensor) -> int:
@@ -115,22 +105,25 @@ def _degrees_if_clean(pairs: Tensor, size: int, directed: bool) -> Tensor | None
         )
 
 
-def _simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped]:
+def _simplify(pairs: Tensor, place: Place, directed: bool) -> tuple[Tensor, Dropped, Tensor | None]:
+    """The edges, what was dropped, and the vertices that had a loop."""
     chunk = CHUNK[pairs.device.type]
-    keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # a loop's key is 0; one more precedes the first edge
+    keys = pairs.new_zeros(1 + len(pairs), dtype=torch.int64)  # A loop's key is 0, and one more precedes all edges.
     for part, out in zip(pairs.split(chunk), keys[:-1].split(chunk), strict=True):
         _add_keys(out, part, place, directed)
-    proper = torch.count_nonzero(keys)
+    looped = pairs[:, 0][keys[:-1].logical_not().nonzero()[:, 0]]
+    proper, loops = len(pairs) - len(looped), place(looped).int().unique() if len(looped) else None
     keys = _sort(keys)
 
-    edges = keys.view(torch.int32).view(-1, 2)  # each edge overwrites a key that has been read
-    size, distinct = 0, torch.zeros_like(proper)
+    edges = keys.view(torch.int32).view(-1, 2)  # Each edge overwrites a key that has been read.
+    size, distinct = 0, keys.new_zeros(())
     for part, before in zip(keys[1:].split(chunk), keys[:-1].split(chunk), strict=True):
         change = part ^ before
         distinct += torch.count_nonzero(change)
         size += len(_unpack(part[change > 1], edges[size:]))
-    dropped = Dropped(*torch.stack((len(pairs) - proper, proper - distinct, distinct - size)).tolist())
-    return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped
+    kept = int(distinct)
+    dropped = Dropped(len(pairs) - proper, proper - kept, kept - size)
+    return edges[:size].clone() if size < 0.75 * len(pairs) else edges[:size], dropped, loops
 
 
 def clean_on_host(
@@ -153,7 +146,7 @@ def clean_on_host(
             found = _add_keys(piece.new_zeros(len(piece), dtype=torch.int64), piece, place, directed)
             found = found[found != 0]
             if len(found) < len(piece):
-                looped.append(_looped(piece, place).unique().cpu())
+                looped.append(place(piece[:, 0][piece[:, 0] == piece[:, 1]]).int().unique().cpu())
             pairs, proper = pairs + len(piece), proper + len(found)
             yield found
 
@@ -165,7 +158,7 @@ def clean_on_host(
         distinct, edges = distinct + len(block), edges + len(kept)
     room = torch.empty((0, 2), dtype=torch.int32) if room is None else room
     dropped = Dropped(pairs - proper, proper - distinct, distinct - edges)
-    return Cleaned(room[:edges], names, dropped, loops=_union(looped))
+    return Cleaned(room[:edges], names, dropped, loops=torch.cat(looped).unique() if looped else None)
 
 
 def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) -> tuple[Iterator[Tensor], Tensor]:
@@ -177,7 +170,7 @@ def _hold_and_number(pieces: Iterable[Tensor], size: int, device: torch.device) 
         # A piece waits here while the next is read, and its owner may fill the same buffer again, so it is copied.
         copies = (piece.clone() if piece.device == device else _moved(piece, device) for piece in pieces)
         for piece in _joined(copies, size // 4):
-            ids = torch.unique(piece).to(torch.int64, copy=True)  # the copy frees the sort's buffer
+            ids = torch.unique(piece).to(torch.int64, copy=True)  # The copy frees the sort's buffer.
             kind = torch.int32 if int(ids[0]) >= 0 and int(ids[-1]) < 2**31 else torch.int64
             held += piece.numel() * kind.itemsize
             waiting.append(host.copy_to_host(host.host_array(piece.numel(), kind, of=held).view(-1, 2), piece.to(kind)))

@@ -13,6 +13,9 @@ from torch import Tensor
 
 from gpm.errors import InputError
 
+SCALARS = (Tensor, np.number, np.bool_)
+"""In a list, these become Python's own numbers."""
+
 
 def is_a(value: Any, module: str, name: str) -> bool:
     """Whether a value is an instance of a class of a module that may not have been imported."""
@@ -45,7 +48,9 @@ def unmasked(array: np.ndarray) -> np.ndarray:
 
 def copied_rows(rows: Iterable[Any]) -> list[Any]:
     """The rows in a list. A generator may fill one buffer again and again, so each row is copied as it comes."""
-    return list(rows) if isinstance(rows, list | tuple) else list(map(_copied, rows))
+    if isinstance(rows, list | tuple):
+        return list(rows)
+    return [row if type(row) is tuple and row and type(row[0]) is not Tensor else _copied(row) for row in rows]
 
 
 def _copied(row: Any) -> Any:
@@ -68,7 +73,10 @@ def column(values: Any, argument: str) -> np.ndarray:
     elif not isinstance(values, np.ndarray):
         if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
             raise InputError(f"{argument}= needs values in an order, such as a list, not a {type(values).__name__}")
-        values = typed([each.tolist() if isinstance(each, Tensor | np.number | np.bool_) else each for each in values])
+        values = list(values)
+        if any(issubclass(kind, SCALARS) for kind in set(map(type, values))):
+            values = [each.tolist() if isinstance(each, SCALARS) else each for each in values]
+        values = typed(values)
     if values.ndim != 1:
         raise InputError(f"{argument}= needs one dimension, not the shape {list(values.shape)}")
     return unmasked(values)

@@ -121,22 +121,25 @@ def edge_attribute(source: Any, name: str) -> list[Hashable] | None:
 
 def _as_given(labels: Any, argument: str) -> np.ndarray:
     """A sequence of labels. NumPy's scalars in a list stay what they are, since a checkpoint holds their spelling."""
-    if isinstance(labels, list | tuple) and not any(isinstance(label, torch.Tensor) for label in labels):
+    if isinstance(labels, list | tuple) and torch.Tensor not in set(map(type, labels)):
         return np.fromiter(labels, dtype=object, count=len(labels))
     return column(labels, argument)
 
 
 def _spread(owners: np.ndarray, values: list[Any], ids: np.ndarray) -> list[Hashable]:
     """The label of each id, from rows of an owner and its label. An owner that is not among the ids is passed over."""
-    labels: list[Any] = [None] * len(ids)
-    names = ids.tolist()
-    for place, value in zip(Finder(ids).places(owners).tolist(), map(_cleaned, values), strict=True):
-        if place == ABSENT or is_missing(value):
+    labels, names = np.full(len(ids), None), ids.tolist()
+    places, given = Finder(ids).places(owners), np.fromiter(values, dtype=object, count=len(values))
+    places, given = places[places != ABSENT], given[places != ABSENT]
+    repeated = np.bincount(places, minlength=len(ids))[places] > 1
+    labels[places[~repeated]] = given[~repeated]
+    for place, value in zip(places[repeated], map(_cleaned, given[repeated]), strict=True):
+        if is_missing(value):
             continue
         if labels[place] is not None and labels[place] != value:
             raise InputError(f"the vertex {names[place]!r} has two labels, {labels[place]!r} and {value!r}")
         labels[place] = value
-    return _complete(labels, names, "vertex")
+    return _complete(labels.tolist(), names, "vertex")
 
 
 def _cleaned(label: Any) -> Any:

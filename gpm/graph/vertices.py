@@ -43,8 +43,10 @@ class Vertices:
         """A per-vertex result as a pandas Series, indexed by `ids`."""
         import pandas as pd
 
-        if values.shape != (self.num_vertices,):
-            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {list(values.shape)}")
+        if isinstance(values, pd.Series):
+            raise InputError("a Series has an index of its own; if it is in line with the ids, give its .to_numpy()")
+        if (shape := list(np.shape(values))) != [self.num_vertices]:
+            raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {shape}")
         return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
 
     def index(self, key: Hashable, build: Callable[[], T]) -> T:

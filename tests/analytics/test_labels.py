@@ -348,7 +348,6 @@ def test_own_rule():
         ({"fixed": pd.Series([1])}, "ids or their labels"),
         ({"fixed": [[1], [2]]}, "not a vertex"),
         ({"initial": [1]}, "a label for each"),
-        ({"fixed": {}}, "no vertex a label"),
         ({"initial": [1, "bad", 2]}, "must compare"),
         ({"fixed": {0: "a", "0": "b"}}, "two labels"),
         ({"fixed": [9]}, "9, which is not a vertex"),

@@ -53,6 +53,7 @@ def test_seeds_reach_their_whole_component_and_no_other():
     source = nx.union(nx.path_graph(40), nx.path_graph([50, 51]))
     found = gpm.propagate_labels(gpm.load(source), fixed={0: 50})
     assert (found.labels.tolist(), found.converged) == ([50] * 40 + [None] * 2, True)
+    assert gpm.propagate_labels(gpm.load(source), fixed={}).labels.tolist() == [None] * 42
     assert found.names[found.codes.cpu()].tolist() == found.labels.tolist()
     assert found.modularity == pytest.approx(nx.community.modularity(source, [range(40), [50], [51]]))
 

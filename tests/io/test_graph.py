@@ -34,6 +34,8 @@ def test_series_is_indexed_by_ids():
     assert graph.series(graph.degrees).to_dict() == {"a": 1, "b": 2, "c": 1}
     with pytest.raises(gpm.InputError, match="3 vertices"):
         graph.series(torch.zeros(2))
+    with pytest.raises(gpm.InputError, match="index of its own"):
+        graph.series(graph.series([1, 2, 3]).reset_index(drop=True))
 
 
 @pytest.mark.parametrize("directed", [False, True])

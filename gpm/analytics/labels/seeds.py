@@ -48,8 +48,6 @@ def start_of(graph: Vertices, initial: Any, fixed: Any, degrees: Tensor) -> Star
     if len(bare := np.flatnonzero(held & ~labelled)):
         given.append((bare, graph.ids[bare]))
     labelled |= held
-    if size and not labelled.any():
-        raise InputError("initial= and fixed= give no vertex a label; leave them out to start each with its own id")
     labels = _overlaid(given, size)[labelled]
     if initial is not None and len(given[0][0]) == size:
         names, codes = _by_value(labels)

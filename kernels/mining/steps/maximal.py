@@ -1,117 +1,183 @@
-"""Maximal cliques by Bron and Kerbosch's search with Tomita's pivot, in symmetric matrices.
+"""Maximal cliques by Bron and Kerbosch's search with Tomita's pivot, in symmetric matrices. Each matrix is a task.
 
-A node has candidates P and excluded vertices X. A scan of both finds the vertex that misses the fewest candidates.
-Candidates that miss none join the clique at once, and an excluded vertex that misses none ends the node.
+A node has the candidate set P and the excluded set X. The scan visits both to find the pivot, which is the vertex that
+is adjacent to the most candidates. It also finds the *universal* vertices, which are adjacent to all other candidates.
+A universal candidate joins the clique at once. A universal excluded vertex would extend every clique below the node,
+so it ends the node. Otherwise the node branches on the candidates that are not adjacent to the pivot.
 
-A matrix may have rows before its origin: excluded vertices without a column, which keeps its size linear in X.
-They are checked when a clique is found, so a search that meets them keeps the clique as a third set.
+Some excluded vertices may have a row but no column, which keeps the size of a matrix linear in X. Their rows lie before
+the origin. They cannot be members of a bit set, so they are checked only when a clique is found. That needs the
+clique's vertices, which a `TrackingNode` keeps; so does listing.
 """
+
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
-from gpm.kernels.mining.steps.step import Step, has_members, matrix_row
+from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
-COPIES = 64  # Of the tallies.
+COPIES = 64  # The programs spread their atomics over this many copies of the histogram.
+
+
+class Node(NamedTuple):
+    candidates: Any
+    excluded: Any
+    origin: Any
+    size: Any
+    """The number of vertices of the local graph that are in the clique."""
+
+
+class TrackingNode(NamedTuple):
+    candidates: Any
+    excluded: Any
+    clique: Any
+    origin: Any
+    size: Any
+    matrix: Any
+    """The number of the node's matrix."""
+
+
+class Summary(NamedTuple):
+    universal: Any
+    excluded: Any
+    """The excluded vertices that are adjacent to every universal vertex so far."""
+    pivot_key: Any
+    """The best pivot so far, as the complement of (the candidates that it is not adjacent to << 16 | the vertex)."""
+
+
+class Data(NamedTuple):
+    starts: Tensor
+    """Matrix i has the rows from starts[i] up to starts[i + 1]."""
+    columns: Tensor
+    """The last columns[i] of those rows have a column too."""
+    candidates: Tensor
+    """The last candidates[i] of them are the root's candidates, and the others are excluded."""
+    histogram: Tensor
+    """[copy, size]: the number of maximal cliques of each size."""
 
 
 @jit
-def _root(at, task, live):
-    starts, columns, candidates, _ = at.data
-    end = tl.load(starts + task + 1, live, 0)
-    width = tl.load(columns + task, live, 0)
-    excluded = below(width - tl.load(candidates + task, live, 0), at.word)
-    return (below(width, at.word) ^ excluded, excluded), (end - width, end * 0)
+def _root(search, task, live):
+    end = tl.load(search.data.starts + task + 1, live, 0)
+    columns = tl.load(search.data.columns + task, live, 0)
+    excluded = below(columns - tl.load(search.data.candidates + task, live, 0), search.word)
+    return Node(below(columns, search.word) ^ excluded, excluded, origin=end - columns, size=end * 0)
 
 
 @jit
-def _tracking_root(at, task, live):
-    sets, tags = _root(at, task, live)
-    return (sets[0], sets[1], sets[0] * 0), (tags[0], tags[1], task)
+def _start_scan(search, node):
+    count = size_of(node.candidates)
+    unvisited = tl.where((count > 0) & (node.size + count >= search.min_size), node.candidates | node.excluded, 0)
+    return unvisited, Summary(node.candidates * 0, node.excluded, count * 0 + NO_PIVOT)
 
 
 @jit
-def _open(at, node):
-    candidates, excluded = node[0][0], node[0][1]
-    size = size_of(candidates)
-    scan = tl.where((size > 0) & (node[1][1] + size >= at.low), candidates | excluded, 0)
-    return scan, (candidates * 0, excluded, size * 0 + NO_PIVOT)
+def _visit(search, node, summary, unvisited, vertex, bit, row):
+    """A tie goes to the lower vertex. Excluded vertices are the lowest, and unlike a candidate they add no branch."""
+    missed = size_of(node.candidates & ~row & ~bit)
+    universal = (missed == 0) & (vertex >= 0)
+    kept = tl.where(universal, row, -1)
+    key = tl.where(universal, summary.pivot_key, tl.maximum(summary.pivot_key, ((missed << 16) | vertex) ^ 0x7FFFFFFF))
+    return Summary(summary.universal | tl.where(universal, bit, 0), summary.excluded & kept, key), unvisited & kept
 
 
 @jit
-def _visit(at, node, memo, scan, vertex, bit, row):
-    """`best` prefers fewer missed, then the lower vertex: excluded ones come first, and do not branch on themselves."""
-    covering, excluded, best = memo
-    missed = size_of(node[0][0] & ~row & ~bit)
-    covers = (missed == 0) & (vertex >= 0)
-    kept = tl.where(covers, row, -1)
-    best = tl.where(covers, best, tl.maximum(best, ((missed << 16) | vertex) ^ 0x7FFFFFFF))
-    return (covering | tl.where(covers, bit, 0), excluded & kept, best), scan & kept
+def _absorb_universal(search, node, summary, done):
+    """Move the universal candidates to the clique. Returns the node, whether it survives, and whether it is maximal."""
+    alive = done & ~nonempty(summary.universal & node.excluded)
+    candidates = node.candidates & ~summary.universal
+    size = node.size + size_of(summary.universal)
+    maximal = alive & ~nonempty(candidates | summary.excluded) & (size >= search.min_size)
+    return Node(candidates, summary.excluded, node.origin, size), alive, maximal
 
 
 @jit
-def _extends(at, node, clique, live):
-    """Whether one of the rows before the origin is adjacent to the whole clique."""
-    vertex = tl.load(at.data[0] + node[1][2], live, 0) - node[1][0]
+def _count_clique(search, node, maximal):
+    add(search.data.histogram + search.copy * (search.max_columns + 1) + node.size, 1, maximal)
+
+
+@jit
+def _branches(search, node, summary, alive):
+    """The candidates that are not adjacent to the pivot."""
+    pivot = (summary.pivot_key & 0xFFFF) ^ 0xFFFF
+    # A universal vertex that was found later may have removed the pivot from X. Then any candidate will do.
+    remains = nonempty(only(pivot, search.word) & (node.candidates | node.excluded))
+    pivot = tl.where(remains, pivot, highest(node.candidates, search.word))
+    branching = alive & (summary.pivot_key >= 0) & (pivot >= 0)
+    return tl.where(branching, node.candidates & ~matrix_row(search, node, pivot, branching), 0)
+
+
+@jit
+def _finish(search, node, summary, done):
+    final, alive, maximal = _absorb_universal(search, node, summary, done)
+    _count_clique(search, final, maximal)
+    return final, _branches(search, final, summary, alive), maximal.to(tl.int32)
+
+
+@jit
+def _branch(search, node, vertex, bit, row):
+    """The vertex joins the child's clique, and is excluded for the later siblings."""
+    after = Node(node.candidates ^ bit, node.excluded | bit, node.origin, node.size)
+    return after, Node(node.candidates & row, node.excluded & row, node.origin, node.size + 1)
+
+
+@jit
+def _with_clique(node, clique, matrix):
+    return TrackingNode(node.candidates, node.excluded, clique, node.origin, node.size, matrix)
+
+
+@jit
+def _tracking_root(search, task, live):
+    node = _root(search, task, live)
+    return _with_clique(node, node.candidates * 0, task)
+
+
+@jit
+def _can_be_extended(search, node, clique, live):
+    """Whether one of the excluded vertices without a column is adjacent to the whole clique."""
+    vertex = tl.load(search.data.starts + node.matrix, live, 0) - node.origin  # Their numbers are negative.
     extended = live & ~live
     live &= vertex < 0
     while any_of(live):
         for _ in tl.static_range(4):
-            extended |= live & (vertex < 0) & ~nonempty(clique & ~matrix_row(at, node, vertex, live & (vertex < 0)))
+            checking = live & (vertex < 0)
+            extended |= checking & ~nonempty(clique & ~matrix_row(search, node, vertex, checking))
             vertex += 1
         live &= ~extended & (vertex < 0)
     return extended
 
 
 @jit
-def _close(at, node, memo, done):
-    covering, excluded, best = memo
-    alive = done & ~nonempty(covering & node[0][1])
-    candidates = node[0][0] & ~covering
-    size = node[1][1] + size_of(covering)
-    maximal = alive & ~nonempty(candidates | excluded) & (size >= at.low)
-    if len(node[0]) == 3:
-        clique = node[0][2] | covering
-        maximal &= ~_extends(at, node, clique, maximal)
-        closed = (candidates, excluded, clique), (node[1][0], size, node[1][2])
-    else:
-        closed = (candidates, excluded), (node[1][0], size)
-    add(at.data[3] + at.copy * (at.most + 1) + size, 1, maximal)
-
-    # A vertex that joined may have ruled out the pivot since it was chosen; then any candidate will do.
-    pivot = (best & 0xFFFF) ^ 0xFFFF
-    pivot = tl.where(nonempty(only(pivot, at.word) & (candidates | excluded)), pivot, highest(candidates, at.word))
-    branching = alive & (best >= 0) & (pivot >= 0)
-    children = tl.where(branching, candidates & ~matrix_row(at, node, pivot, branching), 0)
-    return closed, children, maximal.to(tl.int32)
+def _tracking_finish(search, node, summary, done):
+    final, alive, maximal = _absorb_universal(search, node, summary, done)
+    clique = node.clique | summary.universal
+    maximal &= ~_can_be_extended(search, node, clique, maximal)
+    _count_clique(search, final, maximal)
+    return _with_clique(final, clique, node.matrix), _branches(search, final, summary, alive), maximal.to(tl.int32)
 
 
 @jit
-def _branch(node, vertex, bit, row):
-    candidates, excluded = node[0][0], node[0][1]
-    after = (candidates ^ bit, excluded | bit)
-    child = (candidates & row, excluded & row)
-    tags = (node[1][0], node[1][1] + 1)
-    if len(node[0]) == 3:
-        after += (node[0][2],)
-        child += (node[0][2] | bit,)
-        tags += (node[1][2],)
-    return (after, node[1]), (child, tags)
+def _tracking_branch(search, node, vertex, bit, row):
+    after, child = _branch(search, node, vertex, bit, row)
+    return _with_clique(after, node.clique, node.matrix), _with_clique(child, node.clique | bit, node.matrix)
 
 
-def new_table(most: int, device: torch.device) -> Tensor:
-    """Zeroed tallies, [copy, size]."""
-    return torch.zeros((COPIES, most + 1), dtype=torch.int64, device=device)
+def new_table(max_columns: int, device: torch.device) -> Tensor:
+    """An empty histogram, [copy, size]."""
+    return torch.zeros((COPIES, max_columns + 1), dtype=torch.int64, device=device)
 
 
-def searching(starts: Tensor, columns: Tensor, candidates: Tensor, table: Tensor, tracking: bool) -> Step:
-    """Tally the maximal cliques of at least `low` vertices.
+def searching(starts: Tensor, columns: Tensor, candidates: Tensor, histogram: Tensor, tracking: bool) -> Step:
+    """Count the maximal cliques of at least `min_size` vertices by their size. `Data` describes the tensors.
 
-    Matrix i has the rows starts[i] to starts[i + 1]. The last columns[i] of them have a column, and the last
-    candidates[i] are P. A tracking search has the clique as its third set and i as its third tag.
+    With `tracking`, the nodes are `TrackingNode`s. It must be set to list the cliques, or if any row has no column.
     """
-    data = (starts, columns, candidates, table)
-    root, each = (_tracking_root, tl.constexpr(3)) if tracking else (_root, tl.constexpr(2))
-    return Step(root, _open, _visit, _close, _branch, has_members, each, each, data)
+    data = Data(starts, columns, candidates, histogram)
+    if tracking:
+        functions = (_tracking_root, _start_scan, _visit, _tracking_finish, _tracking_branch, any_branch_left)
+        return Step.of(*functions, node=TrackingNode, sets=3, summary=Summary, data=data)
+    functions = (_root, _start_scan, _visit, _finish, _branch, any_branch_left)
+    return Step.of(*functions, node=Node, sets=2, summary=Summary, data=data)

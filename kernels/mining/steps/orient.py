@@ -1,9 +1,16 @@
-"""k-cliques by orientation, in upper-triangular matrices.
+"""k-cliques by orientation. The matrices are upper triangular: a row holds only the later neighbours of its vertex.
 
-A node is the set of vertices that extend a clique, and how many more it needs. Its children add one of them each.
-Each row of each matrix is a task. Counting stops where two are needed, since the set's edges are the cliques;
-listing goes on to the end, and keeps the clique as a second set.
+A node stands for a clique. It holds the candidate set, which is the later neighbours that all vertices of the clique
+share, and the number of vertices that the clique still needs. Each child adds one candidate, and intersects the
+candidate set with its row. Each row of each matrix is a task, which starts a clique with that row's vertex.
+
+Counting stops when two vertices are needed, since each edge among the candidates then completes one clique. Take the
+5-cliques of a root u, whose local graph is that of its later neighbours, so that `max_size` is 4. The task of a vertex
+v has the clique {u, v} and needs three more. Its child for a candidate w needs two, and so counts the edges among its
+own candidates by scanning their rows. Listing goes on until no vertex is needed, and keeps the clique in the node.
 """
+
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
@@ -11,72 +18,92 @@ from gpm.kernels.lanes import jit, only, popcount, row_sum, size_of, tl
 from gpm.kernels.mining.steps.step import Step
 
 
-@jit
-def _root(at, task, live):
-    words: tl.constexpr = at.word.shape[1]
-    candidates = tl.load(at.bits + task.to(tl.int64) * words + at.word, live, 0)
-    return (candidates,), (tl.load(at.data[0] + task, live, 0), task * 0 + at.high - 1)
+class Node(NamedTuple):
+    candidates: Any
+    origin: Any
+    needed: Any
+
+
+class ListingNode(NamedTuple):
+    candidates: Any
+    clique: Any
+    origin: Any
+    needed: Any
+
+
+class Summary(NamedTuple):
+    edges: Any
+    """The edges among the candidates so far. Each word has its own count, so that a visit needs no sum over lanes."""
+
+
+class Data(NamedTuple):
+    origins: Tensor
+    """For each row, the origin of its matrix."""
 
 
 @jit
-def _open(at, node):
-    candidates = node[0][0]
-    return tl.where(node[1][1] == 2, candidates, 0), (candidates * 0,)
+def _root(search, task, live):
+    words: tl.constexpr = search.word.shape[1]
+    candidates = tl.load(search.bits + task.to(tl.int64) * words + search.word, live, 0)
+    return Node(candidates, tl.load(search.data.origins + task, live, 0), needed=task * 0 + search.max_size - 1)
 
 
 @jit
-def _visit(at, node, memo, scan, vertex, bit, row):
-    return (memo[0] + popcount(node[0][0] & row),), scan
+def _start_scan(search, node):
+    return tl.where(node.needed == 2, node.candidates, 0), Summary(edges=node.candidates * 0)
 
 
 @jit
-def _fertile(node, todo):
-    """Branches take the lowest vertex first, so the rest of the clique lies in `todo` too."""
-    return size_of(todo) >= node[1][1]
+def _visit(search, node, summary, unvisited, vertex, bit, row):
+    return Summary(summary.edges + popcount(node.candidates & row)), unvisited
 
 
 @jit
-def _close(at, node, memo, done):
-    candidates = node[0][0]
-    return node, tl.where((node[1][1] > 2) & _fertile(node, candidates), candidates, 0), row_sum(memo[0])
+def _can_branch(node, branches):
+    """Branches are taken in ascending order, so the whole rest of a clique must lie among those that are left."""
+    return size_of(branches) >= node.needed
 
 
 @jit
-def _branch(node, vertex, bit, row):
-    origin, need = node[1]
-    return node, ((node[0][0] & row,), (origin, need - 1))
+def _finish(search, node, summary, done):
+    branches = tl.where((node.needed > 2) & _can_branch(node, node.candidates), node.candidates, 0)
+    return node, branches, row_sum(summary.edges)
+
+
+@jit
+def _branch(search, node, vertex, bit, row):
+    return node, Node(node.candidates & row, node.origin, node.needed - 1)
 
 
 def counting(origins: Tensor) -> Step:
-    """Count the cliques of `high` vertices, at least three. origins[row] is the first row of its matrix."""
-    return Step(_root, _open, _visit, _close, _branch, _fertile, tl.constexpr(1), tl.constexpr(2), (origins,))
+    """Count the cliques of `max_size` vertices, which must be at least three."""
+    functions = (_root, _start_scan, _visit, _finish, _branch, _can_branch)
+    return Step.of(*functions, node=Node, sets=1, summary=Summary, data=Data(origins))
 
 
 @jit
-def _listing_root(at, task, live):
-    sets, tags = _root(at, task, live)
-    return (sets[0], only(task - tags[0], at.word)), tags
+def _listing_root(search, task, live):
+    node = _root(search, task, live)
+    return ListingNode(node.candidates, only(task - node.origin, search.word), node.origin, node.needed)
 
 
 @jit
-def _listing_open(at, node):
-    return node[0][0] * 0, (node[0][0] * 0,)
+def _no_scan(search, node):
+    return node.candidates * 0, Summary(edges=node.candidates * 0)
 
 
 @jit
-def _listing_close(at, node, memo, done):
-    candidates, need = node[0][0], node[1][1]
-    return node, tl.where((need > 0) & _fertile(node, candidates), candidates, 0), (need == 0).to(tl.int32)
+def _listing_finish(search, node, summary, done):
+    branches = tl.where((node.needed > 0) & _can_branch(node, node.candidates), node.candidates, 0)
+    return node, branches, (node.needed == 0).to(tl.int32)
 
 
 @jit
-def _listing_branch(node, vertex, bit, row):
-    candidates, clique = node[0]
-    origin, need = node[1]
-    return node, ((candidates & row, clique | bit), (origin, need - 1))
+def _listing_branch(search, node, vertex, bit, row):
+    return node, ListingNode(node.candidates & row, node.clique | bit, node.origin, node.needed - 1)
 
 
 def listing(origins: Tensor) -> Step:
-    """List the cliques of `high` vertices, at least one."""
-    functions = (_listing_root, _listing_open, _visit, _listing_close, _listing_branch, _fertile)
-    return Step(*functions, tl.constexpr(2), tl.constexpr(2), (origins,))
+    """List the cliques of `max_size` vertices, which must be at least one. Each result is a `ListingNode`."""
+    functions = (_listing_root, _no_scan, _visit, _listing_finish, _listing_branch, _can_branch)
+    return Step.of(*functions, node=ListingNode, sets=2, summary=Summary, data=Data(origins))

@@ -1,126 +1,175 @@
-"""A pattern with a hub, in the symmetric matrix of the hub's neighbours (PARSEC's search).
+"""A pattern with a *centre*, a query vertex that is adjacent to all others, in symmetric matrices (PARSEC's search).
 
-The hub is position 0, and each row of each matrix is a task: a match for position 1. A node holds the vertices
-chosen so far, from whose rows it computes its sets. The last position of the core is scanned, and at each visit the
-tail's one or two positions are counted from the sizes of their sets. The step is compiled for its pattern.
+The query vertices are numbered by their *position* in the matching order. The centre is position 0, and the local graph
+is that of its match's neighbours. Each row of each matrix is a task, which matches position 1 to that row's vertex.
+
+The last one or two positions are the *tail*, and are not adjacent to each other. The others are the *core*. A node
+holds the vertices that are matched so far, and computes its candidate sets from their rows. It branches on each
+position of the core but the last. That one is scanned, and each visit counts the ways to match the tail from the sizes
+of its candidate sets. The kernel is compiled for its pattern.
 """
 
+from collections import namedtuple
 from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
 from gpm.kernels.lanes import below, constant, jit, only, size_of, tl
-from gpm.kernels.mining.steps.step import Step, has_members, matrix_row
+from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
-# How a position stands to an earlier one. The plan is a digit for each, a word for each position, and a
-# slash before the tail.
+# A position's match may have to be adjacent to an earlier one's, not adjacent to it, or higher in rank. In the step's
+# `query`, a digit holds these flags for one earlier position. Each position's digits end in a comma, but for those of
+# the last of the core, which end in a slash, and the last of all.
 LINKED, UNLINKED, ABOVE = map(tl.constexpr, (1, 2, 4))
-CHOSEN = tl.constexpr(3)  # Position i is tag CHOSEN + i, after the origin, the size, the level and the hub's place.
+
+NODE_FIELDS = (
+    "allowed",  # The vertices that the next position may take: at a root only the task's vertex, and later all.
+    "origin",
+    "size",  # The number of vertices of the local graph.
+    "position",  # The position that is matched next.
+    "below_centre",  # The number of vertices of the local graph that rank below the centre's match.
+)
+FIRST_MATCH = tl.constexpr(len(NODE_FIELDS))
+
+
+@cache
+def _node_type(last: int) -> type:
+    """A node has these fields, and then the match of each position from 1 to the one before the core's `last`."""
+    return namedtuple("Node", [*NODE_FIELDS, *(f"match_{position}" for position in range(1, last))])
+
+
+class Summary(NamedTuple):
+    matches: Any
+    candidates: Any
+    """The candidate set of the position that is matched next."""
+    first_tail: Any
+    second_tail: Any
+    """The tail's candidate sets before the last position of the core is matched. A tail of one ignores the second."""
+
+
+class Data(NamedTuple):
+    matrices: Tensor
+    """For each row, the number of its matrix."""
+    starts: Tensor
+    """Matrix i has the rows from starts[i] up to starts[i + 1]."""
+    below_centre: Tensor
+    """For each matrix, the number of its vertices that rank below the centre's match."""
 
 
 @constant
-def _stands(plan, later, earlier, relation):
-    return bool(int(plan.replace("/", ",").split(",")[later][earlier]) & relation)
+def _requires(query, later, earlier, relation):
+    return bool(int(query.replace("/", ",").split(",")[later][earlier]) & relation)
 
 
 @constant
-def _last_of_core(plan):
-    return plan.split("/")[0].count(",")
+def _last_of_core(query):
+    return query.split("/")[0].count(",")
 
 
 @constant
-def _positions(plan):
-    return plan.count(",") + 2
+def _tail_has_two(query):
+    return "," in query.split("/")[1]
 
 
 @jit
-def _narrow(at, members, LATER: tl.constexpr, EARLIER: tl.constexpr, vertex, row):
-    """What is left of one position's candidates once an earlier one has its vertex."""
-    if _stands(at.plan, LATER, EARLIER, LINKED):
-        members &= row
-    if _stands(at.plan, LATER, EARLIER, UNLINKED):
-        members &= ~row
-    if _stands(at.plan, LATER, EARLIER, ABOVE):
-        members &= ~below(vertex + 1, at.word)
-    elif not _stands(at.plan, LATER, EARLIER, LINKED):
-        members &= ~only(vertex, at.word)
-    return members
+def _match_of(node, POSITION: tl.constexpr):
+    return node[FIRST_MATCH + POSITION - 1]
 
 
 @jit
-def _candidates(at, node, rows, POSITION: tl.constexpr, KNOWN: tl.constexpr):
-    """Of a position, given the first KNOWN."""
-    members = below(node[1][1], at.word)
-    if _stands(at.plan, POSITION, 0, ABOVE):
-        members &= ~below(node[1][CHOSEN], at.word)
-    for earlier in tl.static_range(1, KNOWN):
-        members = _narrow(at, members, POSITION, earlier, node[1][CHOSEN + earlier], rows[earlier - 1])
-    return members
+def _narrow(search, candidates, LATER: tl.constexpr, EARLIER: tl.constexpr, vertex, row):
+    """The candidates of a later position that remain once an earlier position is matched to `vertex`."""
+    if _requires(search.query, LATER, EARLIER, LINKED):
+        candidates &= row
+    if _requires(search.query, LATER, EARLIER, UNLINKED):
+        candidates &= ~row
+    if _requires(search.query, LATER, EARLIER, ABOVE):
+        candidates &= ~below(vertex + 1, search.word)
+    elif not _requires(search.query, LATER, EARLIER, LINKED):
+        candidates &= ~only(vertex, search.word)
+    return candidates
 
 
 @jit
-def _root(at, task, live):
-    matrices, starts, splits = at.data
-    matrix = tl.load(matrices + task, live, 0)
-    origin = tl.load(starts + matrix, live, 0)
-    tags = (origin, tl.load(starts + matrix + 1, live, 0) - origin, origin * 0 + 1, tl.load(splits + matrix, live, 0))
-    for _ in tl.static_range(1, _last_of_core(at.plan)):
-        tags += (origin * 0,)
-    return (only(task - origin, at.word),), tags
+def _candidates(search, node, rows, POSITION: tl.constexpr, MATCHED: tl.constexpr):
+    """A position's candidate set when the first MATCHED positions are matched. `rows` are theirs, from position 1."""
+    candidates = below(node.size, search.word)
+    if _requires(search.query, POSITION, 0, ABOVE):
+        candidates &= ~below(node.below_centre, search.word)
+    for earlier in tl.static_range(1, MATCHED):
+        candidates = _narrow(search, candidates, POSITION, earlier, _match_of(node, earlier), rows[earlier - 1])
+    return candidates
 
 
 @jit
-def _open(at, node):
-    last: tl.constexpr = _last_of_core(at.plan)
-    level = node[1][2]
+def _root(search, task, live):
+    matrix = tl.load(search.data.matrices + task, live, 0)
+    origin = tl.load(search.data.starts + matrix, live, 0)
+    size = tl.load(search.data.starts + matrix + 1, live, 0) - origin
+    position = origin * 0 + 1
+    below_centre = tl.load(search.data.below_centre + matrix, live, 0)
+    matches = ()
+    for _ in tl.static_range(1, _last_of_core(search.query)):
+        matches += (origin * 0,)
+    return search.Node(only(task - origin, search.word), origin, size, position, below_centre, *matches)
+
+
+@jit
+def _start_scan(search, node):
+    """The groups of a program are at different positions, so each picks its own from the candidate sets of all."""
+    last: tl.constexpr = _last_of_core(search.query)
     rows = ()
-    members = _candidates(at, node, rows, 1, 1)
-    for position in tl.static_range(1, last):
-        rows += (matrix_row(at, node, node[1][CHOSEN + position], position < level),)
-        members = tl.where(level == position + 1, _candidates(at, node, rows, position + 1, position + 1), members)
-    members &= node[0][0]
-    memo = ((level * 0).to(tl.int64), members)
-    for position in tl.static_range(last + 1, _positions(at.plan)):
-        memo += (_candidates(at, node, rows, position, last),)
-    return tl.where(level == last, members, 0), memo
+    candidates = _candidates(search, node, rows, 1, 1)
+    for earlier in tl.static_range(1, last):
+        rows += (matrix_row(search, node, _match_of(node, earlier), earlier < node.position),)
+        is_next = node.position == earlier + 1
+        candidates = tl.where(is_next, _candidates(search, node, rows, earlier + 1, earlier + 1), candidates)
+    candidates &= node.allowed
+    matches = (node.position * 0).to(tl.int64)
+    first = _candidates(search, node, rows, last + 1, last)
+    second = _candidates(search, node, rows, last + 2, last) if _tail_has_two(search.query) else first
+    return tl.where(node.position == last, candidates, 0), Summary(matches, candidates, first, second)
 
 
 @jit
-def _visit(at, node, memo, scan, vertex, bit, row):
-    last: tl.constexpr = _last_of_core(at.plan)
-    first = _narrow(at, memo[2], last + 1, last, vertex, row)
+def _visit(search, node, summary, unvisited, vertex, bit, row):
+    last: tl.constexpr = _last_of_core(search.query)
+    first = _narrow(search, summary.first_tail, last + 1, last, vertex, row)
     ways = size_of(first)
-    if len(memo) == 4:
-        second = _narrow(at, memo[3], last + 2, last, vertex, row)
-        ways = ways * size_of(second) - size_of(first & second)
-        return (memo[0] + tl.where(vertex >= 0, ways, 0), memo[1], memo[2], memo[3]), scan
-    else:
-        return (memo[0] + tl.where(vertex >= 0, ways, 0), memo[1], memo[2]), scan
+    if _tail_has_two(search.query):
+        second = _narrow(search, summary.second_tail, last + 2, last, vertex, row)
+        ways = ways * size_of(second) - size_of(first & second)  # The two must not take the same vertex.
+    matches = summary.matches + tl.where(vertex >= 0, ways, 0)
+    return Summary(matches, summary.candidates, summary.first_tail, summary.second_tail), unvisited
 
 
 @jit
-def _close(at, node, memo, done):
-    return node, tl.where(node[1][2] < _last_of_core(at.plan), memo[1], 0), memo[0]
+def _finish(search, node, summary, done):
+    return node, tl.where(node.position < _last_of_core(search.query), summary.candidates, 0), summary.matches
 
 
 @jit
-def _branch(node, vertex, bit, row):
-    level = node[1][2]
-    tags = (node[1][0], node[1][1], level + 1, node[1][CHOSEN])
-    for position in tl.static_range(1, len(node[1]) - CHOSEN):
-        tags += (tl.where(level == position, vertex, node[1][CHOSEN + position]),)
-    return node, ((bit | -1,), tags)
+def _branch(search, node, vertex, bit, row):
+    position = node.position + 1
+    matches = ()
+    for each in tl.static_range(1, _last_of_core(search.query)):
+        matches += (tl.where(node.position == each, vertex, _match_of(node, each)),)
+    every_vertex = bit | -1
+    return node, search.Node(every_vertex, node.origin, node.size, position, node.below_centre, *matches)
 
 
-def counting(relations: Sequence[Sequence[int]], tail: int, matrices: Tensor, starts: Tensor, splits: Tensor) -> Step:
-    """Count matches. relations[i][j] is how position i stands to the earlier j, and the last `tail` are not adjacent.
+def counting(
+    relations: Sequence[Sequence[int]], tail: int, matrices: Tensor, starts: Tensor, below_centre: Tensor
+) -> Step:
+    """Count the matches of a pattern whose last `tail` positions are its tail. `Data` describes the tensors.
 
-    matrices[row] is the matrix of a row, and splits[matrix] how many of its vertices rank below the hub.
+    relations[i][j] holds the flags of what position i requires of the earlier position j.
     """
     last = len(relations) - 1 - tail
-    words = ["".join(map(str, row)) for row in relations]
-    plan = f"{','.join(words[: last + 1])}/{','.join(words[last + 1 :])}"
-    shape = tl.constexpr(1), tl.constexpr(CHOSEN.value + last)
-    return Step(
-        _root, _open, _visit, _close, _branch, has_members, *shape, (matrices, starts, splits), tl.constexpr(plan)
-    )
+    digits = ["".join(map(str, row)) for row in relations]
+    query = f"{','.join(digits[: last + 1])}/{','.join(digits[last + 1 :])}"
+    functions = (_root, _start_scan, _visit, _finish, _branch, any_branch_left)
+    data = Data(matrices, starts, below_centre)
+    return Step.of(*functions, node=_node_type(last), sets=1, summary=Summary, data=data, query=query)

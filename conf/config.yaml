@@ -14,6 +14,7 @@ read:
   _target_: gpm.load
   format: null
   encoding: null
+  network: null
   columns: null
   directed: null
   num_vertices: null

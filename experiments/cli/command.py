@@ -41,7 +41,7 @@ Presets (-m experiment=NAME):
 
 Settings:
   plan.FIELD=VALUE   fix a choice, such as plan.order=degeneracy; the answer stays the same
-  read.format, read.encoding, read.columns=[from,to], read.directed, read.num_vertices   how to read data
+  read.format, read.encoding, read.network, read.columns=[from,to], read.directed, read.num_vertices   how to read data
   output=FILE        write the full result as .txt, .tsv, .csv or .parquet
   solver=NAME        a baseline: igraph, networkit, networkx, torch-sparse or command
   repeats=N, time_limit=SECONDS, counters=true, expect=COUNT   how to measure and check

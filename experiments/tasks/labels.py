@@ -23,11 +23,13 @@ def read(
     format: str | None = None,
     columns: list | None = None,
     encoding: str | None = None,
+    network: str | int | None = None,
 ) -> AnyGraph:
     """Load a graph as `gpm.load` does, or a compressed graph from its file."""
     if not ((path := locate(source)) and is_compressed_graph(path)):
-        return load(source, directed, num_vertices, format=format, columns=columns, encoding=encoding or "utf-8")
-    if any(option is not None for option in (directed, num_vertices, format, columns, encoding)):
+        encoding = encoding or "utf-8"
+        return load(source, directed, num_vertices, format=format, columns=columns, encoding=encoding, network=network)
+    if any(option is not None for option in (directed, num_vertices, format, columns, encoding, network)):
         raise InputError("no read setting applies to a compressed graph")
     return CompressedGraph.load(path)
 

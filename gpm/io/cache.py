@@ -1,43 +1,45 @@
 """Cleaned graphs of large files, kept in the user's cache folder so that a second load skips parsing and cleaning.
 
-An entry is an .npz file, whose checksums show damage. It records the format's version and the state of its source.
+An entry is an .npz file, whose checksums show damage. It records the format's version and a hash of its source.
 The cache is only ever a short cut: an entry that is stale, damaged or cannot be written is passed over.
 """
 
 import hashlib
 import json
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
+import xxhash
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import Dropped
 from gpm.graph.graph import Graph
 from gpm.runtime.files import Arrays, cache_folder, replacing
 
-VERSION = 2  # raise it when the entry changes, and whenever a reader would give another graph for the same file
-SMALLEST = 2**22  # bytes; a smaller file is read in a fraction of a second
+VERSION = 3  # Raise it when the entry changes, and whenever a reader would give another graph for the same file.
+SMALLEST = 2**22  # A file of fewer bytes is read in a fraction of a second.
 DEFAULT_GB = 16
 
 
 def cached(source: Path, options: object, device: torch.device, build: Callable[[], Graph]) -> Graph:
     """The graph that `build` makes from a file with these options."""
-    limit, state = _limit(), _state(source)
-    if not limit or source.stat().st_size < SMALLEST:
+    if not (limit := _limit()) or source.stat().st_size < SMALLEST:
         return build()
+    state = _state(source)
     key = hashlib.sha256(ascii((str(source.resolve()), options)).encode()).hexdigest()
     entry = cache_folder() / "graphs" / f"{key}.npz"
-    with suppress(Exception):  # damage shows as errors of many kinds
+    with suppress(Exception):  # Damage shows as errors of many kinds.
         if graph := _restore(entry, state, device):
             return graph
     graph = build()
-    if graph._labels is None and graph._edges.nbytes < limit and _state(source) == state and _settled(source):
-        with suppress(OSError, TypeError):  # no room, or ids that JSON cannot hold
+    plain = graph.ids.dtype != object or set(map(type, graph.ids)) <= {str, int}  # JSON would not give others back.
+    unlabelled = graph._labels is None and graph._edge_labels is None
+    if plain and unlabelled and graph._edges.nbytes < limit and _state(source) == state:
+        with suppress(OSError):  # There may be no room.
             _store(entry, state, graph)
             _trim(entry.parent, limit)
     return graph
@@ -52,15 +54,9 @@ def _limit() -> float:
 
 
 def _state(source: Path) -> list[int]:
-    status = source.stat()
-    return [VERSION, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-
-
-def _settled(source: Path) -> bool:
-    """Whether the file system's clock has ticked since the last change, so that the next change will show."""
-    changed = source.stat().st_ctime_ns
-    tick = 2 * 10**7 if changed % 10**9 else 2 * 10**9
-    return time.time_ns() - changed > tick
+    """The version and a hash of the whole file. Its times would not do: a write through a memory map may keep them."""
+    with source.open("rb") as file:
+        return [VERSION, int(hashlib.file_digest(file, xxhash.xxh3_128).hexdigest(), 16)]  # type: ignore[arg-type]
 
 
 def _store(entry: Path, state: list[int], graph: Graph) -> None:

@@ -13,7 +13,7 @@ from gpm.io.containers import by_id, column, familiar, in_row_order, is_a, typed
 from gpm.io.ids import ABSENT, Finder, clean_text, is_missing
 from gpm.io.raw import Raw
 from gpm.io.readers import label_files
-from gpm.io.readers.text import File, ending, reading
+from gpm.io.readers.text import File, reading
 
 
 def attach(raw: Raw, source: Any, labels: Any, edge_labels: Any, encoding: str = "utf-8") -> Raw:
@@ -73,7 +73,7 @@ def of_vertices(labels: Any, ids: np.ndarray) -> list[Hashable]:
     """The label of each id, from a file, a mapping, a table, or a sequence that lines up with the ids."""
     if isinstance(labels, File):
         with reading(labels.path):
-            if ending(labels.path) in (".parquet", ".pq"):
+            if labels.ending in (".parquet", ".pq"):
                 import pandas as pd
 
                 return of_vertices(pd.read_parquet(labels.path), ids)

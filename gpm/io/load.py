@@ -41,6 +41,7 @@ def load(
     edge_labels: Any = None,
     memory: int | None = None,
     encoding: str = "utf-8",
+    network: str | int | None = None,
 ) -> Graph:
     """Read a graph, and drop its loops and repeats on the device. docs/graphs.md lists the sources and formats.
 
@@ -50,6 +51,7 @@ def load(
     `format` overrides a file's ending, and `columns` gives the names or places of the two columns of ids.
     `labels` and `edge_labels` are what labelled patterns match; see docs/patterns.md.
     `encoding` is that of the text in the graph's file and in a file of labels.
+    `network` chooses among the graphs of a file that holds several, by name or by place from 0.
 
     An iterator of [m, 2] integer arrays is read a chunk at a time. A graph that is too large for the device, or with
     its indexes for `memory` bytes there, stays on the host; see docs/scale.md.
@@ -68,7 +70,7 @@ def load(
         other_device = device is not None and pick_device(device) != source.device
         other_size = num_vertices not in (None, source.num_vertices)
         other_kind = directed not in (None, source.directed)
-        if other_kind or other_device or other_size or format or columns or labelled or memory:
+        if other_kind or other_device or other_size or format or columns or labelled or memory or network is not None:
             raise InputError(f"{source} is already loaded; load its source again to change how")
         return source
     target, memory = pick_device(device), None if memory is None else whole_number("memory", memory, 1)
@@ -90,8 +92,8 @@ def load(
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         path = None if name is None else locate(name)
         if path is None:
-            if format is not None:
-                raise InputError("format= applies only to files")
+            if format is not None or network is not None:
+                raise InputError(f"{'network' if format is None else 'format'}= applies only to files")
             source, chunks = objects.chunks_of(source, columns, num_vertices)
             if name is not None:
                 edges = generators.generate(name, target, memory)
@@ -108,11 +110,11 @@ def load(
                 names = None if num_vertices is None else torch.arange(len(declare(operator.index(num_vertices))))
                 graph = Graph.from_chunks(chunks, names, bool(directed), memory or free_memory(target))
             return _placed(graph, target, memory)
-        options = (directed, num_vertices, format, columns and tuple(columns), encoding)
+        options = (directed, num_vertices, format, columns and tuple(columns), encoding, network)
 
         def read() -> Graph:
             # A graph from the cache has no rows, and the first load of its file must not differ from it.
-            return clean(files.read(path, format, columns, encoding), path.stat().st_size < cache.SMALLEST)
+            return clean(files.read(path, format, columns, encoding, network), path.stat().st_size < cache.SMALLEST)
 
         graph = read() if labelled else cache.cached(path, options, home, read)
     if name in CATALOGUE and path != Path(name) and not directed:

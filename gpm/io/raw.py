@@ -62,13 +62,12 @@ def integers_if_all(names: list[str]) -> list[Any]:
     return numbers if list(map(str, numbers)) == names else names
 
 
-def check_count(pairs: np.ndarray, declared: int) -> None:
+def check_count(
+    pairs: np.ndarray, declared: int, remedy: str = "if the file is not cut off, correct the header"
+) -> None:
     """Compare the pairs with a header, which may count as one an edge that is listed in both directions."""
     if len(pairs) == declared:
         return
     up, down = np.count_nonzero(pairs[:, 0] < pairs[:, 1]), np.count_nonzero(pairs[:, 0] > pairs[:, 1])
     if up != down or len(pairs) - down != declared:
-        raise InputError(
-            f"the header declares {declared:,} edges, but {len(pairs):,} follow; "
-            "if the file is not cut off, correct the header"
-        )
+        raise InputError(f"the header declares {declared:,} edges, but {len(pairs):,} follow; {remedy}")

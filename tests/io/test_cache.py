@@ -1,6 +1,6 @@
 import os
-import time
 
+import numpy as np
 import pytest
 
 import gpm
@@ -10,9 +10,8 @@ from gpm.io.readers import files
 
 @pytest.fixture(autouse=True)
 def reads(monkeypatch):
-    """Cache files of any size and age, and list the names of those that are parsed."""
+    """Cache files of any size, and list the names of those that are parsed."""
     monkeypatch.setattr(cache, "SMALLEST", 0)
-    monkeypatch.setattr(time, "time_ns", lambda now=time.time_ns: now() + 10**10)
     names, read = [], files.read
     monkeypatch.setattr(files, "read", lambda path, *options: names.append(path.name) or read(path, *options))
     return names
@@ -45,11 +44,27 @@ def test_a_change_that_keeps_size_and_time_is_noticed(write, edges_of):
     assert edges_of(gpm.load(path)) == {(1, 3)}
 
 
-def test_a_file_changed_this_instant_is_not_cached(write, cache_dir, monkeypatch):
-    path = write("1 2\n")
-    monkeypatch.setattr(time, "time_ns", lambda: path.stat().st_ctime_ns)
+def test_an_edit_through_a_memory_map_is_noticed(tmp_path, edges_of):
+    pairs = np.lib.format.open_memmap(path := tmp_path / "pairs.npy", "w+", np.int64, (3, 2))
+    pairs[:] = 0, 1
+    assert edges_of(gpm.load(path)) == {(0, 1)}
+    pairs[0] = 1, 2  # The page is dirty already, so the file's times stay as they are.
+    assert edges_of(gpm.load(path)) == {(0, 1), (1, 2)}
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_cached(write, cache_dir, monkeypatch):
+    path, read = write("1 2\n"), files.read
+    monkeypatch.setattr(files, "read", lambda *arguments: (read(*arguments), write("1 3\n"))[0])
     gpm.load(path)
     assert not cache_dir.exists()
+
+
+def test_encodings_and_networks_have_their_own_entries(write, edges_of):
+    text, several = write(b"from,to\n\xe9,a\n"), write("A_\nBw\n", "g.g6")
+    for _ in range(2):
+        assert edges_of(gpm.load(text, encoding="cp1252")) == {("a", "é")}
+        assert edges_of(gpm.load(text, encoding="cp1251")) == {("a", "й")}
+        assert [gpm.load(several, network=place).num_edges for place in (0, 1)] == [1, 3]
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped", "old version"])

@@ -42,7 +42,7 @@ def counts(graph):
 def test_public_samples_of_each_format(data_dir):
     for name, known in json.loads((data_dir / "formats/expected.json").read_text())["files"].items():
         if find_spec("igraph") or known["format"] not in ("gml", "graphml", "pajek"):
-            graph = gpm.load(data_dir / "formats" / name)
+            graph = gpm.load(data_dir / "formats" / name, directed=False)
             assert counts(graph) == (known["vertices"], known["edges"], known["triangles"]), name
             assert graph.dropped.loops == known["self_loop_records"], name
 

@@ -34,6 +34,14 @@ def ranks(table, sense=SENSE):
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace("\n", ",\n"),
         "Hotels by price\n\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("opened\n", "opened\n,$,stars,\n"),
+        CLEAN.replace("80.", "$80.").replace("1200", '"$1,200"'),
+        CLEAN.replace(",4,", ",(1),").replace(",3,", ",2-,").replace("1200", "\uff11200"),
+        re.sub(r",(\d),", r",\1 stars,", CLEAN),
+        re.sub(r"2020-01-31", "31.01.2020 1:05 PM", CLEAN)
+        .replace("2021-06-01", "01.06.2021")
+        .replace("2019-12-01", "31.01.2020 09:30"),
         "Hotels,,,\n" + CLEAN.replace("price", "Price"),
     ],
 )
@@ -57,6 +65,10 @@ def test_parquet_excel_and_frames(tmp_path):
     pytest.importorskip("openpyxl")
     frame.to_excel(tmp_path / "hotels.xlsx", startrow=2, index=False)
     assert ranks(tmp_path / "hotels.xlsx") == RANKS
+    with pd.ExcelWriter(tmp_path / "notes.xlsx") as book:
+        pd.DataFrame({"About": ["Hotels by price"]}).to_excel(book, sheet_name="Read me", index=False)
+        frame.assign(price=[80.5, "1,200.00", 80.25]).to_excel(book, sheet_name="Hotels", index=False)
+    assert ranks(tmp_path / "notes.xlsx") == RANKS
 
 
 def test_nothing_is_rounded():
@@ -74,6 +86,9 @@ def test_nothing_is_rounded():
         (CLEAN.replace("1200", ""), "row 3, column 'price': the value is missing"),
         (CLEAN.replace("1200", "n/a"), "row 3, column 'price': 'n/a' is not a number"),
         (CLEAN.replace("2021-06-01", "01/06/2021"), "row 3, column 'opened'"),
+        (CLEAN.replace("80.", "$80.").replace("1200", "€1200"), "row 2, column 'price': .* is not a number"),
+        (CLEAN.replace("1200", "1.2k"), "row 3, column 'price': '1.2k' is not a number"),
+        (CLEAN.replace("80.5,4", "n/a,n/a"), "row 2, column 'price': 'n/a' is not a number"),
         (CLEAN.replace("1200", "1,200"), "row 3 has more values"),
         ("price;rating;opened\n1.200;1;1\n900;1;1\n", "row 2, column 'price': is the mark in '1.200' a decimal one"),
         (CLEAN.replace("name", "price"), "exactly one column 'price'"),
@@ -98,6 +113,11 @@ def test_named_columns_need_a_sense_and_arrays_need_values():
 def test_no_row_is_lost_and_no_number_is_read_twice(tmp_path):
     (path := tmp_path / "rows.csv").write_text("# made up\n# of rooms,p\n# 1 Burger,1\nb,2\n")
     assert gpm.skyline(path, sense={"p": "min"}).tolist() == [True, False]
+    path.write_text("# x y\n1 1\n2 2\n")
+    assert gpm.skyline(path).tolist() == [True, False]
+    path.write_text("1,n/a\n2,2\n")
+    with pytest.raises(gpm.InputError, match="row 1, column 1"):
+        gpm.skyline(path)
     path.write_text("2020-01-01,1\n2021-01-01,3\n")
     assert gpm.skyline(path).tolist() == [True, False]
     assert gpm.skyline(pd.DataFrame({"p": [1.234, "5.5", 7]}), sense="min").tolist() == [True, False, False]

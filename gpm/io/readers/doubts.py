@@ -1,60 +1,202 @@
-"""Checks, once an edge list is read, of what was taken for its header and for its first edge."""
+"""Checks, once an edge list is read, of what was taken for its header, for its first edge and for its two ends."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpm.errors import InputError
+from gpm.io.ids import clean_text
 from gpm.io.raw import Raw
-from gpm.io.readers.columns import ASK
-from gpm.io.readers.layout import SAMPLE, Layout
-from gpm.io.readers.text import LineError
+from gpm.io.readers.columns import ASK, ENDS, EXTRAS, FILLERS, TRIPLE_ENDS, recognise, without_digits, words_of
+from gpm.io.readers.edge_layout import EdgeLayout
+from gpm.io.readers.edge_rows import read_cells
+from gpm.io.readers.layout import NUMERIC, SAMPLE, numeric_columns
+from gpm.io.readers.text import File, LineError
+
+# Words that head a column far more often than they name a vertex.
+OTHER_HEADINGS = """
+    actor actors advisor airport alter article author authors bait buyer callee caller category character child cited
+    citing city client col column company compound concept contact country customer disease domain drug edge edges ego
+    employee end entity film first followed following friend friends graph group head host in item key label left link
+    links list manager member movie neighbor neighbour network nodes organisation organization out owner page paper
+    parent partner patient payee payer people person player predator prey product regulator relation right second
+    seller site species start station student supplier tag tail teacher team term tf url users vertices winner word de
+    vers von nach quelle ziel origen destino
+"""
+HEADINGS = {word for pair in ENDS + TRIPLE_ENDS for word in pair if len(word) > 1} | FILLERS | EXTRAS
+HEADINGS |= set(OTHER_HEADINGS.split())
+INTEGER = re.compile(r"-?[0-9]+")
+# Two columns of integers hold the same vertices if they have this share of their distinct values in common.
+SAME_VERTICES = 0.25
+# Unrelated columns would agree in some rows by chance. If this many such rows are expected and there is none, the
+# columns are the ends of edges, which avoid loops.
+TELLING_AGREEMENTS = 8
 
 
-def heading_among_ids(raw: Raw, layout: Layout) -> LineError | None:
+def header_is_edge(raw: Raw, layout: EdgeLayout) -> bool:
+    """Whether both names of a row that was passed over recur in other edges, which makes that row an edge."""
+    if raw.names is None or all(layout.numeric) or _is_sure_header(layout):
+        return False
+    for _, cells in layout.above:
+        if len(cells) == layout.width:
+            u, v = (_places_of(raw, cells[end])[raw.pairs] for end in layout.ends)
+            others = ~(u[:, 0] & v[:, 1])  # A header that stands again is no evidence.
+            if u[others].any() and v[others].any():
+                return True
+    return False
+
+
+def heading_among_ids(raw: Raw, layout: EdgeLayout) -> LineError | None:
     """The fault, if a line that was passed over holds an id, or a name numbered like one (`node1` and `node17`)."""
-    if raw.names is None or all(layout.numeric) or not layout.above:
+    if raw.names is None or all(layout.numeric) or not layout.above or _is_sure_header(layout):
         return None
-    ids, patterns = set(raw.names), _patterns(np.asarray(raw.names)[raw.pairs[:SAMPLE]])
+    ids, patterns = set(raw.names), set(map(without_digits, np.asarray(raw.names)[raw.pairs[:SAMPLE]].flat))
     for line, cells in layout.above:
-        for name in (cells[end] for end in layout.ends if end < len(cells)):
-            if name in ids or _pattern(name) in patterns:
+        for name in (clean_text(cells[end]) for end in layout.ends if end < len(cells)):
+            if name in ids or without_digits(name) in patterns:
                 return LineError(line, f"this looks like a header, but {name!r} is also like the ids below; {ASK}")
     return None
 
 
-def check_header_stands_once(raw: Raw, layout: Layout) -> None:
+def _is_sure_header(layout: EdgeLayout) -> bool:
+    """Whether the first row has known names for the ends, and a known heading above a column of numbers."""
+    if not layout.header or layout.above[:1] != [layout.header] or not recognise(cells := layout.header.cells):
+        return False
+    numeric = [cells[at] for at in numeric_columns(layout.body) if at not in layout.ends and at < len(cells)]
+    return any(HEADINGS.intersection(words_of(heading)) for heading in numeric)
+
+
+def _places_of(raw: Raw, name: str) -> np.ndarray:
+    """A mask of the vertices that have this name."""
+    return np.asarray(raw.names, dtype=object) == clean_text(name)
+
+
+def check_header_stands_once(raw: Raw, layout: EdgeLayout) -> None:
     """Files that were joined end to end repeat their header."""
     if layout.header and raw.names is not None:
-        names = np.asarray(raw.names, dtype=object)
-        u, v = (names == layout.header.cells[end] for end in layout.ends)
+        u, v = (_places_of(raw, layout.header.cells[end]) for end in layout.ends)
         if (u[raw.pairs[:, 0]] & v[raw.pairs[:, 1]]).any():
             raise LineError(layout.header.line, "this header stands again below, where it would be an edge; delete it")
 
 
-def check_first_edge(raw: Raw, layout: Layout) -> None:
+def check_first_edge(raw: Raw, layout: EdgeLayout) -> None:
     """In a file without a known header, refuse a first line that may be something other than an edge."""
-    if layout.header or not layout.first:
+    if layout.header or not layout.body:
         return
-    pairs, line = np.asarray(raw.pairs), layout.first.line
+    pairs, line = np.asarray(raw.pairs), layout.body[0].line
     if raw.names is None:
         (n, m), others = pairs[0].tolist(), pairs[1:]
         if layout.width == 2 and 0 < m == len(others) and m > (top := others.max()) and n in (top, top + 1):
             raise LineError(line, "this looks like counts of vertices and edges; delete it, or give columns=(0, 1)")
-        if layout.width == len(pairs) > 2 and np.isin(pairs, (0, 1)).all():
-            raise InputError("this looks like an adjacency matrix; save one edge per line, or give columns=(0, 1)")
     elif not any(layout.numeric) and not np.isin(pairs[1:], pairs[0]).any():
         names = np.asarray(raw.names)
         u, v = map(str, names[pairs[0]])
-        if not re.search("[0-9]{2}", u + " " + v) and not {_pattern(u), _pattern(v)} & _patterns(
-            names[pairs[1:SAMPLE]]
-        ):
+        if _may_be_headings(u, v, list(map(str, names[pairs[1:SAMPLE]].flat)), layout):
             raise LineError(line, f"are {u!r} and {v!r} headings or ids? Neither recurs; {ASK}")
 
 
-def _pattern(name: object) -> str:
-    return re.sub("[0-9]+", "0", str(name))
+def _may_be_headings(u: str, v: str, below: list[str], layout: EdgeLayout) -> bool:
+    """Whether the names in the first row, which do not recur, may head the ids `below` and not be like them."""
+    first, *others = (row.cells for row in layout.body)
+    if re.search("[0-9]{2}", f"{u} {v}") or {without_digits(u), without_digits(v)} & set(map(without_digits, below)):
+        return False
+    for at, cell in enumerate(first[2:], 2):
+        if NUMERIC.match(cell) or (cell and any(cells[at : at + 1] == [cell] for cells in others)):
+            return False  # The row has a weight, a time or a type, as the others do.
+    if layout.separator not in " \t":
+        return True  # A CSV file usually has a header, in any language.
+
+    def style(name: str) -> tuple[bool, ...]:
+        return name[0].isupper(), name.isupper(), name.isalpha(), any(map(str.isdigit, name))
+
+    same_stem = u[:3] == v[:3] and not any(name.startswith(u[:3]) for name in below)  # As mentor and mentee have.
+    return (
+        any(HEADINGS.intersection(words_of(cell)) for cell in first)
+        or same_stem
+        or (bool(below) and not {style(u), style(v)} & set(map(style, below)))
+    )
 
 
-def _patterns(names: np.ndarray) -> set[str]:
-    return set(map(_pattern, names.flat))
+def check_ends(file: File, layout: EdgeLayout, verbatim: bool) -> None:
+    """Refuse a file without a header whose third column is more like an end than one of the first two is.
+
+    Such files hold `head relation tail` or `time i j`. Their first two columns have next to no value in common. That
+    is also so in a bipartite graph, but there the third column does not hold the same vertices as one of those two.
+    """
+    sample = [row.cells for row in layout.body if len(row.cells) == layout.width]
+    if layout.header or layout.width < 3 or len(sample) < 3:
+        return
+    first = [pa.array([cells[at] for cells in sample]) for at in range(3)]
+    if not (suspects := [end for end in (0, 1) if _may_pair(first[end], first[2]) and _apart(*first[:2])]):
+        return
+    columns = next(read_cells(file, layout, (0, 1, 2), verbatim))
+    for end in suspects:
+        if _apart(*columns[:2]) and _are_ends(columns[end], columns[2], columns[1 - end], leading=end == 1):
+            form = ("head, relation, tail", "a time or a row's number, and then two ids")[end]
+            raise InputError(
+                f"the rows look like {form}: column 2 holds the same ids as column {end}, and column {1 - end} does "
+                f"not; give columns=({end}, 2) if so, or columns=(0, 1) if the first two are the ends"
+            )
+
+
+def _kind(column: pa.Array) -> str:
+    """What the first cells of a column hold: "integers", "names", or "values" such as fractions and dates."""
+    cells = column[:SAMPLE].to_pylist()
+    if all(map(INTEGER.fullmatch, cells)):
+        return "integers"
+    is_value = re.compile(r"[-+\d.,:/eETZ ]*|(?i:n/?a|nan|null)").fullmatch
+    is_address = re.compile(r"\d+(\.\d+){3}").fullmatch
+    return (
+        "values" if 2 * sum(bool(is_value(cell) and not is_address(cell)) for cell in cells) > len(cells) else "names"
+    )
+
+
+def _common(a: pa.Array, b: pa.Array) -> tuple[int, int, int]:
+    """How many distinct values two columns have in common, and how many each has."""
+    a, b = a.unique(), b.unique()
+    return pc.sum(pc.is_in(a, b)).as_py() or 0, len(a), len(b)
+
+
+def _apart(a: pa.Array, b: pa.Array) -> bool:
+    """Whether two columns have no names in common, or no more integers than times and ids do by chance."""
+    common, *sizes = _common(a, b)
+    return 4 * common <= min(sizes) if _kind(a) == _kind(b) == "integers" else not common
+
+
+def _may_pair(a: pa.Array, b: pa.Array) -> bool:
+    """Whether two columns hold ids of one kind, which seldom agree in a row, as a loop's ends do."""
+    loops = pc.sum(pc.equal(a, b)).as_py() or 0
+    return _kind(a) == _kind(b) != "values" and 5 * loops <= len(a)
+
+
+def _are_ends(a: pa.Array, b: pa.Array, other: pa.Array, leading: bool) -> bool:
+    """Whether `a` and `b` hold the same vertices. The `other` column is `leading`, or else it stands between them."""
+    common, in_a, in_b = _common(a, b)
+    if _kind(a) == "names":
+        return 20 * common >= min(in_a, in_b) and _may_pair(a, b)
+    # Weights and ratings are small integers, and so are many ids, so integers need more evidence.
+    alike = common >= SAME_VERTICES * (in_a + in_b - common)
+    if not leading and _kind(other) == "names":
+        return (
+            (alike or (in_b > SAMPLE and common > 0))
+            and 2 * len(other.unique()) <= in_a + in_b - common
+            and _may_pair(a, b)
+        )
+    if not alike or pc.any(pc.equal(a, b)).as_py():
+        return False
+    counts = [dict(zip(*(part.to_pylist() for part in each.value_counts().flatten()), strict=True)) for each in (a, b)]
+    by_chance = sum(count * counts[1].get(value, 0) for value, count in counts[0].items()) / len(a)
+    return by_chance >= TELLING_AGREEMENTS or (leading and _are_times(other))
+
+
+def _are_times(column: pa.Array) -> bool:
+    """Whether a column is in ascending order, and is unlike the sorted ids of a bipartite graph."""
+    cells, kind = column[:SAMPLE].to_pylist(), _kind(column)
+    if kind != "integers":
+        return kind == "values"
+    steps = [int(later) - int(earlier) for earlier, later in pairwise(cells)]
+    moves = [step for step in steps if step]
+    return min(steps) >= 0 and len(moves) >= 6 and (len(moves) == len(steps) or sum(moves) > 3 * len(moves))

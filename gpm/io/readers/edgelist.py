@@ -1,20 +1,7 @@
-"""Edge lists and CSV files, with SNAP's and KONECT's headers.
+"""Edge lists and CSV files, with SNAP's and KONECT's headers."""
 
-Arrow splits a regular block of lines into cells, and the csv module splits any other. A block of integer ids is kept
-as integers, and any other as places among its own distinct names, so that memory never holds the whole text.
-"""
-
-import csv
-import io
-import os
 import re
-import unicodedata
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
-from itertools import compress
-from operator import itemgetter
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,213 +9,112 @@ import pyarrow.compute as pc
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
-from gpm.io.raw import Raw, check_count, integers_if_all, named
-from gpm.io.readers import doubts, regular
+from gpm.io.raw import Raw, check_count
+from gpm.io.readers import doubts, edge_layout, matrix
 from gpm.io.readers.columns import Columns, by_name
-from gpm.io.readers.layout import NUMBER, REMARK, SURE_REMARK, Layout, reader, single_spaced, sniff
-from gpm.io.readers.text import Block, File, LineError, blocks, head
+from gpm.io.readers.edge_layout import EdgeLayout, is_header
+from gpm.io.readers.edge_rows import AS_NAMES, read_column, read_pairs
+from gpm.io.readers.layout import REMARK, SURE_REMARK, Sample, sniff
+from gpm.io.readers.text import File, head
 
 SNAP = re.compile(r"#\s*Nodes:\s*(?P<vertices>\d+)\s+Edges:\s*(?P<edges>\d+)")
-KONECT = re.compile(r"%\s*(?P<kind>sym|asym|bip)\s+\w+\s*(\n%\s*(?P<edges>\d+)\s+(?P<vertices>\d+)\s+\d+\s*)?$", re.M)
-AS_NAMES = 'format="names" takes every id as it is written'
-THREADS = 8  # about as many as the one thread that reads the text can feed
-SPREADSHEET_EXACT = 10**11  # from here on, a spreadsheet writes 1.23457E+11 and so merges ids
+KONECT = re.compile(
+    r"%\s*(?P<kind>sym|asym|bip)\s+(?P<weights>\w+)\s*(\n%\s*(?P<edges>\d+)\s+(?P<vertices>\d+)\s+\d+\s*)?$", re.M
+)
+UNCHECKED = 'if the file is whole, format="unchecked" reads it as it is'
 
 
-class Piece(NamedTuple):
-    """The pairs of one block: integer ids, or places among `names`."""
+class EdgeList(NamedTuple):
+    raw: Raw
+    layout: EdgeLayout | None
+    """None if the file has no rows, or is a matrix."""
+    removes: bool = False
+    """Whether some rows removed an edge. If none did, there is a pair for each row."""
 
-    pairs: np.ndarray
-    names: pa.Array | None = None
+
+def read(file: File, columns: Columns | None = None) -> Raw:
+    return read_rows(file, columns).raw
 
 
-def read(file: File, columns: Columns | None = None, verbatim: bool = False) -> Raw:
-    """With `verbatim`, ids are text even where most of them look like numbers."""
+def read_names(file: File, columns: Columns | None = None) -> Raw:
+    return read_rows(file, columns, verbatim=True).raw
+
+
+def read_unchecked(file: File, columns: Columns | None = None) -> Raw:
+    return read_rows(file, columns, counted=False).raw
+
+
+def read_rows(file: File, columns: Columns | None, verbatim: bool = False, counted: bool = True) -> EdgeList:
+    """With `verbatim`, every id is text. With `counted`, there must be as many rows as a header declares."""
     lines = head(file, 10_000)
     remarks = "\n".join(line for line in lines[:50] if line.startswith(("#", "%")))
     konect = KONECT.match(remarks)
     sizes = konect if konect and konect["edges"] else SNAP.search(remarks)
-    if sizes:
+    if sizes and counted:
         check_size("vertices", int(sizes["vertices"]))
         check_size("edges", int(sizes["edges"]))
 
-    if layout := sniff(lines, columns, verbatim):
-        raw = _read_rows(file, layout, columns, verbatim)
+    sample = sniff(lines, SURE_REMARK if verbatim else REMARK, lambda row: is_header(row, None))
+    described = bool(konect or sizes)  # These formats fix the ends as the first two columns.
+    if columns is None and not described and (square := matrix.read_if_matrix(file, sample)):
+        return EdgeList(square, None)
+    if sample.rows:
+        raw, layout = _read_edges(file, lines, sample, columns, verbatim)
+        if columns is None and not described:
+            doubts.check_ends(file, layout, verbatim)
     elif sizes:
-        raw = _join([], verbatim)
+        raw, layout = Raw(np.empty((0, 2), dtype=np.int32)), None
     else:
         raise InputError(f"the first {len(lines):,} lines are all blank or remarks; if ids begin with #, {AS_NAMES}")
 
     pairs = np.asarray(raw.pairs)
-    if sizes:
-        check_count(pairs, int(sizes["edges"]))
-    if konect and konect["kind"] == "bip":
+    if sizes and counted:
+        check_count(pairs, int(sizes["edges"]), UNCHECKED)
+    if not konect:
+        return EdgeList(raw, layout)
+    if konect["kind"] == "bip":
         if raw.names is not None or pairs.min(initial=1) < 1:
             raise InputError("the ids of a bipartite KONECT file must be integers from 1")
-        pairs[:, 1] *= -1  # the second column numbers other vertices than the first
-    return raw._replace(symmetric=bool(konect and konect["kind"] != "asym"))
+        pairs[:, 1] *= -1  # The second column numbers other vertices than the first.
+    raw = raw._replace(symmetric=konect["kind"] != "asym")
+    if konect["weights"] == "dynamic" and layout and layout.width > 2:
+        return _final_state(raw, file, layout, verbatim)
+    return EdgeList(raw, layout)
 
 
-def read_column(file: File, layout: Layout, place: int, verbatim: bool) -> pa.ChunkedArray:
-    """The text of another column, with a value for each pair that `read` gives."""
-    chunks, column = [], layout._replace(ends=(place,))
-    for block in blocks(file, layout.skip):
-        block = _without_remarks(block, layout, verbatim)
-        if layout.separator == " ":
-            block = Block(single_spaced(block.text), block.line)
-        chunks += _split_regular(block, column) or _split_any(block, column)
-    return pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()))
-
-
-def _read_rows(file: File, layout: Layout, columns: Columns | None, verbatim: bool) -> Raw:
+def _read_edges(
+    file: File, lines: list[str], sample: Sample, columns: Columns | None, verbatim: bool
+) -> tuple[Raw, EdgeLayout]:
     """Where a header is in doubt, columns given by name say that it is one, and by place that it is not."""
-    raw = _join(_parse_all(file, layout, verbatim), verbatim)
-    doubts.check_header_stands_once(raw, layout)
-    if not by_name(columns) and (doubt := doubts.heading_among_ids(raw, layout)):
-        if columns is None:
-            raise doubt
-        return _join(_parse_all(file, layout._replace(skip=0), verbatim), verbatim)
+    layout = edge_layout.of(lines, sample, columns, verbatim)
+    raw = read_pairs(file, layout, verbatim)
+    is_edge = not by_name(columns) and doubts.header_is_edge(raw, layout)
+    if not is_edge:
+        doubts.check_header_stands_once(raw, layout)
+    doubt = None if is_edge or by_name(columns) else doubts.heading_among_ids(raw, layout)
+    if doubt and columns is None:
+        raise doubt
+    if doubt or is_edge:
+        layout = edge_layout.of(lines, sample, columns, verbatim, headed=False)
+        raw = read_pairs(file, layout, verbatim)
     if columns is None:
         doubts.check_first_edge(raw, layout)
-    return raw
+    return raw, layout
 
 
-def _parse_all(file: File, layout: Layout, verbatim: bool) -> list[Piece]:
-    threads = min(THREADS, len(os.sched_getaffinity(0)))
-    with ThreadPoolExecutor(threads) as pool:
-        jobs = []
-        for block in blocks(file, layout.skip):
-            jobs.append(pool.submit(_parse, block, layout, verbatim))
-            if len(jobs) > threads:
-                jobs[-1 - threads].result()  # the text is not read far ahead, and a bad line stops it
-        return [job.result() for job in jobs]
+def _final_state(raw: Raw, file: File, layout: EdgeLayout, verbatim: bool) -> EdgeList:
+    """The edges of a dynamic KONECT network whose last event, +1 or -1 in the third column, adds them."""
 
+    def numbers(place: int) -> np.ndarray:
+        return np.asarray(pc.utf8_ltrim(read_column(file, layout, place, verbatim), "+").cast(pa.float64()))
 
-def _parse(block: Block, layout: Layout, verbatim: bool) -> Piece:
-    block = _without_remarks(block, layout, verbatim)
-    cells = None if layout.separator == " " and '"' in block.text else _split_regular(block, layout)
-    if cells is None:
-        if layout.separator == " ":
-            block = Block(single_spaced(block.text), block.line)
-        cells = _split_regular(block, layout) or _split_any(block, layout)
-    if all(layout.numeric) and (pairs := _integers(cells)) is not None:
-        return Piece(pairs)
-
-    ends = [_names(column, numeric, block, layout) for column, numeric in zip(cells, layout.numeric, strict=True)]
-    if all(layout.numeric) and (pairs := _integers(ends)) is not None:
-        return Piece(pairs)
-    coded = pa.concat_arrays(ends).dictionary_encode()
-    return Piece(np.from_dlpack(coded.indices).reshape(2, -1).T, coded.dictionary)
-
-
-def _without_remarks(block: Block, layout: Layout, verbatim: bool) -> Block:
-    if "#" not in block.text and "%" not in block.text:
-        return block
-    block = block.without(SURE_REMARK)
-    if verbatim:
-        return block
-    if not all(layout.numeric) or 0 not in layout.ends:
-        for remark in re.finditer(REMARK, block.text, re.MULTILINE):
-            cells = remark[0].split(None if layout.separator == " " else layout.separator)
-            if len(cells) == layout.width:
-                line = block.line + block.text.count("\n", 0, remark.start())
-                raise LineError(line, f"is this a remark or an edge? A remark has a space after its mark; {AS_NAMES}")
-    return block.without(REMARK)
-
-
-def _split_regular(block: Block, layout: Layout) -> list[pa.Array] | None:
-    """The two columns, if every line is regular, with just one separator between its values."""
-    text, separator = block.text, layout.separator
-    if separator == " " and "\t" in text:
-        if " " in text:
-            return None
-        separator = "\t"
-    # Between spaces, any empty cell shifts the others.
-    kept = range(layout.width) if layout.separator == " " else layout.ends
-    columns = regular.split(text, separator, layout.width, kept)
-    if columns is None or any(column.null_count for column in columns):
-        return None
-    return [columns[kept.index(end)] for end in layout.ends]
-
-
-def _split_any(block: Block, layout: Layout) -> list[pa.Array]:
-    lines = reader(io.StringIO(block.text), layout.separator)
-    try:
-        rows = list(lines)
-    except csv.Error:
-        _fail(block, layout, -1, "")
-    rows = list(compress(rows, map(str.strip, map("".join, rows))))
-    widths = np.fromiter(map(len, rows), dtype=int)
-    for row in np.flatnonzero(widths != layout.width)[:1]:
-        _fail(block, layout, row, f"expected {layout.width} values, as in the other lines, but found {widths[row]}")
-    return [pa.array(map(itemgetter(end), rows), pa.string()) for end in layout.ends]
-
-
-def _fail(block: Block, layout: Layout, row: int, fault: str) -> NoReturn:
-    """Walk to a row, or to broken quotes, to name the line."""
-    lines = block.text.split("\n")
-    rows, start = reader(lines, layout.separator), 0
-    try:
-        for cells in rows:
-            if "".join(cells).strip():
-                if row == 0:
-                    break
-                row -= 1
-            start = rows.line_num
-    except csv.Error as error:
-        fault = f"a quoted value does not end properly ({error})"
-    raise LineError(block.line + start, f"{fault}: {lines[start][:80]!r}")
-
-
-def _integers(cells: list[pa.Array]) -> np.ndarray | None:
-    """The pairs, if every id is an integer without leading zeros."""
-    try:
-        ends = [column.cast(pa.int64()) for column in cells]
-    except pa.ArrowInvalid:
-        return None
-    zeros = pa.concat_arrays([column.filter(pc.starts_with(column, "0")) for column in cells])
-    if pc.any(pc.match_substring_regex(zeros, "..")).as_py():
-        return None
-    with suppress(pa.ArrowInvalid):
-        ends = [column.cast(pa.int32()) for column in ends]
-    return np.stack([np.from_dlpack(column) for column in ends], axis=1)
-
-
-def _names(column: pa.Array, numeric: bool, block: Block, layout: Layout) -> pa.Array:
-    """One spelling for each id: no spaces around it, and among numbers, 12 for 12.0 or 1.2e+01."""
-
-    def refuse(bad: pa.Array | np.ndarray, fault: str) -> None:
-        for row in np.flatnonzero(np.asarray(bad))[:1]:
-            _fail(block, layout, row, fault.format(column[row].as_py()))
-
-    column = pc.utf8_trim_whitespace(column)
-    refuse(pc.equal(column, ""), "an id is missing")
-    if not numeric:
-        return column
-    refuse(
-        pc.invert(pc.match_substring_regex(column, f"^([0-9]+|{NUMBER})$")),
-        "the id {!r} stands among numbers (" + AS_NAMES + ")",
-    )
-    decimal = pc.invert(pc.match_substring_regex(column, "^-?[0-9]+$"))
-    values = pc.if_else(decimal, column, "0").cast(pa.float64()).to_numpy()
-    refuse(values != np.floor(values), "the id {!r} is not a whole number (" + AS_NAMES + ")")
-    exact = np.where(np.asarray(pc.match_substring(column, "E")), SPREADSHEET_EXACT, 2**53)
-    refuse(np.abs(values) >= exact, "the id {!r} has been rounded; save ids with all their digits")
-    return pc.if_else(decimal, pa.array(values.astype(np.int64)).cast(pa.string()), column)
-
-
-def _join(pieces: list[Piece], verbatim: bool) -> Raw:
-    if all(piece.names is None for piece in pieces):
-        return Raw(np.concatenate([np.empty((0, 2), dtype=np.int32), *(piece.pairs for piece in pieces)]))
-    for index, piece in enumerate(pieces):
-        if piece.names is None:
-            ids, places = np.unique(piece.pairs, return_inverse=True)
-            pieces[index] = Piece(places, pa.array(ids).cast(pa.string()))
-    spelled = pa.chunked_array([piece.names for piece in pieces]).cast(pa.large_string()).combine_chunks()
-    coded = spelled.dictionary_encode()
-    composed = pa.array(map(partial(unicodedata.normalize, "NFC"), coded.dictionary.to_pylist())).dictionary_encode()
-    places = composed.indices.to_numpy()[coded.indices.to_numpy()]
-    starts = np.cumsum([0, *(len(piece.names or ()) for piece in pieces[:-1])])
-    pairs = np.concatenate([places[start + piece.pairs] for start, piece in zip(starts, pieces, strict=True)])
-    names = composed.dictionary.to_pylist()
-    return named(pairs, names if verbatim else integers_if_all(names))
+    if (added := numbers(2) > 0).all():
+        return EdgeList(raw, layout)
+    pairs = np.asarray(raw.pairs)
+    u, v = (np.sort(pairs, axis=1) if raw.symmetric else pairs).T
+    order = np.lexsort((numbers(3), v, u) if layout.width > 3 else (v, u))
+    last = order[np.append((np.diff(u[order]) != 0) | (np.diff(v[order]) != 0), True)]
+    kept = pairs[np.sort(last[added[last]])]
+    if raw.names is None and len(ids := np.unique(pairs).astype(np.int64)) > len(np.unique(kept)):
+        return EdgeList(raw._replace(pairs=np.searchsorted(ids, kept), names=ids), layout, True)  # Vertices stay.
+    return EdgeList(raw._replace(pairs=kept), layout, True)

@@ -1,50 +1,98 @@
-"""Text formats whose vertices are numbers: DIMACS, METIS, adjacency lists, and `t`/`v`/`e` files."""
+"""Text formats whose vertices are numbers: DIMACS, PACE, METIS, LAD, Ligra, and `t`/`v`/`e` files."""
 
 import re
-from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.io.raw import Raw, check_count, declare, integers_if_all
+from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import Block, File, LineError, blocks
+from gpm.io.readers.words import equal, filled, integers, places, ragged, refuse
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
 
 
 def read_dimacs(file: File) -> Raw:
-    """`p edge N M`, then `e U V` for an edge or `a U V` for an arc, with vertices from 1."""
-    line, header = _header(file, r"c", r"p\s+(\w+)\s+(\d+)\s+(\d+)", "p edge VERTICES EDGES")
-    arcs = header[1] in ("sp", "max", "min", "asn")
-    return _tagged(file, line, declare(int(header[2]), 1), int(header[3]), "a" if arcs else "e", "cnxv")
+    """`p edge N M`, then `e U V` for an edge or `a U V` for an arc, with vertices from 1. PACE writes just `U V`."""
+    line, header = _header(file, "c", r"p\s+(\w+)\s+(\d+)\s+(\d+)", "p edge VERTICES EDGES")
+    ids, edges = declare(int(header[2]), 1), int(header[3])
+    check_size("edges", edges)
+    tag = "a" if header[1] in ("sp", "max", "min", "asn") else "e"
+    pieces, tagged = [NO_PAIRS], None
+    for lines, counts, words in ragged(file, line, *"cnxv"):
+        lines, starts, counts = filled(lines, counts)
+        if tagged is None and len(lines):
+            tagged = not words[0].as_py().isdigit()
+        if tagged:
+            refuse(~equal(words.take(starts), tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
+        else:
+            refuse(counts < 2, lines, "expected two vertices")
+        ends = [_places(words.take(starts + bool(tagged) + end), lines, ids) for end in (0, 1)]
+        pieces.append(np.stack(ends, axis=1))
+    check_count(pairs := np.concatenate(pieces), edges)
+    return Raw(pairs, ids, symmetric=tag == "e", directed=tag == "a")
 
 
-def read_tve(file: File) -> Raw:
-    """`t N M`, then `v ID LABEL [DEGREE]` and `e U V [LABEL]`, with vertices from 0. `t 0 N` declares no M."""
-    line, header = _header(file, r"#", r"t\s+(\d+)\s+(\d+)", "t VERTICES EDGES")
-    ids, edges = (declare(int(header[1])), int(header[2])) if int(header[1]) else (declare(int(header[2])), None)
-    raw = _tagged(file, line, ids, edges, "e", "#v")
+def read_tve(file: File, network: Network = None) -> Raw:
+    """Lines `v ID LABEL [DEGREE]` and `e U V [LABEL]`, under a line that begins each graph.
+
+    That line is `t N M` with vertices from 0, or `t 0 N`, or gSpan's `t # NAME`, which declares nothing and may be left
+    out. gSpan ends a file with `t # -1`.
+    """
+    title, first, last = _choose_graph(file, network)
+    sizes = re.fullmatch(r"t\s+(\d+)\s+(\d+)", title)
+    ids = declare(int(sizes[1]) or int(sizes[2])) if sizes else None
+    edges = int(sizes[2]) if sizes and int(sizes[1]) else None
+    check_size("edges", edges or 0)
+
+    def vertices(words: pa.Array, lines: np.ndarray) -> np.ndarray:
+        return integers(words, lines) if ids is None else _places(words, lines, ids)
+
     labels: dict[int, str] = {}
     marks: list[str] = []
-    for lines, counts, words in _ragged(file, line, "#"):
-        lines, starts, counts = _filled(lines, counts)
-        vertex, marked = _is(words.take(starts), "v"), _is(words.take(starts), "e") & (counts > 3)
-        _refuse(vertex & (counts < 3), lines, "expected 'v', a vertex and its label")
-        places = _places(words.take(starts[vertex] + 1), lines[vertex], ids).tolist()
-        labels.update(zip(places, words.take(starts[vertex] + 2).to_pylist(), strict=True))
-        marks += words.take(starts[marked] + 3).to_pylist()
-    if 0 < len(marks) < len(raw.pairs):
-        raise InputError(f"{len(marks):,} of the {len(raw.pairs):,} edges have a label; give one to all or to none")
-    if 0 < len(labels) < len(ids):
-        raise InputError(f"{len(labels):,} of the {len(ids):,} vertices have a 'v' line; the file may be cut off")
+    pieces = [NO_PAIRS]
+    for lines, counts, words in ragged(file, first, "#", "%"):
+        inside = filled(lines, counts)
+        lines, starts, counts = (part[inside[0] < last] for part in inside)
+        vertex, edge = equal(words.take(starts), "v"), equal(words.take(starts), "e")
+        refuse(vertex & (counts < 3), lines, "expected 'v', a vertex and its label")
+        refuse(~vertex & (~edge | (counts < 3)), lines, "expected 'e' and two vertices")
+        declared = vertices(words.take(starts[vertex] + 1), lines[vertex]).tolist()
+        labels.update(zip(declared, words.take(starts[vertex] + 2).to_pylist(), strict=True))
+        pieces.append(np.stack([vertices(words.take(starts[edge] + end), lines[edge]) for end in (1, 2)], axis=1))
+        marks += words.take(starts[edge & (counts > 3)] + 3).to_pylist()
+    raw = Raw(pairs := np.concatenate(pieces), ids, symmetric=True)
+    count = len(ids) if ids is not None else len(names := np.union1d(np.fromiter(labels, np.int64), pairs))
+    if ids is None:
+        raw = Raw(np.searchsorted(names, pairs), names, symmetric=True)
+    if edges is not None:
+        check_count(pairs, edges)
+    if 0 < len(marks) < len(pairs):
+        raise InputError(f"{len(marks):,} of the {len(pairs):,} edges have a label; give one to all or to none")
+    if 0 < len(labels) < count:
+        raise InputError(f"{len(labels):,} of the {count:,} vertices have a 'v' line; the file may be cut off")
     return raw._replace(
         labels=dict(zip(labels, integers_if_all(list(labels.values())), strict=True)) or None,
         edge_labels=integers_if_all(marks) or None,
     )
+
+
+def _choose_graph(file: File, network: Network) -> tuple[str, int, float]:
+    """The `t` line of the chosen graph, its number, and the number of the next `t` line."""
+    titles: list[tuple[str, int]] = []
+    for block in blocks(file):
+        line, seen = block.line, 0
+        for title in re.finditer(r"\n[ \t]*(t\b.*)", "\n" + block.text):
+            line, seen = line + block.text.count("\n", seen, title.start()), title.start()
+            titles.append((title[1].strip(), line))
+    lasts = [*(line for _, line in titles[1:]), np.inf]
+    graphs = [(*title, last) for title, last in zip(titles or [("", 0)], lasts, strict=True)]
+    graphs = [graph for graph in graphs if not re.fullmatch(r"t\s*#\s*-1", graph[0])]
+    return graphs[pick([title.partition("#")[2].strip() for title, _, _ in graphs], network)]
 
 
 def read_metis(file: File) -> Raw:
@@ -56,13 +104,14 @@ def read_metis(file: File) -> Raw:
     has_size, has_weights, has_edge_weights = map(int, (header[3] or "").zfill(3))
     lead, stride = has_size + has_weights * int(header[4] or 1), 1 + has_edge_weights
 
-    ups, downs, seen = [NO_PAIRS[:, 0]], [NO_PAIRS[:, 0]], 0  # Each edge as a key, from its lower end and its higher.
-    for lines, counts, words in _ragged(file, line, "%"):
+    # Each edge becomes a key twice: in `ups` from the line of its lower end, and in `downs` from its higher end's.
+    ups, downs, seen = [NO_PAIRS[:, 0]], [NO_PAIRS[:, 0]], 0
+    for lines, counts, words in ragged(file, line, "%"):
         vertices = seen + np.arange(len(lines))
         seen += len(lines)
-        _refuse((counts > 0) & (vertices >= len(ids)), lines, f"the METIS header declares only {len(ids):,} vertices")
+        refuse((counts > 0) & (vertices >= len(ids)), lines, f"the METIS header declares only {len(ids):,} vertices")
         uneven = (counts < lead) | ((counts - lead) % stride != 0)
-        _refuse(uneven & (vertices < len(ids)), lines, "a weight that the METIS header declares is missing")
+        refuse(uneven & (vertices < len(ids)), lines, "a weight that the METIS header declares is missing")
         if lead or has_edge_weights:
             column = np.arange(len(words)) - np.repeat(counts.cumsum() - counts + lead, counts)
             words, counts = words.filter((column >= 0) & (column % stride == 0)), (counts - lead).clip(0) // stride
@@ -78,15 +127,41 @@ def read_metis(file: File) -> Raw:
     return Raw(pairs, ids, symmetric=True)
 
 
-def read_adjacency(file: File) -> Raw:
-    """A vertex on each line, followed by the vertices that it points to."""
-    pieces, vertices = [NO_PAIRS], [NO_PAIRS[:, 0]]
-    for lines, counts, words in _ragged(file, 0, "#"):
-        vertices.append(ids := _integers(words, np.repeat(lines, counts)))
-        starts = np.repeat(counts.cumsum() - counts, counts)
-        pieces.append(np.stack((ids[starts], ids), axis=1)[starts != np.arange(len(ids))])
-    names = np.unique(np.concatenate(vertices))
-    return Raw(np.searchsorted(names, np.concatenate(pieces)), names)
+def read_lad(file: File) -> Raw:
+    """`N`, then a line for each vertex with its degree and its neighbours, from 0."""
+    line, header = _header(file, "#", r"\d+", "VERTICES")
+    ids, pieces, seen = declare(int(header[0])), [NO_PAIRS], 0
+    for lines, counts, words in ragged(file, line, "#"):
+        lines, starts, counts = filled(lines, counts)
+        values = integers(words, np.repeat(lines, counts))
+        refuse(values[starts] != counts - 1, lines, "expected a degree and then as many neighbours")
+        u = np.repeat(seen + np.arange(len(lines)), counts - 1)
+        pieces.append(np.stack((u, places(np.delete(values, starts), np.repeat(lines, counts - 1), ids)), axis=1))
+        seen += len(lines)
+    if seen != len(ids):
+        raise InputError(f"the LAD header declares {len(ids):,} vertices, but {seen:,} lines follow")
+    return Raw(np.concatenate(pieces), ids)
+
+
+def read_ligra(file: File) -> Raw:
+    """`AdjacencyGraph`, N, M, the N offsets and the M targets of a CSR. `WeightedAdjacencyGraph` adds M weights."""
+    line, header = _header(file, "#", r"(Weighted)?AdjacencyGraph", "AdjacencyGraph")
+    pieces, total, wanted = [NO_PAIRS[:, 0]], 0, 2
+    for lines, counts, words in ragged(file, line, "#"):
+        lines, start, total = np.repeat(lines, counts), total, total + len(words)
+        if start < 2:
+            sizes = np.concatenate([*pieces, integers(words[: 2 - start], lines)]).tolist()
+            wanted += sum(sizes) if len(sizes) == 2 else 0
+        pieces.append(integers(words[: max(wanted - start, 0)], lines))  # The weights may be fractions.
+    if len(values := np.concatenate(pieces)) < 2:
+        raise InputError("expected the numbers of vertices and of edges")
+    ids, edges = declare(int(values[0])), int(values[1])
+    if edges < 0 or total != wanted + edges * bool(header[1]):
+        raise InputError(f"{len(ids):,} vertices and {edges:,} edges do not fit the {total - 2:,} numbers that follow")
+    offsets, targets = np.append(values[2 : 2 + len(ids)], edges), values[2 + len(ids) :]
+    if offsets[0] or (np.diff(offsets) < 0).any() or ((targets < 0) | (targets >= len(ids))).any():
+        raise InputError(f"the offsets must ascend from 0, and the targets must lie from 0 to {len(ids) - 1}")
+    return Raw(np.stack((np.repeat(np.arange(len(ids)), np.diff(offsets)), targets), axis=1), ids)
 
 
 def _header(file: File, remark: str, pattern: str, form: str) -> tuple[int, re.Match[str]]:
@@ -99,55 +174,5 @@ def _header(file: File, remark: str, pattern: str, form: str) -> tuple[int, re.M
     raise InputError(f"there is no line '{form}'")
 
 
-def _tagged(file: File, skip: int, ids: range, edges: int | None, tag: str, ignored: str) -> Raw:
-    """The lines `TAG U V`, among lines that begin with one of the ignored letters."""
-    check_size("edges", edges or 0)
-    pieces = [NO_PAIRS]
-    for lines, counts, words in _ragged(file, skip, *ignored):
-        lines, starts, counts = _filled(lines, counts)
-        _refuse(~_is(words.take(starts), tag) | (counts < 3), lines, f"expected '{tag}' and two vertices")
-        pieces.append(np.stack([_places(words.take(starts + end), lines, ids) for end in (1, 2)], axis=1))
-    pairs = np.concatenate(pieces)
-    if edges is not None:
-        check_count(pairs, edges)
-    return Raw(pairs, ids, symmetric=tag == "e")
-
-
-def _ragged(file: File, skip: int, *remarks: str) -> Iterator[tuple[np.ndarray, np.ndarray, pa.Array]]:
-    """For each block: the numbers of the lines that are not remarks, how many words each has, and all the words."""
-    for block in blocks(file, skip):
-        lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block.text]), "\n").values[:-1])
-        kept = pc.invert(pc.is_in(pc.utf8_slice_codeunits(lines, 0, 1), pa.array(remarks)))
-        lines = lines.filter(kept)
-        split = pc.ascii_split_whitespace if block.text.isascii() else pc.utf8_split_whitespace
-        words = split(pc.if_else(pc.equal(lines, ""), None, lines))  # An empty line would have one word.
-        yield block.line + np.flatnonzero(kept), np.diff(words.offsets).astype(np.int64), words.flatten()
-
-
-def _filled(lines: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lines that have words, where those start, and how many they are."""
-    return lines[counts > 0], (counts.cumsum() - counts)[counts > 0], counts[counts > 0]
-
-
-def _is(words: pa.Array, tag: str) -> np.ndarray:
-    return np.asarray(pc.equal(words, tag))
-
-
-def _integers(words: pa.Array, lines: np.ndarray) -> np.ndarray:
-    try:
-        return np.asarray(words.cast(pa.int64()))
-    except pa.ArrowInvalid:
-        place = pc.index(pc.match_substring_regex(words, "^-?[0-9]{1,18}$"), False).as_py()
-        raise LineError(lines[place], f"{words[place].as_py()[:80]!r} is not the number of a vertex") from None
-
-
 def _places(words: pa.Array, lines: np.ndarray, ids: range) -> np.ndarray:
-    values = _integers(words, lines)
-    outside = (values < ids.start) | (values >= ids.stop)
-    _refuse(outside, lines, f"a vertex is outside the {ids.start} to {ids.stop - 1} that the header declares")
-    return values - ids.start
-
-
-def _refuse(bad: np.ndarray, lines: np.ndarray, fault: str) -> None:
-    if bad.any():
-        raise LineError(lines[bad.argmax()], fault)
+    return places(integers(words, lines), lines, ids)

@@ -1,26 +1,24 @@
-"""Opening files, compressed or not, and walking through text in blocks of whole lines."""
+"""Reading a file's text in blocks of whole lines, and naming the file and the line in errors."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from gpm.errors import InputError
+from gpm.io.readers.archives import COMPRESSED, ending, open_bytes
 
 BLOCK = 2**22  # characters: enough to hide the cost of a call, and little memory beside the graph
 QUOTED_LINES = 1000  # how far a block is extended in search of a closing quote
-ASK_ENCODING = 'name its encoding, as in encoding="cp1252" or "utf-16", or give it its format\'s ending'
+ASK_ENCODING = 'name its encoding, as in encoding="cp1252" (Windows) or encoding="utf-16"'
+NOT_TEXT = 'the file is damaged or binary, or it needs encoding="utf-16"'
 
 
 class LineError(InputError):
@@ -39,17 +37,42 @@ class File:
 
     path: Path
     encoding: str = "utf-8"
+    member: str | None = None
+    """Which file of a zip archive."""
 
     def __post_init__(self) -> None:
         try:
-            io.TextIOWrapper(io.BytesIO(), encoding=self.encoding or "")
-            codecs.lookup(self.encoding)
+            "".encode(self.encoding)
         except (LookupError, TypeError):
             raise InputError(f'encoding= takes a name such as "utf-8" or "cp1252", not {self.encoding!r}') from None
 
+    @property
+    def ending(self) -> str:
+        return ending(self.path, self.member)
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name == "utf-8"
+
+    def open_bytes(self) -> IO[bytes]:
+        return open_bytes(self.path, self.member)
+
     def open_text(self) -> IO[str]:
-        utf8 = codecs.lookup(self.encoding).name == "utf-8"
-        return io.TextIOWrapper(open_bytes(self.path), encoding="utf-8-sig" if utf8 else self.encoding)
+        return io.TextIOWrapper(self.open_bytes(), encoding="utf-8-sig" if self.is_utf8 else self.encoding)
+
+    def text(self) -> str:
+        return "".join(block.text for block in blocks(self))
+
+    @contextmanager
+    def unpacked(self) -> Iterator[Path]:
+        """The file, or if it is compressed a temporary plain copy, for libraries that open files themselves."""
+        if self.path.suffix.lower() not in COMPRESSED:
+            yield self.path
+            return
+        with self.open_bytes() as packed, tempfile.NamedTemporaryFile() as plain:
+            shutil.copyfileobj(packed, plain)
+            plain.flush()
+            yield Path(plain.name)
 
 
 class Block(NamedTuple):
@@ -76,51 +99,13 @@ def reading(path: Path, format: str | None = None) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not {error.encoding.upper()} text; {ASK_ENCODING}") from error
-    except MemoryError:
+        kind = "text in that encoding" if error.encoding != "utf-8" else "UTF-8 text"
+        raise InputError(f"{path}: this is not {kind}; {ASK_ENCODING}, or if it is not text its format=") from error
+    except MemoryError as error:
+        error.add_note(f"while reading {path}")
         raise
-    except Exception as error:  # each library and decompressor has its own kinds of error for a damaged file
+    except Exception as error:  # Each library and decompressor has its own kinds of error for a damaged file.
         raise InputError(f"{path}: cannot be read{f' as {format}' if format else ''}: {error}") from error
-
-
-def _open_zip(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        return archive.open(_zip_member(archive))
-
-
-def _zip_member(archive: zipfile.ZipFile) -> str:
-    members = [name for name in archive.namelist() if not re.search(r"(?i)/$|^__MACOSX/|(^|/)readme[^/]*$", name)]
-    if len(members) != 1:
-        raise InputError(f"the archive holds {len(members)} files; unpack it and load the graph's file")
-    return members[0]
-
-
-OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _open_zip}
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    opener = OPENERS.get(path.suffix.lower())
-    return opener(path) if opener else path.open("rb")
-
-
-def ending(path: Path) -> str:
-    """The file name's ending under any compression, in lower case."""
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            return Path(_zip_member(archive)).suffix.lower()
-    return Path(path.stem if path.suffix.lower() in OPENERS else path).suffix.lower()
-
-
-@contextmanager
-def unpacked(path: Path) -> Iterator[Path]:
-    """The file, or if it is compressed a temporary plain copy, for libraries that open files themselves."""
-    if path.suffix.lower() not in OPENERS:
-        yield path
-        return
-    with open_bytes(path) as packed, tempfile.NamedTemporaryFile() as plain:
-        shutil.copyfileobj(packed, plain)
-        plain.flush()
-        yield Path(plain.name)
 
 
 def blocks(file: File, skip: int = 0) -> Iterator[Block]:
@@ -134,7 +119,7 @@ def blocks(file: File, skip: int = 0) -> Iterator[Block]:
             if not text.endswith("\n"):
                 text += "\n"
             if (zero := text.find("\0")) >= 0:
-                raise LineError(line + text.count("\n", 0, zero), "a zero byte: the file is damaged or not UTF-8 text")
+                raise LineError(line + text.count("\n", 0, zero), f"a zero byte: {NOT_TEXT}")
             yield Block(text, line)
             line += text.count("\n")
 
@@ -151,4 +136,7 @@ def _rest_of_quote(file: IO[str]) -> str:
 def head(file: File, lines: int = 1000) -> list[str]:
     """The first lines, without their ends."""
     with file.open_text() as stream:
-        return [line.rstrip("\n") for line in islice(stream, lines)]
+        first = [line.rstrip("\n") for line in islice(stream, lines)]
+    if any("\0" in line for line in first[:2]):
+        raise LineError(1 if "\0" in first[0] else 2, f"a zero byte: {NOT_TEXT}")
+    return first

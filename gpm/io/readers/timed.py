@@ -13,9 +13,9 @@ from torch import Tensor
 
 from gpm.errors import InputError, switch
 from gpm.io.load import locate
-from gpm.io.readers import edgelist, files
-from gpm.io.readers.layout import Layout, sniff
-from gpm.io.readers.text import File, head, reading
+from gpm.io.readers import edge_rows, edgelist, files
+from gpm.io.readers.edge_layout import EdgeLayout
+from gpm.io.readers.text import File, reading
 from gpm.runtime.device import pick_device
 
 TIME_NAMES = ("time", "timestamp", "date", "datetime", "ts", "t")
@@ -44,41 +44,40 @@ def read_stream(
 ) -> Stream:
     """Read a text file's edges, earliest first. Those with one time keep the file's order.
 
-    `time` names or places its column. By default that is one with a name like "time", or without a header, the last.
+    `time` names or places its column. By default that is one with a name like "time", or without a header, the last
+    that holds no id.
     """
     path, directed = locate(source), switch("directed", directed)
     if path and format is None:
         with reading(path):
             format = files.detect(File(path, encoding))
-    if path is None or format not in ("edgelist", "csv", "konect", "names"):
+    if path is None or format not in ("edgelist", "csv", "konect", "names", "unchecked"):
         raise InputError(f"{source}: a stream must be a text file with two ids and a time on each line")
-    raw, verbatim = files.read(path, format, columns, encoding), format == "names"
-    file = File(path, encoding)
-    try:
-        layout = sniff(head(file, 10_000), columns, verbatim)
+    file, verbatim = File(path, encoding), format == "names"
+    with reading(path):
+        raw, layout, removes = edgelist.read_rows(file, columns, verbatim, counted=format != "unchecked")
         if layout is None:
-            raise InputError("there are no edges")
-        parts = [edgelist.read_column(file, layout, place, verbatim) for place in _time_columns(layout, time)]
+            raise InputError("there are no rows of two ids and a time")
+        if removes:
+            raise InputError("a dynamic KONECT file also removes edges, and a stream can only add them")
+        parts = [edge_rows.read_column(file, layout, place, verbatim) for place in _time_columns(layout, time)]
         times = _times(pc.binary_join_element_wise(*parts, " "))
-        if len(times) != len(raw.pairs):
-            raise InputError("the first line may be a header or an edge; give the columns by name")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     ids, places = np.unique(raw.pairs, return_inverse=True) if raw.names is None else (raw.names, raw.pairs)
     in_order = np.reshape(places, (-1, 2))[np.argsort(times, kind="stable")]
     events = torch.as_tensor(in_order, dtype=torch.int64, device=pick_device())
     return Stream(events, np.asarray(ids), directed and not raw.symmetric)
 
 
-def _time_columns(layout: Layout, time: str | int | None) -> list[int]:
+def _time_columns(layout: EdgeLayout, time: str | int | None) -> list[int]:
     """One column, or a date's and after it the time of day's."""
     names = [cell.casefold() for cell in layout.header.cells] if layout.header else []
     if isinstance(time, int) or (time is None and not names):
-        places = [layout.width - 1 if time is None else time]
+        last = max(set(range(layout.width)) - set(layout.ends), default=-1)
+        places = [last if time is None else time]
     else:
         wanted = TIME_NAMES if time is None else (str(time).casefold(),)
         places = [place for place, name in enumerate(names) if name in wanted]
-    cells = [cell.strip() for cell in layout.first.cells] if layout.first else []
+    cells = [cell.strip() for cell in layout.body[0].cells] if layout.body else []
     for day in range(len(cells) - 1):
         chosen = places and {*places} <= {day, day + 1} and all(name in TIME_NAMES for name in names[day : day + 2])
         if chosen and DAY_AND_HOUR.fullmatch(" ".join(cells[day : day + 2])):

@@ -12,19 +12,27 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from gpm.errors import InputError
+from gpm.io.readers.layout import FULL_WIDTH
 
+PLAIN = FULL_WIDTH | {ord("\N{MINUS SIGN}"): "-"}
 # How a number is written with each decimal mark. The other mark, or a space, may group thousands.
-DIGITS = r"([1-9][0-9]{{0,2}}([{other} \xa0'][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+"
+DIGITS = "([1-9][0-9]{{0,2}}([{other} \xa0\u202f'][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+"
 SPELLINGS = {
     mark: rf"(?i)[+-]?(({DIGITS.format(mark=mark, other=other)})(e[+-]?[0-9]+)?|inf(inity)?)"
     for mark, other in (".,", ",.")
 }
-# What a date looks like, and the ways to read it.
+# A number with its currency or unit, and with a minus sign before it, after it, or as accountants' brackets.
+AMOUNT = (
+    r"(?P<open>\(?)(?P<minus>-?)(?P<before>[A-Z]{0,2}[$€£¥₹₩]|[A-Z]{3}\s|)\s?(?P<inner>-?)"
+    r"(?P<digits>[0-9.,]([0-9.,'\s]*[0-9])?)(?P<trailing>-?)\s?(?P<after>[^\d\s().,:/+-][^\d()]{0,9}|)(?P<close>\)?)"
+)
+TIME = r"(?i:,? (?P<time>\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?))?"
+# What a date looks like, and the ways to read it. All but the first may have a TIME after them.
 DATES = {
     r"\d{4}[-/]\d\d[-/]\d\d([ T][\d:.]+(Z|[+-][\d:]+)?)?": ["ISO8601"],
-    r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
-    r"\d\d?/\d\d?/\d{4}": ["%d/%m/%Y", "%m/%d/%Y"],
-    r"\d\d? [A-Za-z]{3} \d{4}": ["%d %b %Y"],
+    r"(?P<day>\d\d?\.\d\d?\.\d{4})" + TIME: ["%d.%m.%Y"],
+    r"(?P<day>\d\d?/\d\d?/\d{4})" + TIME: ["%d/%m/%Y", "%m/%d/%Y"],
+    r"(?P<day>\d\d? [A-Za-z]{3} \d{4})" + TIME: ["%d %b %Y"],
 }
 FLOAT_DIGITS = 15  # Decimal numbers of up to this many digits stay apart as floats.
 
@@ -50,7 +58,14 @@ def as_integers(frame: pd.DataFrame) -> np.ndarray:
 
 
 def is_value(text: str) -> bool:
-    """Whether text spells a number or a date."""
+    """Whether text spells a number, an amount of money or a date."""
+    text = text.translate(PLAIN)
+    if (
+        (amount := re.fullmatch(AMOUNT, text))
+        and not amount["after"].strip("%$€£")
+        and not amount["before"][-1:].isspace()
+    ):
+        text = amount["digits"]
     return any(re.fullmatch(pattern, text) for pattern in (*SPELLINGS.values(), *DATES, "(?i)nan"))
 
 
@@ -74,15 +89,32 @@ def _typed(column: pd.Series) -> pd.Series:
         types.infer_dtype(column) in ("mixed", "mixed-integer", "mixed-integer-float")
         and column.map(types.is_number).any()
     ):
-        numbers = pd.to_numeric(column, errors="coerce")  # Numbers must not be read again, as if they were text.
+        # Numbers must not be read again, as if they were text. In the text, a comma before a point groups thousands.
+        text = column.map(lambda cell: isinstance(cell, str))
+        plain = _without_units(column[text].astype(str).str.translate(PLAIN), bare=True)
+        plain = plain.str.replace(r",(?=(\d{3},)*\d{3}\.)", "", regex=True)
+        numbers = pd.to_numeric(column.mask(text, plain.astype(object)), errors="coerce")
         if numbers.isna().any():
             _refuse(column, numbers.isna(), "{value!r} is text, among cells that are numbers")
         return numbers
-    column = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    column = column.astype(str).str.strip()
+    if not pc.all(pc.string_is_ascii(pa.array(column))).as_py():
+        column = column.str.translate(PLAIN)
     for pattern, formats in DATES.items():
         if 2 * column.iloc[:100].str.fullmatch(pattern).sum() > len(column.iloc[:100]):
             return _dates(column, pattern, formats)
-    return column
+    return _without_units(column) if column.str.contains(r"[^0-9.,eE+-]|-$").any() else column
+
+
+def _without_units(column: pd.Series, bare: bool = False) -> pd.Series:
+    """Plain numbers for amounts such as ($1,200.50) or 3 kg, if they all have the same unit, or if `bare` none."""
+    parts = column.astype(object).str.extract(f"^{AMOUNT}$")
+    minus = (parts[["open", "minus", "inner", "trailing"]] != "").sum(axis=1)
+    fitting = parts["digits"].notna() & (minus < 2) & ((parts["open"] == "") == (parts["close"] == ""))
+    units = set(parts["before"][fitting].str.strip() + parts["after"][fitting])
+    if len(units) != 1 or (units != {""} and (bare or not fitting.all())):
+        return column
+    return column.mask(fitting, minus.map(lambda count: "-" * count) + parts["digits"].fillna(""))
 
 
 def _exact_numbers(column: pd.Series) -> list[Real | Decimal] | None:
@@ -110,7 +142,12 @@ def _as_floats(text: pa.Array) -> np.ndarray:
 
 def _dates(column: pd.Series, pattern: str, formats: list[str]) -> pd.Series:
     fitting = column.where(column.str.fullmatch(pattern))
-    readings = [pd.to_datetime(fitting, format=each, utc=True, errors="coerce") for each in formats]
+    times = pd.Timedelta(0)
+    if formats != ["ISO8601"] and fitting.str.contains(":", na=False).any():
+        parts = fitting.astype(object).str.extract(pattern)
+        clock = pd.to_datetime("2000-01-01 " + parts["time"].fillna("0:00"), format="mixed", errors="coerce")
+        fitting, times = parts["day"], clock - pd.Timestamp("2000-01-01")
+    readings = [pd.to_datetime(fitting, format=each, utc=True, errors="coerce") + times for each in formats]
     best, *others = sorted(readings, key=lambda reading: reading.isna().sum())
     if best.isna().any():
         _refuse(column, best.isna(), "{value!r} is not a date written as the others are")

@@ -56,6 +56,27 @@ def test_triples_and_contacts_ask_for_their_columns(seed, write, edges_of):
     assert edges_of(gpm.load(write(delimited([("head", "relation", "tail"), *triples], seed)))) == set(edges)
 
 
+def test_a_sorted_matching_with_numbered_rows_is_no_contact_list(write, edges_of):
+    rows = [(2 * row, 2 * row + 1, row) for row in range(30)]
+    assert edges_of(gpm.load(write(delimited(rows, 0)))) == {row[:2] for row in rows}
+
+
+@pytest.mark.parametrize("title", ["Trees that touch,\n,\n", "Trees that touch\nSpring\n\n"])
+def test_a_title_above_names_without_a_header(title, write, edges_of):
+    _, edges = random_edges(4)
+    assert edges_of(gpm.load(write(title + delimited(edges, 2)))) == set(edges)
+
+
+@pytest.mark.parametrize("rows", [["bk", "qj", "il", "ij"], ["ai", "ar", "ij", "rq"]])
+def test_an_edge_that_is_named_like_a_header_stays_an_edge(rows, write, edges_of):
+    assert edges_of(gpm.load(write(delimited(rows, 0)))) == {tuple(sorted(row)) for row in rows}
+
+
+def test_a_matrix_whose_vertices_are_named_like_a_header(write, edges_of):
+    graph = gpm.load(write("h,i,j,k\n0,1,0,1\n1,0,1,0\n0,1,0,0\n1,0,0,0\n"))
+    assert edges_of(graph) == {("h", "i"), ("h", "k"), ("i", "j")}
+
+
 def test_a_stream_may_begin_each_row_with_its_time(write):
     stream = read_stream(str(write("40 1 2\n20 2 3\n")), columns=(1, 2))
     assert stream.ids[stream.events.cpu().numpy()].tolist() == [[2, 3], [1, 2]]
@@ -143,6 +164,7 @@ def test_labels_that_look_like_ids(contents, write):
         ("id,age,town\n1,3,x\n2,4,y\n", "which of the columns"),
         ("1,red,dark\n2,blue\n", "line 1: expected an id and one label"),
         ("1,red\n3,blue\n", "2 has no label"),
+        ("1,5\n2,#N/A\n", "2 has '#N/A' where the others have numbers"),
         ("7,red\n", "no row has a vertex's id"),
     ],
 )

@@ -214,12 +214,20 @@ def test_network_chooses_among_several_graphs(name, contents, second, write):
         ("g.mat", matlab(adjacency=THREE.toarray(), size=3)),
         ("g.zip", zipped(wood_g6="Bw\n", wood_txt="The file says which trees touch.\nEach is a vertex.\n")),
         ("g.zip", zipped(about_txt="Name: wood\nVertices: 3\n", edges_txt="1 2\n2 3\n1 3\n", LICENSE="x")),
+        ("g.zip", zipped(wood_txt="Small test graph\n3 nodes, 3 edges\n", edges_txt="a b\nb c\na c\n")),
     ],
     ids=lambda value: value if len(value) < 8 else "",
 )
 def test_what_stands_beside_the_only_graph_is_passed_over(name, contents, write):
     graph = gpm.load(write(contents, name))
     assert (graph.num_vertices, graph.num_edges) == (3, 3)
+
+
+def test_a_matlab_file_on_which_scipy_crashes_is_refused(write):
+    damaged = bytearray(matlab(A=THREE))
+    damaged[damaged.index(b"A\0\0\0", 128) + 4] = 0  # This is the type of the matrix's row numbers.
+    with pytest.raises(gpm.InputError, match="'A' cannot be read"):
+        gpm.load(write(bytes(damaged), "g.mat"))
 
 
 @pytest.mark.parametrize(("ending", "compress"), [("bz2", bz2.compress), ("xz", lzma.compress)])

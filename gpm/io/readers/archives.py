@@ -14,6 +14,7 @@ from gpm.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 READ_SIZE = 2**16  # bytes
+SHORT_NOTE = 20  # lines
 # What stands beside the data in an archive: folders, hidden files, notes and pictures.
 NOT_DATA = re.compile(
     r"(?i)/$|^__MACOSX/|(^|/)(\.|readme|licen[sc]e|copying|thumbs\.db|desktop\.ini)[^/]*$"
@@ -99,10 +100,20 @@ def _only_member(path: Path) -> str:
 
 
 def _is_prose(archive: zipfile.ZipFile, name: str) -> bool:
-    """Whether at least a third of a text file's first lines, apart from remarks, are prose."""
+    """Whether a third of a text file's first lines, apart from remarks, are prose, or it is a few loose words."""
     if Path(name).suffix.lower() not in ("", ".txt", ".text", ".info", ".nfo"):
         return False
     with archive.open(name) as file:
         lines = [line for line in file.read(READ_SIZE).splitlines() if line.strip() and line[:1] not in b"#%"]
     prose = [line for line in lines if b"\t" not in line and PROSE.search(line[:1000])]
-    return 3 * len(prose) >= len(lines) > 0
+    return bool(lines) and (3 * len(prose) >= len(lines) or _are_loose_words(lines))
+
+
+def _are_loose_words(lines: list[bytes]) -> bool:
+    """Whether a few lines have no columns, and hold mostly words that do not recur, as a graph's names would."""
+    rows = [line.split() for line in lines]
+    words = [word for row in rows for word in row]
+    if len(lines) > SHORT_NOTE or re.search(rb"\t|[,;|]\S|(?m:^\*)", b"\n".join(lines)):
+        return False
+    uneven = len(set(map(len, rows))) > 1 if len(rows) > 1 else len(words) > 3 or words[-1].endswith(b".")
+    return uneven and 2 * sum(word[:1].isalpha() for word in words) > len(words) <= 1.2 * len(set(words))

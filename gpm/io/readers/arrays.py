@@ -2,8 +2,11 @@
 
 import math
 import re
+import subprocess
+import sys
 import tempfile
-from typing import IO, Any
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -53,7 +56,10 @@ def read_npz(file: File) -> Raw:
             raise InputError(f"expected an array 'edges' or 'edge_index', or a sparse matrix, but found {list(arrays)}")
         import scipy.sparse
 
-        return _from_stored(scipy.sparse.load_npz(plain))
+        matrix = scipy.sparse.load_npz(plain)
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)  # SciPy's C loops trust the offsets.
+    return from_sparse(matrix)
 
 
 def read_mat(file: File, network: Network = None) -> Raw:
@@ -69,18 +75,29 @@ def read_mat(file: File, network: Network = None) -> Raw:
         sparse = [name for name, kind in kinds.items() if kind in ("sparse", "logical")]
         dense = [name for name, shape, kind in variables if name in kinds and shape[0] > 1 and kind in MATLAB_NUMBERS]
         if kinds.get("Problem") == "struct" and network is None and not sparse:
-            return _from_stored(scipy.io.loadmat(plain, spmatrix=False)["Problem"]["A"].item())
+            return _load_matlab(plain, "Problem")
         if not (names := dense if network in dense or not sparse else sparse):
             found = ", ".join(f"{name} ({' × '.join(map(str, shape))})" for name, shape, _ in variables)
             raise InputError(f"expected a square matrix, but found {found or 'no variable'}")
         name = "A" if "A" in names and network is None else names[pick(names, network)]
-        return _from_stored(scipy.io.loadmat(plain, variable_names=[name], spmatrix=False)[name])
+        return _load_matlab(plain, name)
 
 
-def _from_stored(matrix: Any) -> Raw:
-    if hasattr(matrix, "check_format"):
-        matrix.check_format(full_check=True)  # SciPy's C loops trust the offsets.
-    return from_sparse(matrix)
+def _load_matlab(path: Path, name: str) -> Raw:
+    with tempfile.NamedTemporaryFile(suffix=".npz") as output:
+        command = [
+            sys.executable,
+            "-P",
+            str(Path(__file__).with_name("matlab_worker.py")),
+            str(path),
+            name,
+            output.name,
+        ]
+        if (done := subprocess.run(command, capture_output=True, check=False)).returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "SciPy crashed"
+            raise InputError(f"the matrix {name!r} cannot be read, and may be damaged: {cause}")
+        with np.load(output.name) as arrays:
+            return Raw(arrays["pairs"], square(tuple(arrays["shape"].tolist())))
 
 
 def read_mtx(file: File) -> Raw:

@@ -106,6 +106,8 @@ def _may_be_headings(u: str, v: str, below: list[str], layout: EdgeLayout) -> bo
     for at, cell in enumerate(first[2:], 2):
         if NUMERIC.match(cell) or (cell and any(cells[at : at + 1] == [cell] for cells in others)):
             return False  # The row has a weight, a time or a type, as the others do.
+    if len(lines := [row.line for row in layout.body[:3]]) == 3 and lines[0] + 1 < lines[1] == lines[2] - 1:
+        return True  # A blank line sets it apart, as it would a title.
     if layout.separator not in " \t":
         return True  # A CSV file usually has a header, in any language.
 
@@ -189,7 +191,7 @@ def _are_ends(a: pa.Array, b: pa.Array, other: pa.Array, leading: bool) -> bool:
         return False
     counts = [dict(zip(*(part.to_pylist() for part in each.value_counts().flatten()), strict=True)) for each in (a, b)]
     by_chance = sum(count * counts[1].get(value, 0) for value, count in counts[0].items()) / len(a)
-    return by_chance >= TELLING_AGREEMENTS or (leading and _are_times(other))
+    return by_chance >= TELLING_AGREEMENTS or (leading and _are_times(other) and (in_a < len(a) or not _are_times(a)))
 
 
 def _are_times(column: pa.Array) -> bool:
@@ -199,4 +201,6 @@ def _are_times(column: pa.Array) -> bool:
         return kind == "values"
     steps = [int(later) - int(earlier) for earlier, later in pairwise(cells)]
     moves = [step for step in steps if step]
-    return min(steps) >= 0 and len(moves) >= 6 and (len(moves) == len(steps) or sum(moves) > 3 * len(moves))
+    if min(steps) < 0 or len(moves) < 3:
+        return False
+    return min(moves) >= 10 or (len(moves) >= 6 and (len(moves) == len(steps) or sum(moves) > 3 * len(moves)))

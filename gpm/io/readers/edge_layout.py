@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gpm.errors import InputError
 from gpm.io.readers.columns import ASK, Columns, by_name, choose, find, recognise, twins
-from gpm.io.readers.layout import GROUPED, NUMBER, Parts, Row, Sample, divide, split, usual_width
+from gpm.io.readers.layout import GROUPED, NUMBER, Parts, Row, Sample, divide, numeric_columns, split, usual_width
 from gpm.io.readers.text import LineError
 
 BRACKETED = re.compile(r"[(\[{][^)\]}]*")
@@ -32,7 +32,7 @@ def of(lines: list[str], sample: Sample, columns: Columns | None, verbatim: bool
     """The layout of the file that begins with these lines. Unless `headed`, its first full row is an edge."""
     separator, rows = sample
     if headed:
-        above, header, body = divide(rows, lambda row: is_header(row, columns))
+        above, header, body = divide(rows, lambda row: is_header(row, columns) and not _among_edges(row, rows))
     else:
         usual = usual_width(rows)
         start = next(at for at, row in enumerate(rows) if len(row.cells) == usual and all(row.cells[:2]))
@@ -59,6 +59,16 @@ def is_header(row: Row, columns: Columns | None) -> bool:
     if row.cells[:3] == ["", "0", "1"]:  # This is pandas' index and its unnamed columns.
         return True
     return recognise(row.cells) is not None and not _has_number(row)
+
+
+def _among_edges(row: Row, rows: list[Row]) -> bool:
+    """Whether a row such as `i j` follows others like it, and is the last or has a name that stands in another."""
+    others = [other for other in rows if len(other.cells) == len(row.cells) and all(other.cells[:2])]
+    if not others or others[0].line >= row.line:
+        return False
+    names = {cell for other in others if other.cells != row.cells for cell in other.cells[:2]}
+    ends = [row.cells[end] for end in recognise(row.cells) or () if end < 2]
+    return bool(ends) and not numeric_columns(rows) and (row is rows[-1] or not names.isdisjoint(ends))
 
 
 def _has_number(row: Row) -> bool:

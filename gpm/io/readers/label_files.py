@@ -11,7 +11,7 @@ from typing import Any
 from gpm.errors import InputError
 from gpm.io.ids import clean_text, key
 from gpm.io.readers.columns import EXTRAS, words_of
-from gpm.io.readers.layout import FULL_WIDTH, GROUPED, NUMBER, SURE_REMARK, Row, reader, single_spaced, sniff
+from gpm.io.readers.layout import FULL_WIDTH, GROUPED, MISSING, NUMBER, SURE_REMARK, Row, reader, single_spaced, sniff
 from gpm.io.readers.text import File, LineError
 
 ID_HEADINGS = {"id", "node", "vertex"}
@@ -50,6 +50,13 @@ def read(file: File, ids: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]
                 vertices.append(vertex)
                 labels.append(label)
     keys = {label: key(_spelling(label)) for label in set(labels)}
+    words = [label for label, value in keys.items() if type(value) is not int]
+    if 0 < len(words) < len(keys) and all(map(MISSING.fullmatch, words)):
+        place = min(map(labels.index, words))
+        raise InputError(
+            f"the vertex {vertices[place]!r} has {labels[place]!r} where the others have numbers; give it a number, "
+            "or if that is its label, give labels= a mapping"
+        )
     values: list[Any] = [keys[label] for label in labels] if set(map(type, keys.values())) == {int} else labels
     return list(zip(vertices, values, strict=True))
 

@@ -134,6 +134,9 @@ def divide(rows: list[Row], is_header: Callable[[Row], bool]) -> Parts:
             return headed(index)
         if numeric and len(row.cells) == width and all(numbers(row)):
             break
+    if not numeric:
+        start = _count_titles(rows, width)
+        return Parts(rows[:start], None, rows[start:])
     start = next((index for index, row in enumerate(rows) if any(numbers(row))), 0)
     if start > 1 and is_units(start - 1) and any(map(NO_UNIT.fullmatch, rows[start - 1].cells[:2])):
         start -= len(rows[start - 2].cells) == width and all(rows[start - 2].cells[1:])
@@ -143,3 +146,9 @@ def divide(rows: list[Row], is_header: Callable[[Row], bool]) -> Parts:
     if any(map(NUMERIC.match, cells[:2])) or any(not cells[at] or MISSING.fullmatch(cells[at]) for at in numeric if at):
         return Parts([], None, rows)  # This is a row of data in which a number is missing.
     return headed(start - 1)
+
+
+def _count_titles(rows: list[Row], width: int) -> int:
+    """How many rows stand above the first full row of names, if a blank line sets them apart from it."""
+    start = next((at for at, (_, cells) in enumerate(rows) if len(cells) == width and all(cells[:2])), 0)
+    return start if start and rows[start].line > rows[start - 1].line + 1 else 0

@@ -58,7 +58,8 @@ def read_if_matrix(file: File, sample: Sample) -> Raw | None:
     first = rows[0].cells
     if len(first) < width - 1 or any(_value(cell) is None for row in rows[1:] for cell in row.cells[1:]):
         return None
-    if recognise(first) and len({without_digits(cell) for cell in first[1:]}) > 1 and not _is_labelled(rows):
+    hollow = 3 < width == len(rows) - 1 and not any(_value(row.cells[at]) for at, row in enumerate(rows[1:]))
+    if recognise(first) and len(set(map(without_digits, first[1:]))) > 1 and not hollow and not _is_labelled(rows):
         return None  # The header names the ends of an edge, and other things.
 
     if len(rows) <= width + 1 and (raw := _read_if_square(file, sample)):

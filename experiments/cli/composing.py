@@ -1,6 +1,6 @@
 """Having Hydra expand the arguments into configs, without running anything.
 
-Hydra has no public way to do so, so this file replaces three of its private parts while it composes. pyproject.toml
+Hydra has no public way to do so, so this file replaces some of its private parts while it composes. pyproject.toml
 bounds Hydra's version for that reason.
 """
 
@@ -17,7 +17,7 @@ import hydra
 import yaml
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.launcher import Launcher
@@ -41,7 +41,9 @@ def each_config(arguments: list[str], visit: Callable[[DictConfig], None]) -> Ca
     If the arguments choose a launcher, this returns a function that makes it for a given `task_function`.
     """
     chosen: list[Callable[..., Launcher]] = []
-    instantiate, is_group = Plugins.instantiate_launcher, FileConfigSource.is_group
+    Plugins.instance()  # This defines Hydra's plugin classes anew, so an imported one is not the one that it uses.
+    folder_source = SourcesRegistry.instance().resolve("file")
+    instantiate, is_group = Plugins.instantiate_launcher, folder_source.is_group
 
     @hydra.main("pkg://gpm.conf", "config", version_base="1.3")
     def each(config: DictConfig) -> None:
@@ -60,16 +62,17 @@ def each_config(arguments: list[str], visit: Callable[[DictConfig], None]) -> Ca
         basic.setup(task_function=task_function, **context)
         return basic
 
-    def is_config_group(source: FileConfigSource, name: str) -> bool:
+    def is_config_group(source: Any, name: str) -> bool:
         """Hydra takes any folder under --config-dir for a group, so one called `data` would capture `data=`."""
-        return is_group(source, name) and name not in _plain_settings() and any(Path(source.path, name).rglob("*.yaml"))
+        holds_one_value = not isinstance(top_level_settings().get(name, {}), dict)
+        return not holds_one_value and is_group(source, name) and any(Path(source.path, name).rglob("*.yaml"))
 
     try:
         with (
             patch.object(sys, "argv", ["gpm", *arguments]),  # Hydra reads its arguments from nowhere else.
             patch.object(Plugins, "instantiate_launcher", basic_launcher),
             patch.object(Sweeper, "validate_batch_is_legal"),  # This would compose every job a second time.
-            patch.object(FileConfigSource, "is_group", is_config_group),
+            patch.object(folder_source, "is_group", is_config_group),
         ):
             each()
     except (_Stop, HydraException, OmegaConfBaseException) as error:
@@ -78,9 +81,10 @@ def each_config(arguments: list[str], visit: Callable[[DictConfig], None]) -> Ca
 
 
 @cache
-def _plain_settings() -> set[str]:
-    """The top-level settings that hold one value, such as `data`, `output` and `results`."""
-    return {name for name, value in _read(CONF / "config.yaml").items() if not isinstance(value, dict)}
+def top_level_settings() -> dict[str, Any]:
+    """The settings of config.yaml with their defaults. A config group that has a default stands as an empty map."""
+    settings = _read(CONF / "config.yaml")
+    return settings | {group: {} for entry in settings.pop("defaults") if isinstance(entry, dict) for group in entry}
 
 
 def _read(path: Path) -> dict[str, Any]:

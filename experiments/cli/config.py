@@ -1,5 +1,6 @@
 """From Hydra's configs to jobs. Every setting that is accepted here has its effect; any other is refused."""
 
+import re
 import shlex
 from collections import defaultdict
 from dataclasses import replace
@@ -15,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from gpm.errors import InputError
 from gpm.experiments import rivals
 from gpm.experiments.cli.arguments import column_maps, quote
-from gpm.experiments.cli.composing import each_config
+from gpm.experiments.cli.composing import each_config, top_level_settings
 from gpm.experiments.files import data_folders
 from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, as_file
 from gpm.experiments.measure import teams
@@ -99,6 +100,14 @@ def _check_effects(jobs: list[Job], sweep: Sweep, typed: set[str]) -> None:
         raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
 
 
+def _check_added(config: DictConfig, overrides: list[str]) -> None:
+    """Refuse a top-level setting that is added with `+` and that nothing reads, since it is probably misspelt."""
+    added = {_key(text).partition(".")[0] for text in overrides if text.startswith("+")}
+    for name in sorted(added.intersection(config) - top_level_settings().keys()):
+        if not re.search(rf"\$\{{\.*{re.escape(name)}\b", f"{OmegaConf.to_container(config)} {overrides}"):
+            raise InputError(f"{name} is no setting of gpm, and no other setting reads it; see `gpm --cfg job`")
+
+
 def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
     """What a preset sweeps at this size. Every named case is swept unless the preset says which."""
     if size not in SIZES:
@@ -116,6 +125,7 @@ def _in_sweep() -> bool:
 def _read(config: DictConfig) -> Composed:
     state = HydraConfig.get()
     choices, overrides = state.runtime.choices, list(state.overrides.task)
+    _check_added(config, [*overrides, *state.overrides.hydra])
     typed = overrides
     if config.case is not None:  # A case is a list of further overrides, or the name of one.
         case = shlex.split(config.cases.get(config.case, str(config.case)))

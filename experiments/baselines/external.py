@@ -28,7 +28,7 @@ class Command:
         edges = Path(self.folder.name, "edges.txt")
         self.fields = {"edges": edges, "data": job.data, "vertices": graph.num_vertices, "task": job.task.name}
         if any("{edges}" in str(word) for word in run):
-            np.savetxt(edges, graph.edges.cpu().numpy(), fmt="%d")
+            np.savetxt(edges, graph._edges.cpu().numpy(), fmt="%d")
 
     def __enter__(self) -> None:
         pass

@@ -58,8 +58,8 @@ class Igraph:
 
     def queries(self, walk: int, labels: int, queries: int) -> int:
         graph, drawn = self.workload.data, self.workload.arguments["queries"]
-        assert graph.labels
-        colours, code_of = graph.labels.codes.tolist(), graph.labels.code_of
+        assert graph._labels
+        colours, code_of = graph._labels.codes.tolist(), graph._labels.code_of
         return sum(
             self.graph.count_subisomorphisms_vf2(self._of(query), colours, [code_of[x] for x in query.labels or ()])
             for query in drawn
@@ -130,8 +130,8 @@ class TorchSparse:
 
     def __init__(self, graph: Graph, job: Job) -> None:
         _check_undirected(graph)
-        rank = graph.degrees.argsort(stable=True).argsort()
-        ends = rank[graph.edges.long()].sort(dim=1).values.T
+        rank = graph._degrees.argsort(stable=True).argsort()
+        ends = rank[graph._edges.long()].sort(dim=1).values.T
         ones = torch.ones(graph.num_edges, dtype=torch.float64, device=graph.device)
         with torch.sparse.check_sparse_tensor_invariants():
             self.lower = torch.sparse_coo_tensor(ends, ones, (graph.num_vertices,) * 2).coalesce()
@@ -143,7 +143,7 @@ class TorchSparse:
 
 def _edges(graph: Graph) -> np.ndarray:
     _check_undirected(graph)
-    return graph.edges.cpu().numpy()
+    return graph._edges.cpu().numpy()
 
 
 def _check_undirected(graph: Graph) -> None:

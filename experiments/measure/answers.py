@@ -72,7 +72,7 @@ def full_hash(data: Any, result: Any) -> str:
 
 def labels_as_ids(graph: Any, labels: Tensor) -> np.ndarray:
     """Labels as the user's ids. Where those are not integers, the tensor holds their places among the ids."""
-    return labels.cpu().numpy() if isinstance(graph.names, Tensor) else graph.ids[labels.cpu().numpy()]
+    return labels.cpu().numpy() if isinstance(graph._names, Tensor) else graph.ids[labels.cpu().numpy()]
 
 
 def differs_from_known(job: Job, record: Record) -> bool:

@@ -36,8 +36,8 @@ def is_graph(data: Any) -> bool:
 
 def from_raw_edges(job: Job, graph: "gpm.Graph") -> Callable[[], "gpm.Graph"]:
     """A function that loads the graph again from an edge array on the device, as the total time needs."""
-    edges, budget = graph.edges.long(), _budget(job)
-    size = None if graph.degrees.all() else graph.num_vertices  # Only isolated vertices need declaring.
+    edges, budget = graph._edges.long(), _budget(job)
+    size = None if graph._degrees.all() else graph.num_vertices  # Only isolated vertices need declaring.
 
     def reload() -> "gpm.Graph":
         again = gpm.load(edges, directed=graph.directed, num_vertices=size, columns=(0, 1), **budget)

@@ -40,7 +40,7 @@ def table(job: Job, data: Any, result: Any, places: Tensor | slice = slice(None)
         chosen, named = result[places], job.task.special.get("communities")
         values = {name: answers.labels_as_ids(data, chosen) if named else chosen.cpu().numpy()}
         if job.task.arguments.get("per") == "edge":
-            source, target = data.ids[data.edges[places].cpu().numpy().T]
+            source, target = data.ids[data._edges[places].cpu().numpy().T]
             return pa.table({"source": source, "target": target} | values)
         rows = places.cpu().numpy() if isinstance(places, Tensor) else places
         ids = {"vertex": data.ids[rows]} if hasattr(data, "ids") else {"row": np.arange(len(result))[rows]}

@@ -38,7 +38,7 @@ def labels(graph: AnyGraph, rounds: int, gamma: float | None = None, plan: PlanL
     """Each vertex's label. Where the ids are not integers, the label is given as its place among them."""
     found = _propagate(graph, rounds, gamma, plan)
     values = found.labels  # Users read the labels on the host, so bringing them there is timed.
-    return Deferred(lambda: torch.tensor(values) if isinstance(graph.names, Tensor) else found.codes)
+    return Deferred(lambda: torch.tensor(values) if isinstance(graph._names, Tensor) else found.codes)
 
 
 def label_sum(graph: AnyGraph, rounds: int, plan: PlanLike = None) -> Deferred:

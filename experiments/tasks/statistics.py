@@ -17,7 +17,7 @@ def describe(graph: "gpm.Graph") -> dict[str, int]:
     return {
         "vertices": graph.num_vertices,
         "edges": graph.num_edges,
-        "max degree": 0 if empty else int(graph.degrees.max()),
+        "max degree": 0 if empty else int(graph._degrees.max()),
         "degeneracy": 0 if empty else int(gpm.core_numbers(graph).max()),
         "triangles": gpm.count_triangles(graph),
     }

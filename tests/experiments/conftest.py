@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import struct
+import textwrap
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +18,7 @@ from gpm.experiments.sweep.worker import Worker
 
 # Tasks that misbehave on request. Each call leaves a line in calls.txt.
 TRICKS = """
-import os, time
+import os, signal, time
 from pathlib import Path
 import torch
 import helper
@@ -32,6 +34,11 @@ def trick(graph, does, plan=None):
         raise torch.OutOfMemoryError("CUDA out of memory")
     while does == "hang" and not Path("go").exists():
         time.sleep(0.05)
+    if does == "preempt" and len(Path("calls.txt").read_text().splitlines()) == 1:
+        for number, pause in (signal.SIGTERM, 1), (signal.SIGUSR2, 60):  # As Slurm sends them, to every process.
+            os.kill(os.getppid(), number)
+            os.kill(os.getpid(), number)
+            time.sleep(pause)
     if does == "drift":
         return len(Path("calls.txt").read_text())
     if does == "huge":
@@ -87,6 +94,20 @@ def tricks(tmp_path_factory):
 
 
 @pytest.fixture
+def own_task(request):
+    """Define a task in a config folder, and return the arguments that choose it. The source defines `task`."""
+
+    def define(source, config=""):
+        module = re.sub(r"\W", "_", request.node.name)  # The worker keeps the modules that earlier tests imported.
+        Path("mine/task").mkdir(parents=True, exist_ok=True)
+        Path(f"mine/{module}.py").write_text(textwrap.dedent(source))
+        Path("mine/task/own.yaml").write_text(f"_target_: {module}.task\n{config}")
+        return ["--config-dir", "mine", "task=own"]
+
+    return define
+
+
+@pytest.fixture
 def wandb_runs():
     """What the real client wrote: each offline run's header, config, history and exit code."""
     from wandb.proto.wandb_internal_pb2 import Record
@@ -111,6 +132,7 @@ def wandb_runs():
             header = next(entry.run for entry in found if entry.HasField("run"))
             items = [item for entry in found for item in entry.history.item]
             run = SimpleNamespace(id=header.run_id, group=header.run_group, kind=header.job_type)
+            run.project, run.name, run.tags = header.project, header.display_name, list(header.tags)
             run.config = {item.key: json.loads(item.value_json) for item in header.config.update}
             run.logged = {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
             run.exit_code = next(entry.exit.exit_code for entry in found if entry.HasField("exit"))

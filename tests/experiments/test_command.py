@@ -108,6 +108,17 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("task=labels read.labels=kinds.csv", "unexpected keyword argument 'labels'"),
         ("task=skyline task.sense={Größe:max,price}", "write {COLUMN:VALUE"),
         ("task=motifs task.size=2 solver=igraph", "3, 4 or 5 vertices"),
+        ("task=ppr task.batches=3", "it belongs to task=ppr-replay or ppr-window"),
+        ("task=estimate task.pattern=triangle task.dense=false", "task.dense has no effect"),
+        ("solver=igraph counters=true", "counters has no effect on solver=igraph"),
+        ("-m solver=igraph plan.subwarp=1,2", "plan.subwarp has no effect on solver=igraph"),
+        ("task=ppr-window total=true", "total has no effect on task=ppr-window"),
+        ("-m retry=true,false", "retry is the same for all jobs"),
+        ("-m name=a,b", "name is the same for all jobs"),
+        ("-m experiment=order size=smoke graphs=kron-3,kron-4", "sweeping graphs has no effect"),
+        ("+repeat=5", "repeat is no setting of gpm"),
+        ("hydra.job.chdir=true", "hydra.job.chdir has no effect"),
+        ("logger=offline +logger.id=mine", "logger.id cannot be set"),
         ("gpus=2", "torchrun spreads one job"),
         ("-m gpus=[0,1]", "gpus must be all or how many"),
         ("gpus=all hydra/launcher=slurm", "choose one of"),
@@ -118,6 +129,11 @@ def test_a_mistake_gets_one_line(run, arguments, message):
         run(*arguments.split())
     assert "\n" not in str(error.value)
     assert not list(Path().glob("results/*/records/*"))
+
+
+def test_a_new_setting_may_feed_another(run):
+    (record,) = run("+shape=3", "task.k=${shape}", "data=kron-4").records
+    assert record.settings["task.k"] == 3
 
 
 def test_a_presets_settings_can_be_shown(run):
@@ -188,6 +204,48 @@ def test_no_file_is_replaced_unasked(run, named):
     assert Path("kept.txt").read_text() == "mine"
     run("task=core-numbers", named, "output=kept.txt", "overwrite=true")
     assert Path("kept.txt").read_text().startswith("vertex core_numbers\n")
+
+
+@pytest.mark.parametrize(("root", "start"), [("task.source=ann", "ann"), ("task.source=9", "9")])
+def test_ppr_scores_the_whole_graph(run, root, start):
+    graph = nx.Graph([*combinations(["ann", "bo", "cy"], 2), ("cy", "9"), ("9", "dee")])
+    Path("graph.csv").write_text("source,target\n" + "".join(f"{u},{v}\n" for u, v in graph.edges))
+    run("task=ppr", "data=graph.csv", root, "task.alpha=0.5", "task.eps=1e-4", "output=scores.csv")
+    scores = {name: float(score) for name, score in rows("scores.csv", ",")[1:]}
+    assert scores == pytest.approx(nx.pagerank(graph, 0.5, {start: 1}), abs=1e-3)
+
+
+def test_warnings_are_printed_and_stored_for_every_job(run):
+    Path("edge.txt").write_text("1 2\n")
+    done = run("task=labels", "data=edge.txt")
+    assert "warning   some labels oscillate" in done.out
+    swept = run("-m", "task=labels", "data=edge.txt", "plan.pack=true,false", "repeats=1", "report.figure=none")
+    assert [len(record.warnings) for record in swept.records] == [1, 1, 1]
+    assert swept.out.count("warning: some labels oscillate") == 2
+
+
+@pytest.mark.parametrize("code", ["\x1b[2J", "\x9b2J", "\u202e"])
+@pytest.mark.parametrize("mode", [[], ["-m", "repeats=0", "report.figure=none"]], ids=["job", "sweep"])
+def test_control_characters_do_not_reach_the_terminal(run, code, mode):
+    Path(f"{code}graph.csv").write_text(f"source,target\n{code}ann,bo\n")
+    done = run(*mode, "task=maximum-clique", f"data={code}graph.csv")
+    assert done.succeeded and code not in done.out + done.err
+    assert f"{ascii(code)[1:-1]}graph.csv" in done.out
+
+
+def test_control_characters_in_an_error_are_spelt_out(monkeypatch):
+    monkeypatch.setattr(command, "run", lambda *_: gpm.load("\x1b[2J.txt"))
+    with pytest.raises(SystemExit, match=r"^gpm: \\x1b\[2J.txt"):
+        command.main([])
+
+
+def test_folders_named_like_settings_are_no_config_groups(run):
+    for name in ("data", "results", "output", "jobs"):
+        Path(name).mkdir()
+    Path("data/notes.yaml").write_text("about: my graphs\n")
+    Path("data/k4.txt").write_text("".join(f"{u} {v}\n" for u, v in combinations(range(4), 2)))
+    assert run("--config-dir", ".", "data=data/k4.txt", "results=results", "output=output/a.csv", "expect=1").succeeded
+    assert run("--config-dir", ".", "experiment=suite", "jobs=skyline", "fetch=true").succeeded
 
 
 def test_a_skyline_prints_and_writes_whole_rows(run):

@@ -34,6 +34,12 @@ def test_a_sweep_through_submitit_is_compared_logged_and_reported_as_one(run, tr
     assert sorted(logged.exit_code for logged in wandb_runs() if logged.kind == "job") == [0, 1]
 
 
+def test_a_preempted_job_is_queued_again(run, tricks):
+    done = run(*tricks, "task.does=preempt", "repeats=0", "hydra/launcher=submitit_local")
+    assert [record.status for record in done.records] == ["ok"]
+    assert len({process for _, process in calls()}) == 2
+
+
 def test_the_slurm_config_asks_for_a_gpu_a_job(run, monkeypatch, tmp_path):
     """With stand-ins for Slurm's programs, of which sbatch keeps the script and refuses it."""
     for program in ("srun", "sbatch"):
@@ -43,7 +49,7 @@ def test_the_slurm_config_asks_for_a_gpu_a_job(run, monkeypatch, tmp_path):
     with pytest.raises(GpmError, match="no such partition"):
         run("task.k=3,4", "hydra/launcher=slurm", "hydra.launcher.partition=big")
     script = Path("script.sh").read_text()
-    assert all(f"#SBATCH --{option}" in script for option in ("gres=gpu:1", "partition=big", "array=0-1"))
+    assert all(f"#SBATCH --{option}" in script for option in ("gres=gpu:1", "partition=big", "array=0-1", "requeue"))
 
 
 @pytest.mark.skipif(torch.cuda.device_count() == 1, reason="needs two GPUs, or none")

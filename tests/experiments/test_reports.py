@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from gpm.experiments.report.ratios import comparison
 
 H100 = "NVIDIA H100 80GB HBM3"
 ODD = r"=a_b%c&d|e$\x{<b>}#[*]--"
+FORMAT_1 = Path(__file__).with_name("format-1")
 CLOCK = count(1000)
 
 
@@ -107,6 +110,66 @@ def test_recorded_rivals_are_columns_with_their_method():
     search = table(Report(made, Layout(rivals="columns"), "test"), "search")
     assert dict(zip(search.header, search.rows[0], strict=True))["WeTriC (recorded)"] == "5.08"
     assert "best of the settings tried" in search.notes[-1]
+
+
+def test_rivals_get_columns_in_a_layout_that_has_none():
+    made = [record("kron-20", None, [2], settings={"task": "triangles"}, answer=423671824)]
+    assert "TRUST (recorded)" in table(Report(made, Layout(rivals="columns", columns=[]), "test"), "search").header
+
+
+@pytest.mark.parametrize(
+    ("data", "times", "loses"),
+    [  # The rivals take 0.324 ms on web-cnr-2000, and 5.08 ms on kron-20.
+        ("web-cnr-2000", [1.3], False),
+        ("web-cnr-2000", [1.4], True),
+        ("kron-20", [5.0], False),
+        ("kron-20", [5.1], True),
+        ("kron-20", [], True),
+    ],
+)
+def test_a_case_loses_by_its_search_time(data, times, loses):
+    fields = {"repeat": [1e-6]} if times else {"status": "timeout"}
+    made = [record(data, None, times, settings={"task": "triangles"}, **fields)]
+    report = Report(made, Layout(rivals="ratios", columns=[]), "suite")
+    assert table(report, "cases").rows[0][-1] == "loses" * loses
+    assert table(report, "ratios").rows[0][-1] == str(int(loses))
+
+
+def test_records_and_layouts_of_format_1_show_their_times_as_repeats():
+    stored = [json.loads(line) for line in (FORMAT_1 / "order/records.jsonl").read_text().splitlines()]
+    main([str(FORMAT_1), "--out", "again"])
+    for report in Report.load(FORMAT_1 / "order"), Report.load("again/order"):
+        assert [(r.search, r.repeat, r.total) for r in report.records] == [
+            ([], r["search"], r["total"]) for r in stored
+        ]
+        assert [table.name for table in report.tables] == ["repeat", "speedup", "total"]
+        assert "repeat speed-up over degree" in report.text()
+    assert Path("again/order/bars.png").exists()
+
+    cases = table(Report.load(FORMAT_1 / "suite"), "cases")
+    shown = [dict(zip(cases.header, row, strict=True)) for row in cases.rows]
+    assert [(row["job"], row["search (ms)"], row["ratio"]) for row in shown] == [
+        (job, "–", "–") for job in ("triangles", "ppr")
+    ]
+    assert shown[0]["repeat (ms)"].startswith("0.245")
+
+
+def test_format_1_is_compared_with_repeats():
+    old, _ = records.read(FORMAT_1 / "order")
+    new = replace(old, search=[9.0] * 5, repeat=[time / 2 for time in old.repeat])
+    compared = comparison([old], [new])
+    assert (compared.title, compared.rows[0][3]) == ("Repeat time before and after", "2.00×")
+
+
+@pytest.mark.parametrize(
+    "damage", [{"search": "fast"}, {"search": [None]}, {"status": "fine"}, {"memory": {"peak": "x"}}, {"format": "1"}]
+)
+def test_a_record_with_a_damaged_field_is_named(damage):
+    store("results/a", record("a", "edge", [1]))
+    (path,) = Path("results/a/records").iterdir()
+    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    with pytest.raises(SystemExit, match=f"{path.name} holds something that is not a record"):
+        main(["results"])
 
 
 def test_a_comparison_tells_change_from_noise():

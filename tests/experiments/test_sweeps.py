@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+import igraph
 import pytest
 
 import gpm
@@ -150,6 +151,95 @@ def test_wandb_gets_plans_exact_counts_and_the_report(run, tricks, wandb_runs):
     assert {"tables/search", "figures/bars"} <= {key.partition(".")[0] for key in report.logged}
     assert [logged.logged["answer_exact"] for logged in runs if logged.group == "tricks"] == [str(10**70 + 1)]
     assert not any({"stats", "environment"} & logged.entries for logged in runs)
+
+
+def test_each_wandb_project_gets_the_runs_once(run, wandb_runs):
+    sweep = ["-m", "data=kron-4", "repeats=0", "logger=offline", "+logger.group=mine", "+logger.tags=[a]", "name=w"]
+    for project in ("first", "second", "first"):
+        run(*sweep, f"logger.project={project}")
+    logged = sorted((each.project, each.kind, each.group, each.tags) for each in wandb_runs())
+    assert logged == [(project, kind, "mine", ["a"]) for project in ("first", "second") for kind in ("job", "report")]
+
+
+@pytest.mark.parametrize(
+    ("variables", "settings"),
+    [({"WANDB_TAGS": "t" * 70}, []), ({}, [f"+logger.tags=[{'t' * 70}]"]), ({}, ["logger.project=a/b"])],
+)
+def test_what_wandb_refuses_is_refused_before_any_job(run, monkeypatch, variables, settings):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(GpmError, match=r"W&B: .*(64 characters|project name)"):
+        run("-m", "data=kron-4", "logger=offline", *settings)
+    assert not list(Path().glob("results/*/records/*"))
+
+
+def test_swept_ways_of_measuring_are_jobs_of_their_own(run):
+    right = gpm.count_triangles(gpm.load("kron-4"))
+    done = run("-m", "task=triangles", "data=kron-4", f"expect={right},5", "counters=true,false", "repeats=0")
+    found = [(r.settings["expect"], r.settings["counters"], r.status, bool(r.counters)) for r in done.records]
+    assert found == [(right, True, "ok", True), (right, False, "ok", False)] + [
+        (5, counters, "wrong", False) for counters in (True, False)
+    ]
+
+
+def test_another_sweeper_is_refused(run, monkeypatch):
+    Path("hydra_plugins").mkdir()
+    Path("hydra_plugins/other.py").write_text(
+        "from hydra._internal.core_plugins.basic_sweeper import BasicSweeper\nclass Other(BasicSweeper): pass\n"
+    )
+    sweep = [sys.executable, "-m", "gpm", "-m", "hydra.sweeper._target_=hydra_plugins.other.Other"]
+    assert "takes no other sweeper" in subprocess.run(sweep, capture_output=True, text=True).stderr
+
+
+def test_pattern_files_of_one_name_are_different_questions(run):
+    for folder, edges in ("a", "0 1\n1 2\n"), ("b", "0 1\n1 2\n0 2\n"):
+        Path(folder).mkdir()
+        Path(folder, "query.txt").write_text(edges)
+    done = run("-m", "task=subgraphs", "data=kron-4", "task.pattern=a/query.txt,b/query.txt", "repeats=0")
+    graph = igraph.Graph(gpm.load("kron-4").edges.tolist())
+    wedges = sum(degree * (degree - 1) // 2 for degree in graph.degree())
+    assert [(record.status, record.answer) for record in done.records] == [
+        ("ok", wedges),
+        ("ok", len(graph.list_triangles())),
+    ]
+    assert "disagrees" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("result", "agree"),
+    [
+        ("np.arange(graph.num_vertices) % (plan['subwarp'] + 1)", False),
+        ("np.array(list('ab'), object)[np.arange(graph.num_vertices) // plan['subwarp'] % 2]", False),
+        ("graph.ids[plan['subwarp'] :][:3]", True),  # Plans may find different sets of vertices of one size.
+        ("np.roll(graph.ids, plan['subwarp'])", True),
+    ],
+)
+def test_plans_must_agree_on_a_value_for_each_vertex(run, own_task, result, agree):
+    task = own_task(f"import numpy as np\ndef task(graph, plan):\n    return {result}")
+    done = run("-m", *task, "data=kron-4", "plan.subwarp=1,2", "repeats=1", "report.figure=none")
+    assert statuses(done) == ["ok", "ok" if agree else "disagrees"]
+
+
+def test_a_broken_intersection_is_refused_even_alone(run):
+    Path("blind.py").write_text(
+        "import gpm\nfrom gpm.kernels.lanes import jit\n"
+        "@jit\ndef open_list(index, vertex, live):\n    return (vertex,)\n"
+        "@jit\ndef contains(cursor, keys, live):\n    return live & ~live, cursor\n"
+        "blind = gpm.Intersection('blind', lambda lists: (lists.ptr, lists.items), open_list, contains)\n"
+    )
+    with pytest.raises(GpmError, match=r"the intersection 'blind' .* found 0"):
+        run("--config-dir", ".", "task=triangles", "data=kron-4", "plan.intersect=blind")
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\xfe{", b"[]", b'{"format":2,"settings":null}'])
+def test_a_damaged_record_is_set_aside_and_measured_again(run, damage):
+    sweep = ("-m", "task=triangles", "data=kron-4", "repeats=0", "name=damaged")
+    (first,) = run(*sweep).records
+    (path,) = Path("results/damaged/records").iterdir()
+    path.write_bytes(damage)
+    (second,) = run(*sweep).records
+    assert (second.status, second.answer) == ("ok", first.answer)
+    assert [kept.read_bytes() for kept in Path("results/damaged/superseded/records").iterdir()] == [damage]
 
 
 def test_baselines_agree_with_gpm(run):

@@ -1,0 +1,6 @@
+format: 1
+title: Vertex order
+baseline: degree
+metrics:
+- search
+- total

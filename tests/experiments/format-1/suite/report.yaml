@@ -1,0 +1,4 @@
+format: 1
+title: Reference suite
+columns: []
+rivals: ratios

@@ -13,9 +13,10 @@ from gpm.errors import InputError, switch, whole_number
 from gpm.experiments.solvers import SelfTimed, Workload
 from gpm.graph.generators import random32
 from gpm.io.readers.timed import Stream
+from gpm.runtime.context import Context
 from gpm.runtime.device import synchronize
 from gpm.runtime.plan import PlanLike
-from gpm.runtime.trace import advance, uncounted
+from gpm.runtime.trace import uncounted
 
 METHODS = ("batch", "single", "recompute")
 SHUFFLE = 999  # The seed of the random order in which a graph's edges enter the window.
@@ -100,7 +101,7 @@ def _time(ppr: "gpm.DynamicPPR", steps: list[tuple[Tensor, Tensor]], recompute: 
         start = time.perf_counter()
         ppr.recompute() if recompute else ppr.update(insert, delete)  # Both wait for the device.
         seconds += time.perf_counter() - start
-        advance(1 / len(steps))
+        Context.begin(step[0].device).advance(1 / len(steps))
     return seconds
 
 

@@ -12,8 +12,7 @@ from torch import Tensor
 import gpm
 from gpm.errors import GpmError, whole_number
 from gpm.runtime.device import synchronize
-from gpm.runtime.shards import Sharing
-from gpm.runtime.team import Team
+from gpm.runtime.team import Team, working_as
 
 RUNS = 3
 
@@ -32,7 +31,7 @@ def speed_up(graph: "gpm.Graph", pattern: Any, workers: int, plan: Any = None) -
     expected, ratios = count(), []
     for _ in range(RUNS):
         alone, simulated = _timed(count)[1], _SimulatedTeam(0, workers)
-        with Sharing(simulated).again():
+        with working_as(simulated):
             found, seconds = _timed(count)
         if found != expected:
             raise GpmError(f"the shards add up to {found}, and the whole job gives {expected}")

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.cleaning import MAX_SIZE, Cleaned, Dropped, count_ends
-from gpm.runtime.host import HOST, copy_to_host, host_array
+from gpm.runtime.host import HOST, copy_to_host, host_array, sorted_blocks
 from gpm.runtime.memory import free_memory
 
 NAME = re.compile(r"(kron|social|road|bipartite|hub|dense)-([0-9]+)(?:-([0-9]+))?")
@@ -57,7 +57,7 @@ def generate(name: str, device: torch.device = HOST, memory: int | None = None) 
     shuffled = torch.argsort(random32(torch.arange(1 << scale, device=device), stream + STREAMS - 1), stable=True)
     keys = (_keys(shuffled[u], shuffled[v]) for u, v in draw(scale, stream, device))
     room = 0 if memory else max(spare // 2, 0)  # Each step below holds its input and its output at once.
-    return _edges_of(_stored(_merged(_stored(keys, room), device), room))
+    return _edges_of(_stored(sorted_blocks(keys, PART, device, room), room))
 
 
 def numbered(edges: Tensor) -> Cleaned:
@@ -72,8 +72,8 @@ def numbered(edges: Tensor) -> Cleaned:
 
 
 def _keys(u: Tensor, v: Tensor) -> Tensor:
-    """The distinct pairs that are no loops, in ascending order. A key has the smaller end in its high half."""
-    return torch.unique(((torch.minimum(u, v) << 32) | torch.maximum(u, v))[u != v])
+    """The pairs that are no loops. A key has the smaller end in its high half."""
+    return ((torch.minimum(u, v) << 32) | torch.maximum(u, v))[u != v]
 
 
 def _stored(runs: Iterator[Tensor], room: int) -> list[Tensor]:
@@ -86,16 +86,6 @@ def _stored(runs: Iterator[Tensor], room: int) -> list[Tensor]:
         else:
             kept.append(copy_to_host(host_array(len(run), run.dtype, of=2 * total), run))
     return kept
-
-
-def _merged(runs: list[Tensor], device: torch.device) -> Iterator[Tensor]:
-    """The distinct keys of sorted runs, in ascending blocks of about PART. A sample tells where to cut the runs."""
-    stride = max(PART // (4 * len(runs)), 1)
-    sample = torch.cat([run[::stride].to(device) for run in runs]).sort().values
-    bounds = sample[PART // stride :: PART // stride].contiguous()
-    pieces = [run.tensor_split(torch.searchsorted(run, bounds.to(run.device)).tolist()) for run in runs]
-    for block in zip(*pieces, strict=True):
-        yield torch.unique(torch.cat([piece.to(device) for piece in block]))
 
 
 def _edges_of(blocks: list[Tensor]) -> Tensor:

@@ -15,11 +15,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gpm.errors import InputError
 from gpm.graph.cleaning import CHUNK, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
 from gpm.graph.compress import compress, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.generators import mix64
-from gpm.graph.labels import Labels
+from gpm.graph.labels import Labels, pair_keys
 from gpm.graph.rows import InputRows
 from gpm.graph.vertices import Vertices
 from gpm.runtime.device import launching_on, pick_device, working_device
@@ -101,7 +102,7 @@ class Graph(Vertices):
 
     @cached_property
     def _degrees(self) -> Tensor:
-        return count_ends([self._edges], self.num_vertices, self.device)
+        return count_ends(self._edges.split(16 * CHUNK[self.device.type]), self.num_vertices, self.device)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -115,12 +116,24 @@ class Graph(Vertices):
 
     def on_host(self) -> "Graph":
         """The graph on the host: itself, or a copy that is kept with its indexes."""
-        return self if self.device == HOST else self.index("on host", lambda: self.to(HOST))
+        return self if self.device == HOST else self.index(("order", "on", HOST), lambda: self.to(HOST))
 
     def on_device(self) -> "Graph":
         """The same on the device that computes."""
         device = working_device(self.device)
-        return self if self.device == device else self.index(("on", device), lambda: self.to(device))
+        return self if self.device == device else self.index(("order", "on", device), lambda: self.to(device))
+
+    def underlying(self) -> "Graph":
+        """The undirected graph with an edge wherever this one has an edge or an arc."""
+
+        def build() -> Graph:
+            return replace(Graph.from_pairs(self._edges, self._names), _labels=self._labels)
+
+        return self.index(("order", "underlying"), build) if self.directed else self
+
+    def underlying_edges(self) -> Tensor:
+        """For each arc, the place of its edge among those of `underlying`."""
+        return torch.searchsorted(pair_keys(*self.underlying()._edges.T), pair_keys(*self._edges.sort(1).values.T))
 
     def to(self, device: torch.device) -> "Graph":
         """A copy without indexes."""
@@ -155,3 +168,24 @@ def checksum(values: Tensor) -> int:
         part = values[first : first + chunk]
         total += int(mix64(mix64(torch.arange(first, first + len(part), device=part.device), 0) + part, 1).sum())
     return total % 2**64
+
+
+def check_graph(graph: Graph, job: str) -> None:
+    """Refuse what is not a Graph."""
+    if not isinstance(graph, Graph):
+        package, name = type(graph).__module__.partition(".")[0], type(graph).__name__
+        given = name if package in ("builtins", "gpm") else f"{package}.{name}"
+        raise InputError(f"{job} need a gpm.Graph, not {given}; make one with gpm.load")
+
+
+def check_undirected(graph: Graph, job: str) -> None:
+    """Refuse what is not an undirected Graph."""
+    check_graph(graph, job)
+    if graph.directed:
+        raise InputError(f"{job} need an undirected graph; load it with directed=False")
+
+
+def without_direction(graph: Graph, job: str) -> Graph:
+    """The graph of a job for which direction has no meaning."""
+    check_graph(graph, job)
+    return graph.underlying()

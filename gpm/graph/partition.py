@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from gpm.graph.graph import Graph
-from gpm.graph.order import order_by
-from gpm.graph.pages import host_lists
-from gpm.runtime.trace import phase
+from gpm.graph.order import order_by, ranked_csr
+from gpm.runtime.context import Context
 
 
 class Partition(NamedTuple):
@@ -25,43 +24,44 @@ class Partition(NamedTuple):
     """The subgraph of each part that has an edge. Its ids are places in the whole graph's."""
 
 
-def partition(graph: Graph, undirected: Graph, parts: int, budget: int) -> Partition:
-    """Cut a graph, given also without its directions. The same graph always gets the same parts."""
+def partition(graph: Graph, parts: int, context: Context) -> Partition:
+    """Cut a graph into parts. The same graph always gets the same parts."""
 
     def build() -> Partition:
-        whole, plain = graph.on_host(), undirected.on_host()
-        by_rank = _metis(plain, parts, budget)
-        by_vertex = by_rank[order_by(plain, "degree").ranks]
+        whole = graph.on_host()
+        by_rank = _metis(whole.underlying(), parts, context)
+        ranks = order_by(whole.underlying(), "degree", context).ranks
+        by_vertex = by_rank[ranks]
         vertices, sizes = by_vertex.argsort(stable=True), by_vertex.bincount(minlength=parts)
         renumbered = torch.empty_like(by_vertex)
         renumbered[vertices] = (torch.arange(len(vertices)) - (sizes.cumsum(0) - sizes)[by_vertex[vertices]]).int()
-        u, v = by_vertex[whole.edges].unbind(1)
+        u, v = by_vertex[whole._edges].unbind(1)
         inside = (u == v).nonzero()[:, 0]
         edges = inside[u[inside].argsort(stable=True)].split(u[inside].bincount(minlength=parts).tolist())
         pieces = [
             Graph(
-                renumbered[whole.edges[own]],
+                renumbered[whole._edges[own]],
                 members,
                 whole.directed,
-                _labels=whole.labels and whole.labels._replace(codes=whole.labels.codes[members]),
-                _edge_labels=whole.edge_labels and whole.edge_labels._replace(codes=whole.edge_labels.codes[own]),
+                _labels=whole._labels and whole._labels._replace(codes=whole._labels.codes[members]),
+                _edge_labels=whole._edge_labels and whole._edge_labels._replace(codes=whole._edge_labels.codes[own]),
             )
             for members, own in zip(vertices.split(sizes.tolist()), edges, strict=True)
             if len(own)
         ]
         on_border = torch.zeros_like(by_rank, dtype=torch.bool)
-        on_border[order_by(plain, "degree").ranks[whole.edges[u != v]]] = True
+        on_border[ranks[whole._edges[u != v]]] = True
         return Partition(by_rank, on_border, whole.num_edges - len(inside), pieces)
 
     parts = max(min(parts, graph.num_vertices), 1)
-    with phase("partition"):
+    with context.phase("partition"):
         return graph.index(("partition", parts), build)
 
 
-def _metis(graph: Graph, parts: int, budget: int) -> Tensor:
+def _metis(graph: Graph, parts: int, context: Context) -> Tensor:
     import pymetis
 
-    ptr, items = host_lists(graph, False, budget)[:2]
+    ptr, items = ranked_csr(graph, "degree", False, context).csr[:2]
     if parts < 2 or not len(items):
         return torch.zeros(graph.num_vertices, dtype=torch.int32)
     starts, neighbours = (array.numpy().astype(pymetis.zero_copy_dtype()) for array in (ptr, items))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gpm.errors import InputError
@@ -50,21 +51,45 @@ class Vertices:
         return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
 
     def index(self, key: Hashable, build: Callable[[], T]) -> T:
-        """A structure that no query changes, built on first use and kept with the graph."""
-        if key not in self._indexes:
-            self._indexes[key] = build()
-        return self._indexes[key]
+        """A structure that no query changes, built on first use and kept with the graph.
+
+        The key of a vertex order, or of a CSR in one, is a tuple that begins with "order".
+        """
+        kept = self._indexes.get(key, self)
+        value = build() if kept is self else kept
+        self._indexes.pop(key, None)  # The dictionary lists the most recently used last.
+        self._indexes[key] = value
+        return value
 
     def drop_indexes(self, keep_order: bool = False) -> None:
-        """Free the indexes that earlier calls built. The next call builds what it needs.
-
-        With `keep_order`, the vertex orders and the CSRs in them stay. Their keys are tuples that begin with "order".
-        """
-        for key, index in list(self._indexes.items()):
-            if not (keep_order and isinstance(key, tuple) and key[:1] == ("order",)):
+        """Free what earlier calls built, but with `keep_order` not the vertex orders and the CSRs in them."""
+        for key, index in self._indexes.copy().items():
+            if not (keep_order and _is_order(key)):
                 self._indexes.pop(key, None)
             elif isinstance(index, Vertices):
                 index.drop_indexes(keep_order=True)
+
+    def trim_indexes(self, limit: int, device: torch.device) -> None:
+        """Drop indexes until they take at most `limit` bytes of a device: the least recently used, and orders last."""
+        sizes = {key: bytes_on(device, index) for key, index in self._indexes.copy().items()}
+        held = sum(sizes.values())
+        for key in sorted(filter(sizes.get, sizes), key=_is_order):
+            if held > limit:
+                self._indexes.pop(key, None)
+                held -= sizes[key]
+
+
+def _is_order(key: Hashable) -> bool:
+    return isinstance(key, tuple) and key[:1] == ("order",)
+
+
+def bytes_on(device: torch.device, value: Any) -> int:
+    """The bytes of a device that the tensors in a graph or an index take."""
+    if isinstance(value, Tensor):
+        return value.nbytes * (value.device == device)
+    if isinstance(value, Vertices):
+        value = [each for name, each in vars(value).items() if name != "_indexes"] + list(value._indexes.values())
+    return sum(bytes_on(device, each) for each in value) if isinstance(value, tuple | list) else 0
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -5,8 +5,12 @@ import torch
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.kernels.lanes import INTERPRETED
+from gpm.kernels.mining.entries import Entries
 from gpm.kernels.mining.intersections import Intersection
-from gpm.mining.neighbourhoods import Prober, of_graph
+from gpm.mining.engine import frontier
+from gpm.mining.engine.frontier import Intersector
+from gpm.mining.engine.prepared import resident_graph
+from gpm.runtime.context import Context
 from gpm.runtime.device import pick_device
 from gpm.runtime.plan import Plan
 
@@ -29,16 +33,18 @@ def check_intersection(intersection: Intersection) -> None:
     for vertex, length in enumerate(LENGTHS):
         adjacent[vertex, len(LENGTHS) + draws[vertex, len(LENGTHS) :].argsort()[:length]] = True
     graph = Graph.from_pairs(adjacent.nonzero().to(device), torch.arange(size, device=device))
-    hoods = of_graph(graph, "degree", oriented=False)
-    lists, rows = hoods.lists, hoods.rows
+    context = Context.begin(device)
+    batch = next(frontier.roots(resident_graph(graph, context), context, oriented=False))
+    _, heads, owners = batch.frontier.sets.with_owner()
+    assert owners is not None
     matrix = torch.zeros(size, size, device=device)
-    matrix[lists.owner, lists.items] = 1
-    expected = (matrix @ matrix)[rows.owner, rows.head].int()
+    matrix[owners, heads] = 1
+    expected = (matrix @ matrix)[owners, heads].int()
     for subwarp in (1, 8) if INTERPRETED else (1, 2, 4, 8, 16, 32):  # Interpreted, only the block's width matters.
-        plan = Plan(order="degree", intersect=intersection, hub_matrix=False, subwarp=subwarp)
-        counts = Prober.of(graph, plan, oriented=False).hits(hoods, rows, "whole")
+        prepared = resident_graph(graph, context, Plan(intersect=intersection, subwarp=subwarp))
+        counts = Intersector(prepared, oriented=False).hits(batch, Entries(len(heads)), "whole")
         for row in (counts != expected).nonzero()[:1, 0].tolist():
-            keys, items = (matrix[ends[row]].nonzero()[:, 0].tolist() for ends in (rows.owner, rows.head))
+            keys, items = (matrix[ends[row]].nonzero()[:, 0].tolist() for ends in (owners, heads))
             raise InputError(
                 f"the intersection {intersection.name!r} with subwarp={subwarp} found {int(counts[row])} of the keys "
                 f"{keys} in the list {items}, which holds {int(expected[row])} of them"

@@ -1,105 +1,124 @@
-"""Triangles: each is an edge inside the neighbourhood of its lowest vertex."""
+"""Triangles: each is an edge among the later neighbours of its lowest vertex."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Literal, overload
 
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
-from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
-from gpm.graph.order import check_undirected, order_by, ranked_edges
-from gpm.kernels.mining import sinks
-from gpm.mining import residence
-from gpm.mining.cliques import count_cliques
-from gpm.mining.listing import places_of
-from gpm.mining.neighbourhoods import Batch, Prober, tops
-from gpm.runtime import shards
-from gpm.runtime.memory import budget_of
-from gpm.runtime.plan import Plan, PlanLike
-from gpm.runtime.shards import Shard
-from gpm.runtime.trace import advance, phase
+from gpm.kernels.graph.csr import starts_of
+from gpm.kernels.graph.edges import values_by_edge
+from gpm.kernels.mining import dense_columns, shared_tables, sinks
+from gpm.kernels.mining.entries import GROUPING_BYTES, Entries
+from gpm.kernels.mining.probe import Until
+from gpm.kernels.mining.scan import Lanes
+from gpm.kernels.mining.triangles import add_triangles
+from gpm.mining.engine import frontier
+from gpm.mining.engine.frontier import ENTRY_BYTES, Batch, Intersector, note_launch
+from gpm.mining.engine.prepared import PreparedGraph
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+
+# If no list is longer than this, reading the heads' whole lists is faster than sorting the edges. Measured on an H100.
+SHORT_LISTS = 256
 
 
-@overload
-def count_triangles(graph: Graph, per: None = None, *, plan: PlanLike = None) -> int: ...
-@overload
-def count_triangles(graph: Graph, per: Literal["vertex", "edge"], *, plan: PlanLike = None) -> Tensor: ...
-def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = None) -> int | Tensor:
-    """The number of triangles; with `per`, an int64 tensor that lines up with `graph.ids` or `graph.edges`.
-
-    >>> import gpm
-    >>> diamond = gpm.load([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)])
-    >>> gpm.count_triangles(diamond)
-    2
-    >>> gpm.count_triangles(diamond, per="vertex").tolist()
-    [1, 2, 2, 1]
-    """
-    check_undirected(graph, "triangles")
-    if per not in (None, "vertex", "edge"):
-        raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
-    asked = Plan.of(plan)
-    if asked.partitions and not per:
-        return count_cliques(graph, 3, plan=asked)
-    with residence.call(graph, f"triangles per {per}" if per else "3-cliques"):
-        target, asked = residence.settle(graph, asked, per != "edge", parallel="vertex")
-        plan = asked.complete("triangles", parallel="edge", order="degree", **residence.common(asked))
-        if per is None:
-            return shards.total(target, ("cliques", 3, plan.order), partial(_total, target, plan))
-        count = partial(_per_vertex if per == "vertex" else _per_edge, target, plan)
-        return shards.total(target, ("triangles", per, plan.order), count).to(graph.device)
-
-
-def _batches(graph: Graph, plan: Plan, shard: Shard, oriented: bool = True) -> tuple[Prober, Iterator[Batch]]:
-    """The whole graph's own rows are an index, so they need no budget."""
-    budget = 0 if shard.whole and not plan.blocks else budget_of(plan.memory)
-    return Prober.of(graph, plan, oriented, plan.parallel == "vertex"), tops(graph, plan, shard, budget, oriented)
-
-
-def _total(graph: Graph, plan: Plan, shard: Shard) -> int:
-    prober, batches = _batches(graph, plan, shard)
-    return sum(map(prober.count_edges, batches))
-
-
-def _per_vertex(graph: Graph, plan: Plan, shard: Shard) -> Tensor:
-    home, (prober, batches) = graph.device, _batches(graph, plan, shard)
-    ranks = torch.zeros(graph.num_vertices, dtype=torch.int64, device=home)
-    for hoods, _, share in batches:
-        lists, rows = hoods.lists, prober.rows(hoods)
-        with phase("intersect"):
-            counts = torch.zeros_like(lists.items)
-            prober.run(hoods, rows, sinks.corner_sink(counts))
-            counts = counts.long()
-            # A triangle stands at two edges of its lowest vertex, and so once at each of the others.
-            at_roots = counts.new_zeros(lists.num_lists).index_add_(0, lists.owner, counts) // 2
-            ranks.index_add_(0, hoods.roots()[:, 0].to(home), at_roots.to(home))
-            ranks.index_add_(0, lists.items.to(home), counts.to(home))
-        advance(share)
-    return ranks[order_by(graph, str(plan.order)).ranks]
-
-
-def _per_edge(graph: Graph, plan: Plan, shard: Shard) -> Tensor:
-    """Crediting a triangle's third edge needs all lists at hand. Without them, each edge intersects two whole lists."""
-    order, at_hand = str(plan.order), shard.whole and not plan.blocks
-    prober, batches = _batches(graph, plan, shard, oriented=at_hand)
-    if at_hand:
-        hoods = next(batches).hoods
-        lists, counts = hoods.lists, prober.triangles_on_edges(hoods)
-        advance(1.0)
-        with phase("intersect"):
-            places = torch.searchsorted(pair_keys(lists.owner, lists.items), pair_keys(*ranked_edges(graph, order)))
-            return counts[places].long()
-    keys = pair_keys(*graph.edges.T)
-    counts = torch.zeros_like(keys)
-    for hoods, _, share in batches:
-        rows = hoods.candidate_rows
-        with phase("intersect"):
-            u, v = (
-                places_of(graph, order, ranks.to(graph.device)) for ranks in (hoods.roots()[rows.owner, 0], rows.head)
+def count_edges(intersector: Intersector, batch: Batch) -> int:
+    """The edges inside the candidate sets of a batch. At level 1 they are the triangles of its roots."""
+    (roots, context), prepared = batch, intersector.prepared
+    graph, longest = prepared.ranked(oriented=True)
+    plan, sums = prepared.plan, sinks.new_sums(roots.sets.items)
+    straight = roots.level == 1 and prepared.resident and prepared.may_share and not intersector.share_root
+    with context.phase("intersect"):
+        if straight and longest <= SHORT_LISTS:
+            lanes = Lanes(plan.subwarp or 4, plan.warps or shared_tables.warps_for(longest))
+            note_launch(
+                add_triangles(graph, roots.sets, sinks.total_sink(sums), lanes, context.counting), lanes, context
             )
-            found = prober.hits(hoods, rows, "whole").to(counts)
+        elif dense := _dense_columns(prepared, batch):
+            dense_columns.add_triangles(graph, dense, sums)
+            entries = intersector.entries(batch, skip=(dense.first_item, dense.first_column))
+            intersector.run(batch, entries, sinks.total_sink(sums), Until(dense.ends))
+        else:
+            for part in _parts(batch, GROUPING_BYTES):
+                intersector.run(part, intersector.entries(part), sinks.total_sink(sums))
+        found = sinks.total_of(sums)
+    context.advance()
+    return found
+
+
+def _dense_columns(prepared: PreparedGraph, batch: Batch) -> dense_columns.DenseColumns | None:
+    """Bitmaps of the last ranks count as a hub matrix, so a plan that rules out one rules out the other."""
+    (roots, context), plan = batch, prepared.plan
+    allowed = plan.hub_matrix or (plan.hub_matrix is None and plan.intersect is None)
+    if not (allowed and roots.is_graph and prepared.ranked(oriented=True).longest > SHORT_LISTS):
+        return None
+    with context.phase("index"):
+        return dense_columns.dense_columns(roots.sets, max(context.budget - GROUPING_BYTES * roots.size, 0))
+
+
+def _parts(batch: Batch, entry_bytes: int) -> Iterator[Batch]:
+    """Only the whole graph needs cutting, since every other batch was made to fit."""
+    return batch.within(entry_bytes, batch.context.budget) if batch.frontier.is_graph else iter([batch])
+
+
+def per_vertex(prepared: PreparedGraph, context: Context) -> Tensor:
+    """The number of triangles at each vertex."""
+    graph, intersector = prepared.graph, Intersector.by_plan(prepared)
+
+    def of_shard(own: Context) -> Tensor:
+        by_rank = torch.zeros(graph.num_vertices, dtype=torch.int64, device=graph.device)
+        for batch in (part for whole in frontier.roots(prepared, own) for part in _parts(whole, ENTRY_BYTES)):
+            ptr, items, _ = batch.frontier.sets
+            with context.phase("intersect"):
+                counts = torch.zeros_like(items)
+                intersector.run(batch, intersector.entries(batch), sinks.corner_sink(counts))
+                # A triangle is counted at two edges of its lowest vertex, and so once at each of the others.
+                at_roots = starts_of(counts, torch.int64)[ptr].diff() // 2
+                by_rank.index_add_(0, batch.frontier.roots()[:, 0].to(graph.device), at_roots.to(graph.device))
+                by_rank.index_add_(0, items.to(graph.device), counts.to(by_rank))
+            batch.context.advance()
+        return by_rank[prepared.order.ranks]
+
+    return sharing.total(graph, ("triangles", "vertex", prepared.plan.order), of_shard, context)
+
+
+def per_edge(prepared: PreparedGraph, context: Context) -> Tensor:
+    """The number of triangles at each of the graph's edges."""
+
+    def of_shard(own: Context) -> Tensor:
+        whole = prepared.whole_csr and own.shard.whole
+        if not whole or (GROUPING_BYTES + 4) * prepared.graph.num_edges > own.budget:
+            return _by_common_neighbours(prepared, own)
+        intersector, batch = Intersector.by_plan(prepared), next(frontier.roots(prepared, own))
+        counts = at_oriented_edges(intersector, batch, intersector.entries(batch))
+        own.advance()
+        with context.phase("intersect"):
+            return values_by_edge(prepared.graph._edges, prepared.order.ranks, batch.frontier.sets, counts)
+
+    return sharing.total(prepared.graph, ("triangles", "edge", prepared.plan.order), of_shard, context)
+
+
+def at_oriented_edges(intersector: Intersector, whole: Batch, entries: Entries) -> Tensor:
+    """The int32 triangles at each item of the whole oriented CSR. Each is found once, and added to its three edges."""
+    graph = whole.frontier.sets
+    with whole.context.phase("intersect"):
+        counts = torch.zeros_like(graph.items)
+        intersector.run(whole, entries, sinks.edge_sink(counts, graph))
+        return counts
+
+
+def _by_common_neighbours(prepared: PreparedGraph, context: Context) -> Tensor:
+    """Without all lists at hand, each edge intersects the whole lists of its two ends."""
+    graph = prepared.graph
+    intersector, keys = Intersector.by_plan(prepared)._replace(oriented=False), pair_keys(*graph._edges.T)
+    counts = torch.zeros_like(keys)
+    for batch in (part for whole in frontier.roots(prepared, context, False) for part in _parts(whole, ENTRY_BYTES)):
+        sets, entries = batch.frontier.sets, intersector.entries(batch, candidates=True)
+        with context.phase("intersect"):
+            ends = batch.frontier.roots()[entries.owners(sets), 0], entries.heads_in(sets)
+            u, v = (prepared.places_of(ranks.to(graph.device)) for ranks in ends)
+            found = intersector.hits(batch, entries, "whole").to(counts)
             counts[torch.searchsorted(keys, pair_keys(u.minimum(v), u.maximum(v)))] = found
-        advance(share)
+        batch.context.advance()
     return counts

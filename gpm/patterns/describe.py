@@ -45,7 +45,7 @@ def _rule(names: list[str], rule: Rule) -> str:
     for words, positions in clauses.items():
         if positions:
             text += f", {words} {' and '.join(names[position] for position in sorted(positions))}"
-    return text + ", of the right label" * bool(demands.roles)
+    return text + ", of the right label" * bool(demands.query_vertices)
 
 
 def _polynomial(polynomial: Polynomial) -> str:

@@ -61,7 +61,7 @@ class Pattern:
         return arcs if self.directed else arcs | {(v, u): label for (u, v), label in arcs.items()}
 
     @property
-    def hubs(self) -> list[int]:
+    def centres(self) -> list[int]:
         """The vertices that are adjacent to all others."""
         return [vertex for vertex, others in enumerate(self.neighbours) if len(others) == self.size - 1]
 

@@ -38,7 +38,7 @@ class Demands:
     distinct: Positions = frozenset()
     """Earlier matches that nothing else keeps out of the set."""
     arcs: frozenset[Arc] = frozenset()
-    roles: frozenset[int] = frozenset()
+    query_vertices: frozenset[int] = frozenset()
     """The pattern vertices of which it must be a candidate, if there are labels."""
 
     def __and__(self, other: "Demands") -> "Demands":
@@ -138,10 +138,12 @@ def _demands(
                 if induced or arc in pattern.arcs:
                     arcs.add(Arc(i, bool(inward), arc in pattern.arcs, pattern.arcs.get(arc)))
     unlinked = frozenset(earlier) - linked if induced else frozenset()
-    # Twins have the same candidates. Under one role, their sets are one set.
+    # Twins have the same candidates. Under the name of the first, their sets are one set.
     twins = (other for other, near in enumerate(pattern.neighbours) if near == pattern.neighbours[vertex])
-    roles = frozenset([next(t for t in twins if pattern.label(t) == pattern.label(vertex))] if pattern.labels else [])
-    return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), roles)
+    query_vertices = frozenset(
+        [next(t for t in twins if pattern.label(t) == pattern.label(vertex))] if pattern.labels else []
+    )
+    return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), query_vertices)
 
 
 class _Sources:

@@ -18,7 +18,7 @@ RAM = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 ON_DISK = RAM // 4  # An array of more bytes is a file that the system pages in.
 PINNED = RAM // 8  # Up to this many, it can be pinned, which makes its uploads several times faster.
 KEY_BYTES = 96  # On the device, for a key being made and sorted while the last are still held.
-MAX_KEYS = 1 << 26  # At once. More would be no faster.
+MAX_KEYS = 1 << 26  # At once, if they travel through the host. More would be no faster.
 
 
 def host_array(size: int, dtype: torch.dtype, pinned: bool = False, of: int = 0) -> Tensor:
@@ -47,32 +47,38 @@ def copy_to_host(target: Tensor, source: Tensor) -> Tensor:
 
 
 def upload(pieces: list[Tensor], device: torch.device) -> Tensor:
-    """Host tensors, end to end on the device."""
+    """Tensors, end to end on the device. Those on the host travel together through a pinned buffer."""
+    if any(piece.is_cuda for piece in pieces):
+        return torch.cat([piece.to(device) for piece in pieces])
     size = sum(map(len, pieces))
     staged = torch.empty((size, *pieces[0].shape[1:]), dtype=pieces[0].dtype, pin_memory=device != HOST)
     return torch.cat(pieces, out=staged).to(device)
 
 
-def keys_at_once(budget: int) -> int:
-    return min(max(budget // KEY_BYTES, 64), MAX_KEYS)
+def keys_at_once(budget: int, most: int = MAX_KEYS) -> int:
+    """How many keys `sorted_blocks` may sort at a time."""
+    return min(max(budget // KEY_BYTES, 64), most)
 
 
-def sorted_blocks(chunks: Iterable[Tensor], size: int, device: torch.device) -> Iterator[Tensor]:
+def sorted_blocks(chunks: Iterable[Tensor], size: int, device: torch.device, room: int = 0) -> Iterator[Tensor]:
     """The distinct int64 keys of all chunks, ascending, in blocks of up to about `size` on the device.
 
-    Each chunk is sorted into a run on the host. Samples of the runs then cut them all at the same keys, which are
-    even, so that 2k and 2k + 1 stay together. Every key crosses to the host and back once.
+    Each chunk is sorted into a run. Runs wait on the device until they fill `room` bytes, and then on the host.
+    Samples of the runs cut them all at the same keys, which are even, so that 2k and 2k + 1 stay together.
     """
     runs, held = [], 0
     for chunk in chunks:
         keys = torch.unique(chunk.to(device))
         held += keys.nbytes
-        runs.append(copy_to_host(host_array(len(keys), keys.dtype, of=held), keys))
-    if not runs:
+        if held > room:
+            keys = copy_to_host(host_array(len(keys), keys.dtype, of=held), keys)
+        runs.append(keys if keys.untyped_storage().nbytes() <= keys.nbytes else keys.clone())  # Frees the sort's spare.
+    if len(runs) < 2:
+        yield from (upload([part], device) if held > room else part for part in runs)
         return
     step = max(size // (4 * len(runs)), 1)
-    samples = torch.cat([run[::step] for run in runs]).sort().values
+    samples = torch.cat([run[::step].cpu() for run in runs]).sort().values
     splitters = samples[:: max(size // (2 * step), 1)][1:] & -2
-    cuts = [[0, *torch.searchsorted(run, splitters).tolist(), len(run)] for run in runs]
+    cuts = [[0, *torch.searchsorted(run, splitters.to(run.device)).tolist(), len(run)] for run in runs]
     for spans in zip(*map(pairwise, cuts), strict=True):
         yield torch.unique(upload([run[first:end] for run, (first, end) in zip(runs, spans, strict=True)], device))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError
-from gpm.runtime.device import INTERPRETED, pick_device
+from gpm.runtime.device import INTERPRETED
 from gpm.runtime.host import RAM
 
 HEADROOM = 0.8  # Of what is free, since the allocator fragments and sorts take scratch of their own.
@@ -35,9 +35,18 @@ def free_memory(device: torch.device) -> int:
     return int(HEADROOM * (own_memory(device) - active))
 
 
-def budget_of(memory: int | None) -> int:
-    """A plan's budget, or the default on the current device."""
-    return memory or free_memory(pick_device())
+def release_memory(device: torch.device) -> None:
+    """Hand PyTorch's unused blocks back after it has run out, so that `free_memory` asks the device afresh."""
+    _ours.pop(device, None)
+    if not INTERPRETED:
+        torch.cuda.empty_cache()
+
+
+def ran_out_of_memory(error: BaseException) -> bool:
+    """Whether the device refused an allocation of PyTorch's, or the loading of a kernel."""
+    return isinstance(error, torch.OutOfMemoryError) or (
+        isinstance(error, RuntimeError) and "out of memory" in str(error)
+    )
 
 
 def budget_for(needed: int, memory: int | None, device: torch.device) -> int:
@@ -64,5 +73,6 @@ def require(size: int, budget: int, what: str) -> None:
     """Refuse a piece of work that cannot be cut any smaller."""
     if size > budget:
         raise BudgetError(
-            f"{what} needs {size:,} bytes, and its share of the memory budget is {max(budget, 0):,}; raise plan.memory"
+            f"{what} needs {size:,} bytes, and its share of the memory budget is {max(budget, 0):,}; "
+            "raise plan.memory, or free memory on the device"
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpm.errors import PlanError
 from gpm.kernels.mining.intersections import INTERSECTIONS, Intersection
-from gpm.runtime.trace import note_plan
+from gpm.runtime.context import Context
 
 Subwarp = Literal[1, 2, 4, 8, 16, 32]
 Warps = Literal[1, 2, 4, 8]
@@ -46,14 +46,14 @@ class BasePlan:
             raise PlanError(f"this job's plan has no field {unknown[0]!r}; its fields are {', '.join(cls._allowed())}")
         return cls(**plan)
 
-    def complete(self, job: str, **defaults: Any) -> Self:
-        """Fill in the fields that `job` uses, which are those with a default, and refuse any other that is set."""
+    def complete(self, job: str, context: Context, **defaults: Any) -> Self:
+        """The plan that runs: a copy with the defaults of the fields that `job` uses. Any other field is refused."""
         for name, value in vars(self).items():
             if value is not None:
                 if name not in defaults:
                     raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
                 defaults[name] = value
-        note_plan(defaults)
+        context.note_plan(defaults)
         return self.but(**defaults)
 
     def but(self, **fields: Any) -> Self:
@@ -92,7 +92,7 @@ class Plan(BasePlan):
     subwarp: Subwarp | None = None
     warps: Warps | None = None
     order: Literal["degree", "degeneracy"] | None = None
-    intersect: Literal["merge", "binary", "hash", "bitmap"] | Intersection | None = None
+    intersect: Literal["merge", "binary", "hash", "bitmap", "shared"] | Intersection | None = None
     hub_matrix: bool | None = None
     local_matrices: bool | None = None
     levels: int | None = None
@@ -109,7 +109,6 @@ class Plan(BasePlan):
     shared_execution: bool | None = None
 
     @property
-    def intersection(self) -> Intersection:
-        """The set intersection that a completed plan names."""
-        assert self.intersect is not None
-        return INTERSECTIONS[self.intersect] if isinstance(self.intersect, str) else self.intersect
+    def intersection(self) -> Intersection | None:
+        """The `Intersection` that the plan pins, if any. Tables in shared memory are built by the kernel itself."""
+        return INTERSECTIONS.get(self.intersect) if isinstance(self.intersect, str) else self.intersect

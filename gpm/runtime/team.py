@@ -70,10 +70,17 @@ def team() -> Iterator[Team]:
     if dist.is_initialized() or int(os.environ.get("WORLD_SIZE", 1)) > 1:
         joined = Team(_group().rank(), _group().size())
     own_gpu = joined.size > 1 and not INTERPRETED and "LOCAL_RANK" in os.environ
-    token = current.set(joined)
+    gpu = torch.cuda.device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()) if own_gpu else nullcontext()
+    with working_as(joined), gpu:
+        yield joined
+
+
+@contextmanager
+def working_as(workers: Team) -> Iterator[None]:
+    """Share the calls in the block with this team."""
+    token = current.set(workers)
     try:
-        with torch.cuda.device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()) if own_gpu else nullcontext():
-            yield joined
+        yield
     finally:
         current.reset(token)
 

@@ -1,7 +1,4 @@
-"""Watching a call from outside: its plan, its phases, its counters and its progress.
-
-Algorithms report here unconditionally. Outside `trace()` a report costs nothing and synchronises nothing.
-"""
+"""Watching calls from outside: their plan, their phases, their counters and their progress."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,8 +6,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-
-from torch import Tensor
 
 from gpm.runtime.device import synchronize
 
@@ -26,8 +21,6 @@ class Trace:
     counting: bool = False
     progress: Callable[[float], None] | None = None
     _done: float = 0.0
-    _parts: int = 0
-    _scale: float = 1.0
     _totals: dict[str, int] = field(default_factory=dict)
     _counts: dict[str, float] = field(default_factory=dict)
 
@@ -49,8 +42,17 @@ class Trace:
             }
         )
 
+    @contextmanager
+    def _charging(self, name: str) -> Iterator[None]:
+        synchronize()
+        charged, start = sum(self.phases.values()), time.perf_counter()
+        yield
+        synchronize()
+        inner = sum(self.phases.values()) - charged
+        self.phases[name] = self.phases.get(name, 0.0) + time.perf_counter() - start - inner
 
-_current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+current: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 
 @contextmanager
@@ -68,106 +70,25 @@ def trace(counters: bool = False, progress: Callable[[float], None] | None = Non
     'degree'
     """
     run = Trace(counting=counters, progress=progress)
-    token = _current.set(run)
+    token = current.set(run)
     try:
         yield run
     finally:
-        _current.reset(token)
+        current.reset(token)
 
 
 def phase(name: str) -> AbstractContextManager[None]:
-    """Charge the block's time to a phase."""
-    run = _current.get()
-    return nullcontext() if run is None else _charging(run, name)
-
-
-@contextmanager
-def _charging(run: Trace, name: str) -> Iterator[None]:
-    synchronize()
-    charged, start = sum(run.phases.values()), time.perf_counter()
-    yield
-    synchronize()
-    inner = sum(run.phases.values()) - charged
-    run.phases[name] = run.phases.get(name, 0.0) + time.perf_counter() - start - inner
-
-
-@contextmanager
-def as_part() -> Iterator[None]:
-    """Run other algorithms as parts of a call. Their plans and their shares of the work are not the call's."""
-    run = _current.get() or Trace()
-    run._parts += 1
-    try:
-        yield
-    finally:
-        run._parts -= 1
-
-
-@contextmanager
-def portion(share: float) -> Iterator[None]:
-    """The work that the block reports as its whole is this share of the call's."""
-    run = _current.get() or Trace()
-    before, run._scale = run._scale, run._scale * share
-    try:
-        yield
-    finally:
-        run._scale = before
-
-
-def note_plan(fields: dict[str, Any]) -> None:
-    """Begin a call that runs with these plan fields."""
-    if (run := _current.get()) and not run._parts:
-        run.plan, run._done = fields, 0.0
-
-
-def advance(share: float) -> None:
-    """Report that this much more of the call's work is done."""
-    if (run := _current.get()) and run.progress:
-        run._done = min(run._done + share * run._scale * (not run._parts), 1.0)
-        run.progress(run._done)
-
-
-def counting() -> bool:
-    """Whether kernels should count their work."""
-    return (run := _current.get()) is not None and run.counting
-
-
-def note_counts(**counts: float) -> None:
-    """Set counters other than the lane steps."""
-    if (run := _current.get()) and run.counting:
-        run._counts |= counts
-
-
-def add_counts(**counts: float) -> None:
-    """Add to such counters, for a job of many calls."""
-    if run := _current.get():
-        note_counts(**{name: run._counts.get(name, 0) + amount for name, amount in counts.items()})
+    """Charge a block's time to a phase, in code that has no `Context`, such as loading a graph."""
+    run = current.get()
+    return nullcontext() if run is None else run._charging(name)
 
 
 @contextmanager
 def uncounted() -> Iterator[None]:
-    """Leave the block's work out of the counters."""
-    run = _current.get() or Trace()
+    """Leave the calls in the block out of the counters."""
+    run = current.get() or Trace()
     before, run.counting = run.counting, False
     try:
         yield
     finally:
         run.counting = before
-
-
-def note_saved(intersections: int) -> None:
-    """Count intersections that reuse made unnecessary, or with a negative number, those made for the sake of it."""
-    if (run := _current.get()) and run.counting:
-        run._totals["saved"] = run._totals.get("saved", 0) + intersections
-
-
-def note_work(work: Tensor, resident: int, rounds: int = 0) -> None:
-    """Add one launch's counters: a row of (nodes, intersections, useful lane steps, lane steps) per program.
-
-    The launch lasts as long as its busiest program, or as its even share of the `resident` programs that
-    the device holds at once. Its span is the lane steps that those programs could have made in that time.
-    """
-    if (run := _current.get()) and len(work):
-        added = dict(zip(("nodes", "intersections", "useful", "slots"), work.sum(0).tolist(), strict=True))
-        added |= {"rounds": rounds, "span": max(added["slots"], int(work[:, 3].max()) * min(resident, len(work)))}
-        for name, amount in added.items():
-            run._totals[name] = run._totals.get(name, 0) + amount

@@ -1,6 +1,6 @@
-"""Atomics on a warp's own shared memory, for which Triton has no names.
+"""Loads and atomics at any place in a program's shared memory, for which Triton has no names.
 
-A *room* is some 32-bit words. Without a GPU they are ordinary memory, which the programs use in turn.
+A *room* is an array of 32-bit words there. Without a GPU it is ordinary memory, which the programs use in turn.
 """
 
 from functools import cache
@@ -20,6 +20,17 @@ if INTERPRETED and not TYPE_CHECKING:
 
     def clear(room: tl.tensor, words: int) -> None:
         _memory(getattr(words, "value", words)).zero_()
+
+    def barrier() -> None:
+        """One thread runs every lane."""
+
+    @jit
+    def read(room, word):
+        return tl.load(room + word)
+
+    @jit
+    def swap(room, word, value):
+        return tl.where(value != 0, tl.atomic_xchg(room + word, value, value != 0), 0)
 
     @jit
     def claim(room, word, value):
@@ -41,16 +52,40 @@ else:
         return tl.inline_asm_elementwise(_declaration(WORDS), "=r", [], tl.int32, False, 1)
 
     @jit
+    def barrier():
+        """Let all the lanes of the program see each other's stores."""
+        if tl.num_warps() == 1:
+            sync_warp()
+        else:
+            tl.inline_asm_elementwise("barrier.sync 0; mov.b32 $0, 0;", "=r", [], tl.int32, False, 1)
+
+    @jit
+    def read(room, word):
+        return tl.inline_asm_elementwise("ld.shared.b32 $0, [$1];", "=r,r", [room + 4 * word], tl.int32, False, 1)
+
+    @jit
+    def swap(room, word, value):
+        """Store a value, and return what was there. A value of zero is not stored, and gets zero."""
+        return tl.inline_asm_elementwise(
+            "{ .reg .pred p; setp.ne.s32 p, $2, 0; mov.b32 $0, 0; @p atom.shared.exch.b32 $0, [$1], $2; }",
+            "=&r,r,r",
+            [room + 4 * word, value],
+            tl.int32,
+            False,
+            1,
+        )
+
+    @jit
     def clear(room, WORDS: tl.constexpr):
-        """Zero the whole room, after the atomics before this and before those after it."""
-        _, lane = tile(1, 32, 32)
-        sync_warp()
-        for first in tl.static_range(0, WORDS, 128):
+        """Zero the whole room, after the accesses before this and before those after it."""
+        lane = tile(32 * tl.num_warps(), 1, 1)[0]
+        barrier()
+        for first in tl.static_range(0, WORDS, 128 * tl.num_warps()):
             at = room + 4 * first + 16 * lane
             tl.inline_asm_elementwise(
                 "st.shared.v4.b32 [$1], {0,0,0,0}; mov.b32 $0, 0;", "=r,r", [at], tl.int32, False, 1
             )
-        sync_warp()
+        barrier()
 
     @jit
     def claim(room, word, value):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.csr import CSR
 from gpm.kernels.lanes import INTERPRETED, add, jit, largest, relauncher, sync_warp, tile, tl
 
 # The vertices and neighbours of a tile. A wave is small if it has one tile's vertices, with four tiles' neighbours.
@@ -119,9 +119,9 @@ def _peel(ptr, items, peeling, size, states, launch, GROUPS: tl.constexpr, STEP:
         tl.store(after + WAVE, wave)
 
 
-def peel(graph: Lists) -> tuple[Tensor, Tensor]:
+def peel(graph: CSR) -> tuple[Tensor, Tensor]:
     """Each vertex's core number and wave, given its neighbours. Any order by wave is a degeneracy order."""
-    degree, size = graph.ptr.diff(), graph.num_lists
+    degree, size = graph.ptr.diff().int(), graph.num_lists
     peeling = Peeling(degree, torch.empty_like(degree), torch.full_like(degree, -1), torch.empty_like(degree))
     launch = relauncher(_peel, min(PROGRAMS, (len(graph.items) + size) // 1024 + 1), num_warps=1)
     states, done = degree.new_zeros((LAUNCHES + 1, STATE.value)), 0

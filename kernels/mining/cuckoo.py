@@ -7,7 +7,7 @@ the place of its first slot, the seed of its hash (8 bits), and the shift that c
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists, starts_of
+from gpm.kernels.graph.csr import CSR, starts_of
 from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, row_max, sync_warp, tile, tl
 
 SLOTS_PER_KEY = 3  # Insertion fails at two; at three, about one table in fifty needs a second seed.
@@ -92,7 +92,7 @@ def _reseed(index, ptr, items, chosen, count, GROUPS: tl.constexpr):
     tl.store(chosen + number, -1, (number < count) & ~again)
 
 
-def build_tables(lists: Lists) -> tuple[Tensor, ...]:
+def build_tables(lists: CSR) -> tuple[Tensor, ...]:
     """The headers and the slots."""
     bits = torch.frexp((lists.ptr.diff().double() * SLOTS_PER_KEY - 1).clamp(min=1)).exponent.long()
     starts, count = starts_of(1 << bits, torch.int64), len(lists.items)

@@ -15,9 +15,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.csr import CSR, find, open_list
 from gpm.kernels.lanes import any_of, ceil_div, jit, popcount, row_max, tl
 from gpm.kernels.mining.cuckoo import build_tables, hash_contains, hash_open
+from gpm.kernels.mining.scan import Lookup
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Intersection:
     """
 
     name: str
-    build: Callable[[Lists], tuple[Tensor, ...]]
+    build: Callable[[CSR], tuple[Tensor, ...]]
     """build(lists) -> index. Runs once for a graph, on at least one list; the tensors reach `open` as pointers."""
     open: Any
     """open(index, vertex, live) -> cursor, a tuple. `vertex` is [groups, 1], and means nothing unless `live`."""
@@ -43,16 +44,18 @@ class Intersection:
         """Hashing a `jit` function takes longer than a launch."""
         return hash(self.name)
 
+    @property
+    def needs_index(self) -> bool:
+        return self.build is not plain_lists
 
-def plain_lists(lists: Lists) -> tuple[Tensor, ...]:
+    def lookup(self, lists: CSR) -> Lookup:
+        """Build the index of some lists."""
+        return Lookup(self.open, self.contains, tuple(self.build(lists.with_owner() if self.needs_index else lists)))
+
+
+def plain_lists(lists: CSR) -> tuple[Tensor, ...]:
     """The index of a method that needs none."""
     return lists.ptr, lists.items
-
-
-@jit
-def open_list(index, vertex, live):
-    ptr, items = index
-    return items, tl.load(ptr + vertex, live, 0), tl.load(ptr + vertex + 1, live, 0)
 
 
 @jit
@@ -64,34 +67,20 @@ def _merge_contains(cursor, keys, live):
     item = tl.load(items + at, at < end, 0x7FFFFFFF)
     while any_of(item <= last):
         found |= keys == item
-        at += (item <= last).to(tl.int32)
+        at += (item <= last).to(at.dtype)
         item = tl.load(items + at, at < end, 0x7FFFFFFF)
     return found, (items, at, end)
 
 
 @jit
-def lower_bound(cursor, keys, live):
-    """The place of the first item that is at least each key."""
-    items, begin, end = cursor
-    at = begin + keys * 0
-    size = tl.where(live, end - begin, 0)
-    while any_of(size > 0):
-        half = size >> 1
-        right = tl.load(items + at + half, size > 0, keys) < keys
-        at = tl.where(right, at + half + 1, at)
-        size = tl.where(right, size - half - 1, half)
-    return at
+def binary_contains(cursor, keys, live):
+    return find(cursor, keys, live)[0], cursor
 
 
-@jit
-def _binary_contains(cursor, keys, live):
-    at = lower_bound(cursor, keys, live)
-    return tl.load(cursor[0] + at, live & (at < cursor[2]), -1) == keys, cursor
-
-
-def _build_tries(lists: Lists) -> tuple[Tensor, ...]:
+def _build_tries(lists: CSR) -> tuple[Tensor, ...]:
     """A node is a bitmap of its children and the place of the first. Node v is the root of list v."""
     depth = ceil_div(int(lists.items.max() | 1).bit_length(), 5) if len(lists.items) else 1
+    assert lists.owner is not None
     node, width, used, nodes = lists.owner.long(), lists.num_lists, 0, []
     for shift in range(5 * depth - 5, -1, -5):
         children, node = torch.unique_consecutive((node << 5) | ((lists.items >> shift) & 31), return_inverse=True)
@@ -128,7 +117,7 @@ INTERSECTIONS = {
     method.name: method
     for method in (
         Intersection("merge", plain_lists, open_list, _merge_contains),
-        Intersection("binary", plain_lists, open_list, _binary_contains),
+        Intersection("binary", plain_lists, open_list, binary_contains),
         Intersection("hash", build_tables, hash_open, hash_contains),
         Intersection("bitmap", _build_tries, _bitmap_open, _bitmap_contains),
     )

@@ -1,6 +1,6 @@
-"""Where local bit matrices lie, and the kernel that makes upper-triangular ones symmetric.
+"""Where the bit matrices of local graphs lie, and the kernel that makes upper-triangular ones symmetric.
 
-Probing finds each edge of a neighbourhood once. Mirroring it costs a warp five shuffles for 32 × 32 bits,
+`probe` finds each edge of a local graph once. Mirroring it costs a warp five shuffles for 32 × 32 bits,
 where probing the other way round would cost a look-up for each.
 """
 
@@ -14,14 +14,14 @@ GROUPS = 4  # Matrices that a warp works on at once, so that their loads overlap
 WAYS = 1 if INTERPRETED else 32  # Warps that share a wide matrix, which would keep one busy for milliseconds.
 
 
-class Storage(NamedTuple):
+class MatrixStorage(NamedTuple):
     """Matrices of several widths in one array. Rows are numbered through all of them."""
 
     bits: Tensor
     by_root: Tensor
-    """int64: the row that has the matrix's first column, its origin, and in the high half how many columns."""
+    """For each root, columns << 32 | origin. The origin is the row whose vertex has the matrix's first column."""
     widths: Tensor
-    """int64, by the log of the words that a matrix needs: the log of those it gets, and above four bits, row zero."""
+    """By the log of the words that a row needs: where row zero would lie << 4 | the log of the words that it gets."""
 
 
 @jit
@@ -66,7 +66,7 @@ def _mirror(storage, roots, filled, first, count, GROUPS: tl.constexpr):
         i += 32 * tl.num_programs(1)
 
 
-def mirror(storage: Storage, roots: Tensor, filled: Tensor, wide: int) -> None:
+def mirror(storage: MatrixStorage, roots: Tensor, filled: Tensor, wide: int) -> None:
     """Add to each matrix its transpose, given by root how many of its last columns are `filled`.
 
     `roots` are in order of falling size, and the first `wide` are shared out.

@@ -1,24 +1,39 @@
-"""One set of candidates for each partial match of a pattern. The same kernel serves every pattern and every level.
+"""The candidate set of each partial match of a pattern. The same kernel serves every pattern and every level.
 
-A *rule*, a few integers, says which list to read, within which bounds, whose neighbours the keys must be, and what
-else they must pass. A lane group takes a partial match, and sends its candidates to a sink, as `probe` does.
+It is `probe` with the choices made at run time. A *rule*, a few integers, says which list to read, within which
+bounds, whose neighbours the keys must be, and what else they must pass. A lane group takes a partial match, and
+sends its candidates to a sink.
 
 A partial match is a row of *slots*: vertices, and numbers of stored lists. Matches that differ only in their newest
 vertex share the earlier slots, so the largest level costs eight bytes a match.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, jit, tile, tl
-from gpm.kernels.mining.intersections import lower_bound, open_list
-from gpm.kernels.mining.probe import TILES, Adjacency, Lanes, Row, Sink, Visit, contains_all, open_all, scan, scan_heads
+from gpm.kernels.graph.csr import CSR, find, last_at_most, lower_bound, open_list
+from gpm.kernels.lanes import as_int32, groups_per_program, jit, tile, tl
+from gpm.kernels.mining.scan import (
+    TILES,
+    Adjacency,
+    Entry,
+    Lanes,
+    Sink,
+    Visit,
+    contains_all,
+    grid,
+    new_counters,
+    open_all,
+    scan,
+    scan_adjacency,
+    with_int32_offsets,
+)
 
 # A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
-SOURCE, PARTNER, HEAD, OWN, ROLES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))
+SOURCE, PARTNER, HEAD, OWN, QUERY_VERTICES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))
 NONE = -1
 
 
@@ -30,23 +45,35 @@ class Matches(NamedTuple):
     newest: Tensor
 
 
-class Data(NamedTuple):
-    """The graph, in ranks. What a query does not use may be any tensor."""
+class DataGraph(NamedTuple):
+    """The graph that is searched, in ranks. What a query does not use may be any tensor."""
 
     ptr: Tensor
     items: Tensor
     """All neighbours, in either direction."""
-    kinds: Tensor
+    arc_labels: Tensor
     """For each item, the labels of the arcs to it and from it."""
-    roles: Tensor
+    candidate_of: Tensor
     """For each vertex, a bit for each pattern vertex of which it is a candidate."""
     edge_ptr: Tensor
     edge_items: Tensor
     """Each edge once, from its lower end, which numbers the lists of a table of edges."""
     parts: Tensor
     """For each vertex, its part of a partition."""
-    known: Tensor
+    page: Tensor
     """If `ptr` and `items` are a page: how many lists it has, and then their vertices. Else it starts with zero."""
+
+
+class _Match(NamedTuple):
+    """Inside the kernel, each lane group's partial match."""
+
+    earlier: Any
+    width: Any
+    """How many earlier slots there are."""
+    newest: Any
+    stored: Any
+    """The number of the lists that are stored for it."""
+    live: Any
 
 
 def encode(
@@ -54,7 +81,7 @@ def encode(
     partner: int,
     head: int,
     own: bool,
-    roles: int,
+    query_vertices: int,
     typed: bool,
     lists: Sequence[Sequence[int]],
     checks: Sequence[tuple[int, int, int]],
@@ -67,34 +94,34 @@ def encode(
     come after that of the first two slots, which must be cut. A check (slot, mask, value) passes if the kind of the
     arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
     """
-    header = [source, partner, head, own, as_int32(roles), typed, *map(len, lists), len(checks)]
+    header = [source, partner, head, own, as_int32(query_vertices), typed, *map(len, lists), len(checks)]
     return [*header, *(number for part in (*lists, *checks) for number in part)]
 
 
 @jit
 def _slot(match, slot):
-    earlier, width, newest, stored, live = match
-    return tl.load(earlier + slot, live & (slot < width), tl.where(slot == width, newest, stored))
+    later = tl.where(slot == match.width, match.newest, match.stored)
+    return tl.load(match.earlier + slot, match.live & (slot < match.width), later)
 
 
 @jit
 def _list_of(data, vertex, live):
-    count = tl.load(data.known)
+    count = tl.load(data.page)
     if count > 0:
-        vertex = lower_bound((data.known + 1, vertex * 0, vertex * 0 + count), vertex, live)
+        vertex = last_at_most((data.page + 1, vertex * 0, vertex * 0 + count), vertex, live)
     return vertex
 
 
 @jit
 def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
     """The keys to read, and the head. Lists are ascending, so a bound cuts them short."""
-    live = match[4]
+    live = match.live
     source = _slot(match, tl.load(rule + SOURCE))
     head = _slot(match, tl.maximum(tl.load(rule + HEAD), 0))
     if tl.load(rule + PARTNER) >= 0:
         partner = _slot(match, tl.load(rule + PARTNER))
         edges = open_list((data.edge_ptr, data.edge_items), tl.minimum(source, partner), live)
-        source = lower_bound(edges, tl.maximum(source, partner), live)
+        source = last_at_most(edges, tl.maximum(source, partner), live).to(tl.int32)
     own = tl.load(rule + OWN) != 0
     if PAGED and own:
         source = _list_of(data, source, live)
@@ -123,36 +150,35 @@ def _highest(match, slots, count):
 
 
 @jit
-def _leaves_prime(match, parts, vertex, keys, live):
+def _keeps_lowest_cut(match, parts, vertex, keys, live):
     """Whether the match's first edge is still its lowest cut edge, with one from the vertex to the key."""
-    inside = tl.load(parts + keys, live, 0) == tl.load(parts + vertex, match[4], 0)
-    first, low = _slot(match, match[1] * 0), tl.minimum(keys, vertex)
-    later = (low > first) | ((low == first) & (tl.maximum(keys, vertex) > _slot(match, match[1] * 0 + 1)))
-    return tl.where(match[1] == 0, ~inside, inside | later)
+    inside = tl.load(parts + keys, live, 0) == tl.load(parts + vertex, match.live, 0)
+    first, low = _slot(match, match.width * 0), tl.minimum(keys, vertex)
+    later = (low > first) | ((low == first) & (tl.maximum(keys, vertex) > _slot(match, match.width * 0 + 1)))
+    return tl.where(match.width == 0, ~inside, inside | later)
 
 
 @jit
 def _filter(filters, keys, hit, GENERAL: tl.constexpr):
-    match, data, roles, typed, slots, distinct, cuts, checks = filters
-    if roles != 0:
-        hit &= tl.load(data.roles + keys, hit, 0) & roles == roles
+    match, data, query_vertices, typed, slots, distinct, cuts, checks = filters
+    if query_vertices != 0:
+        hit &= tl.load(data.candidate_of + keys, hit, 0) & query_vertices == query_vertices
     while distinct > 0:
         hit &= keys != _slot(match, tl.load(slots))
         slots += 1
         distinct -= 1
     if GENERAL:
         while cuts > 0:
-            hit &= _leaves_prime(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
+            hit &= _keeps_lowest_cut(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
             slots += 1
             cuts -= 1
     while checks > 0:
         vertex = _slot(match, tl.load(slots))
         neighbours = open_list(
-            (data.ptr, data.items), _list_of(data, vertex, match[4]) if GENERAL else vertex, match[4]
+            (data.ptr, data.items), _list_of(data, vertex, match.live) if GENERAL else vertex, match.live
         )
-        place = lower_bound(neighbours, keys, hit)
-        found = hit & (tl.load(data.items + place, hit & (place < neighbours[2]), -1) == keys)
-        kind = tl.load(data.kinds + place, found & (typed != 0), found.to(tl.int32))
+        found, place = find(neighbours, keys, hit)
+        kind = tl.load(data.arc_labels + place, found & (typed != 0), found.to(tl.int32))
         hit &= kind & tl.load(slots + 1) == tl.load(slots + 2)
         slots += 3
         checks -= 1
@@ -172,12 +198,11 @@ def _keep_general(filters, keys, hit):
 @jit
 def _size(match, slots, distinct, items, begin, end):
     """The size of a span less the match's own vertices, which takes no scan."""
-    size = end - begin
+    size = (end - begin).to(tl.int32)
     while distinct > 0:
         distinct -= 1
         vertex = _slot(match, tl.load(slots + distinct))
-        place = lower_bound((items, begin, end), vertex, match[4])
-        size -= (tl.load(items + place, place < end, -1) == vertex).to(tl.int32)
+        size -= find((items, begin, end), vertex, match.live)[0].to(tl.int32)
     return size
 
 
@@ -190,26 +215,54 @@ def _match(
     group, column = tile(GROUPS, STEP, SUBWARP)
     rule = rules + at
     slots = rule + HEADER + tl.load(rule + ABOVE)
-    roles, distinct, checks = tl.load(rule + ROLES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
+    query_vertices, distinct, checks = tl.load(rule + QUERY_VERTICES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
     turn = place + tl.program_id(0) * tiles * GROUPS + group
     while tiles > 0:
         live = turn < end_place
         task = turn if visit is None else tl.load(visit[0] + turn, live, 0)
         earlier = matches.earlier + tl.load(matches.owner + first + task, live, 0).to(tl.int64) * width
-        match = (earlier, width, tl.load(matches.newest + first + task, live, 0), first + task - first_stored, live)
+        match = _Match(
+            earlier, width, tl.load(matches.newest + first + task, live, 0), first + task - first_stored, live
+        )
         begin, end, head = _span(match, rule, data, ptr, items, visit is not None)
         if visit is not None:
             head = tl.load(visit[1] + turn, live, 0)
         if SIZES:
             tl.store(sink.data[0] + task, _size(match, slots, distinct, items, begin, end), live)
         else:
-            row = Row(task, task, head, task, begin)
-            filters = (match, data, roles, tl.load(rule + TYPED), slots, distinct, tl.load(rule + CUTS), checks)
+            entry = Entry(task, task, head, task, task)
+            span = with_int32_offsets(items, begin, end)
+            filters = (
+                match,
+                data,
+                query_vertices,
+                tl.load(rule + TYPED),
+                slots,
+                distinct,
+                tl.load(rule + CUTS),
+                checks,
+            )
             if tl.load(rule + HEAD) >= 0:
                 hub_shape = (first_hub, first_word, hub_words)
-                scan_heads(lookup, hubs, hub_shape, KEEP, filters, sink, items, row, begin, end, live, column, work)
+                scan_adjacency(
+                    lookup, hubs, hub_shape, KEEP, filters, sink, span[0], entry, span[1], span[2], live, column, work
+                )
             else:
-                scan(open_all, contains_all, head, KEEP, filters, sink, items, row, begin, end, live, column, None)
+                scan(
+                    open_all,
+                    contains_all,
+                    head,
+                    KEEP,
+                    filters,
+                    sink,
+                    span[0],
+                    entry,
+                    span[1],
+                    span[2],
+                    live,
+                    column,
+                    None,
+                )
         turn += GROUPS
         tiles -= 1
 
@@ -217,13 +270,21 @@ def _match(
 class Query(NamedTuple):
     """What all the launches of one query share."""
 
-    data: Data
-    adjacency: Adjacency
+    data: DataGraph
     rules: Tensor
     lanes: Lanes
     counting: bool
     general: bool
     """Whether it has pages or cuts. Code for them would slow other queries by a tenth."""
+
+    def on_page(self, vertices: Tensor | None, lists: CSR, arc_labels: Tensor | None) -> "Query":
+        """The query on the lists of some vertices, or with None, on the whole graph."""
+        data = self.data._replace(ptr=lists.ptr, items=lists.items)
+        data = data if arc_labels is None else data._replace(arc_labels=arc_labels)
+        if vertices is None:
+            return self._replace(data=data)
+        page = torch.cat((vertices.new_full((1,), len(vertices)), vertices))
+        return self._replace(data=data._replace(page=page), general=True)
 
 
 class Source(NamedTuple):
@@ -235,23 +296,22 @@ class Source(NamedTuple):
 
 
 def match(
-    query: Query, matches: Matches, rows: range, at: int, source: Source, sink: Sink, sizes: bool,
-    visit: Visit | None = None,
+    query: Query, matches: Matches, rows: range, at: int, source: Source, adjacency: Adjacency, sink: Sink,
+    sizes: bool, visit: Visit | None = None,
 ) -> Tensor | None:  # fmt: skip
     """Run the rule at rules[at] for some matches. Returns the counters of each program, if the query is counting.
 
-    `sizes` is for a sink that counts, under a rule with no head, role, cut or check: a lane then takes a whole match.
+    `sizes` is for a sink that counts, under a rule with no head, label, cut or check: a lane then takes a whole match.
     """
     lanes = Lanes(1, query.lanes.warps) if sizes else query.lanes
-    step = 1 if sizes else min(4 * lanes.subwarp, 32)
-    places = visit.places if visit else range(len(rows))
+    step = 1 if sizes else lanes.block
+    places = visit.span if visit else range(len(rows))
     groups = groups_per_program(lanes.team, step, len(places))
-    tiles = min(TILES, max(len(places) >> 18, 1))
-    programs = ceil_div(len(places), groups * tiles)
-    work = query.rules.new_zeros((programs, 4), dtype=torch.int64) if query.counting and not sizes else None
+    programs, tiles = grid(len(places), groups, TILES)
+    work = new_counters(query.rules, programs, query.counting and not sizes)
     _match[(programs,)](
         matches, matches.earlier.shape[1], rows.start, places.start, places.stop, source.first, visit and visit[:2],
-        query.rules, at, query.data, source.ptr, source.items, sink, *query.adjacency.arguments, tiles, work,
+        query.rules, at, query.data, source.ptr, source.items, sink, *adjacency.arguments, tiles, work,
         groups, lanes.subwarp, step, sizes, _keep_general if query.general else _keep, num_warps=lanes.warps,
     )  # fmt: skip
     return work

@@ -1,260 +1,161 @@
-"""The one kernel that intersects lists with the graph.
+"""The kernel that intersects the lists of a frontier with the graph.
 
-A *row* is one item of a list. Its lane group reads a span of that list in blocks, and asks which of the keys are
-neighbours of the row's own vertex, its head. Hubs answer from a bit matrix and other heads from an `Intersection`.
-A `Sink` takes the hits. The cost is one look-up for each key of each span.
+A lane group takes an entry of a list. It reads a span of that list, usually the items after the entry, and asks which
+of them are neighbours of the entry's head. The hits are the candidates that remain when the head joins the clique,
+or equally the head's row in the list's local graph. A `Sink` counts or stores them.
 """
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists
-from gpm.kernels.lanes import any_of, ceil_div, groups_per_program, jit, largest, note_work, tile, tl, total
+from gpm.kernels.front.shared import new_room
+from gpm.kernels.graph.csr import CSR
+from gpm.kernels.lanes import ceil_div, groups_per_program, jit, largest, tile, tl, total
+from gpm.kernels.mining import shared_tables
+from gpm.kernels.mining.entries import Entries, load_entry
+from gpm.kernels.mining.scan import (
+    TILES,
+    Adjacency,
+    Entry,
+    Lanes,
+    Sink,
+    Visit,
+    grid,
+    keep_all,
+    new_counters,
+    scan_adjacency,
+)
+from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
 
-TILES = 4  # Tiles a program works through, since starting a program costs as much as a short tile.
-ROWS = 2  # Rows that a lane group has under way, so that their loads overlap.
-
-
-class Lookup(NamedTuple):
-    """An `Intersection` with its index."""
-
-    open: Any
-    contains: Any
-    data: tuple[Tensor, ...]
-
-
-class Adjacency(NamedTuple):
-    """Who is adjacent to whom."""
-
-    lookup: Lookup
-    """For the vertices before `first_hub`."""
-    hubs: Tensor | None
-    """[hubs, words]: a row of bits for each later vertex, from the column `first_column`, a multiple of 32."""
-    first_hub: int
-    first_column: int
-
-    @property
-    def arguments(self) -> tuple[Any, ...]:
-        """For a kernel: `lookup`, `hubs`, and the first hub, first word and words a row of the hubs."""
-        words = 0 if self.hubs is None else self.hubs.shape[1]
-        return self.lookup, self.hubs, self.first_hub, self.first_column // 32, words
-
-
-class Rows(NamedTuple):
-    """The rows to probe: the list, vertex and place of each. Without `place`, they are all the items in order."""
-
-    owner: Tensor
-    head: Tensor
-    place: Tensor | None = None
-
-
-class Visit(NamedTuple):
-    """Some of the rows, for an adjacency that is one page of the graph: its `places` in two arrays."""
-
-    tasks: Tensor
-    """Numbers of rows."""
-    heads: Tensor
-    """For each of those, the number of its head's list in the page."""
-    places: range
+REGISTERS = 64  # With no more, a multiprocessor holds 32 warps.
+IN_FLIGHT = 2  # The entries that a lane group has under way, so that their loads overlap.
 
 
 class Window(NamedTuple):
-    """By list: a row reads nothing before `split`, and sinks count places from `origin`."""
+    """The span after an entry, less what lies before `split`. Sinks count columns from `origin`. Both are by list."""
 
     origin: Tensor
     split: Tensor
 
 
 class Until(NamedTuple):
-    """By list: a row reads nothing from here on."""
+    """The span after an entry, as far as `ends` says for its list."""
 
     ends: Tensor
 
 
 Span = Literal["before", "after", "whole"] | Window | Until
-"""What a row reads of its list. With a window or ends, it reads the items after itself."""
-
-
-class Row(NamedTuple):
-    """Inside the kernel, each group's row. `task` is its number in `Rows`, and `origin` is its list's or window's."""
-
-    task: Any
-    owner: Any
-    head: Any
-    place: Any
-    origin: Any
-
-
-class Sink(NamedTuple):
-    """What becomes of the hits: three `jit` functions and their tensors. `at` is the place of a block's first key."""
-
-    start: Any
-    """start(data, row, live, column) -> state"""
-    add: Any
-    """add(data, state, at, column, keys, hit) -> state"""
-    finish: Any
-    """finish(data, state, row, live, at)"""
-    data: tuple[Any, ...]
-    """Tensors, or tuples of them. No constants: Triton 3.6 turns one in a nested tuple into None inside a loop."""
-
-
-class Lanes(NamedTuple):
-    """How lanes are dealt to the work."""
-
-    subwarp: int
-    warps: int
-    share_root: bool = False
-    """Whether the groups of a program work on one list together."""
-
-    @property
-    def team(self) -> int:
-        """The lane groups of a program on a GPU. An interpreted program holds many such teams."""
-        return 32 // self.subwarp * self.warps
+"""What an entry reads of its own list."""
 
 
 @jit
-def open_all(index, vertex, live):
-    return (vertex,)
+def _open_entry(source, turn, live):
+    """The entry whose turn it is."""
+    csr, num_lists, pairs, heads, visit, window = source
+    number = turn if visit is None else tl.load(visit[0] + turn, live, 0)
+    owner, place = load_entry(csr, num_lists, pairs, number, live)
+    if visit is not None:
+        head = tl.load(visit[1] + turn, live, 0)
+    else:
+        head = tl.load(csr.items + place if heads is None else heads + number, live, 0)
+    return Entry(number, owner, head, place, tl.load((csr.ptr if window is None else window.origin) + owner, live, 0))
 
 
 @jit
-def contains_all(cursor, keys, live):
-    return live, cursor
-
-
-def no_adjacency(lists: Lists) -> Adjacency:
-    """Makes every key a hit, for a sink that only needs the spans."""
-    return Adjacency(Lookup(open_all, contains_all, (lists.ptr,)), None, lists.num_lists, 0)
+def _head_at(items, pairs, visit, turn):
+    """The head of one entry of a launch that is sorted by head."""
+    return tl.load(visit[1] + turn if visit is not None else items + (tl.load(pairs + turn) & 0xFFFFFFFF))
 
 
 @jit
-def _hub_open(index, vertex, live):
-    hubs, first_hub, first_word, words = index
-    return (hubs + ((vertex - first_hub).to(tl.int64) * words - first_word),)
+def _span(csr, window, ends, entry, live, SPAN: tl.constexpr):
+    begin = entry.place + 1 if SPAN == "after" else entry.origin
+    if window is not None:
+        begin = tl.maximum(begin, tl.load(window.split + entry.owner, live, 0))
+    if ends is not None:
+        return begin, tl.maximum(tl.load(ends + entry.owner, live, 0), begin)
+    else:
+        return begin, entry.place if SPAN == "before" else tl.load(csr.ptr + entry.owner + 1, live, 0)
 
 
-@jit
-def _hub_contains(cursor, keys, live):
-    return tl.load(cursor[0] + (keys >> 5), live) & (1 << (keys & 31)) != 0, cursor
-
-
-@jit
-def scan(open, contains, index, keep, rule, sink, items, row, begin, end, live, column, work):
-    """Look up the spans of the live groups. Blocks start on 16 bytes, and the next is loaded during the look-up.
-
-    keep(rule, keys, hit) -> hit can strike out hits before the sink gets them.
-    """
-    STEP: tl.constexpr = column.shape[1]
-    if any_of(live):
-        at = tl.multiple_of(begin & -4, [4, 4])
-        size = tl.where(live, end - begin, 0)
-        stop = tl.multiple_of(tl.where(size > 0, (end + 3) & -4, 0), [4, 4])
-        ahead = tl.load(items + at + column, at + column < stop)
-        cursor = open(index, row.head, live)
-        state = sink.start(sink.data, row, live, column)
-        left = largest(stop - at)
-        if work is not None:
-            steps = (tl.maximum(left, 0) + STEP - 1) // STEP
-            note_work(work, 0, total(live.to(tl.int64)), total(size.to(tl.int64)), steps * (STEP * live.shape[0]))
-        while left > 0:
-            keys = ahead
-            ahead = tl.load(items + at + STEP + column, at + STEP + column < stop)
-            inside = (at - begin + column).to(tl.uint32, bitcast=True) < size.to(tl.uint32, bitcast=True)
-            found, cursor = contains(cursor, keys, inside)
-            state = sink.add(sink.data, state, at, column, keys, keep(rule, keys, found & inside))
-            at += STEP
-            left -= STEP
-        sink.finish(sink.data, state, row, live, at)
-
-
-@jit
-def scan_heads(lookup, hubs, hub_shape, keep, rule, sink, items, row, begin, end, live, column, work):
-    """`scan` with each head's own way to look keys up."""
-    if hubs is not None:
-        index = (hubs, hub_shape[0], hub_shape[1], hub_shape[2])
-        chosen = live & (row.head >= hub_shape[0])
-        scan(_hub_open, _hub_contains, index, keep, rule, sink, items, row, begin, end, chosen, column, work)
-    chosen = live & (row.head < hub_shape[0])
-    scan(lookup.open, lookup.contains, lookup.data, keep, rule, sink, items, row, begin, end, chosen, column, work)
-
-
-@jit
-def adjacent(lookup, hubs, hub_shape, vertex, keys, live):
-    """Whether each key is adjacent to a vertex of its own, for a `lookup` that keeps no place in its list."""
-    chosen = live & (vertex < hub_shape[0])
-    found = chosen & lookup.contains(lookup.open(lookup.data, vertex, chosen), keys, chosen)[0]
-    if hubs is not None:
-        chosen = live & (vertex >= hub_shape[0])
-        row = _hub_open((hubs, hub_shape[0], hub_shape[1], hub_shape[2]), vertex, chosen)
-        found |= chosen & _hub_contains(row, keys, chosen)[0]
-    return found
-
-
-@jit
-def _keep_all(rule, keys, hit):
-    return hit
-
-
-@jit(do_not_specialize=["first", "count", "first_hub", "first_word", "hub_words", "tiles"])
+@jit(do_not_specialize=["num_lists", "first", "end", "tiles", "first_hub", "first_word", "hub_words"])
 def _probe(
-    ptr, items, rows, visit, first, count, window, ends, sink, lookup, hubs, first_hub, first_word, hub_words,
-    tiles, work, GROUPS: tl.constexpr, SUBWARP: tl.constexpr, STEP: tl.constexpr, TEAM: tl.constexpr,
-    SPAN: tl.constexpr,
+    csr, num_lists, pairs, heads, visit, window, ends, first, end, tiles, sink, work,
+    lookup, hubs, first_hub, first_word, hub_words, TEAM: tl.constexpr,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, BLOCK: tl.constexpr, SPAN: tl.constexpr,
 ):  # fmt: skip
-    group, column = tile(GROUPS, STEP, SUBWARP)
+    """With a TEAM, that many lane groups share each list. Otherwise a program takes a run of entries."""
+    group, column = tile(GROUPS, BLOCK, SUBWARP)
     if TEAM:
         root = tl.program_id(0) * (GROUPS // TEAM) + group // TEAM
-        at = tl.load(ptr + root, root < count, 0) + group % TEAM
-        last = tl.load(ptr + root + 1, root < count, 0)
-        left = largest(last - at)
+        turn = tl.load(csr.ptr + root, root < num_lists, 0) + group % TEAM
+        last = tl.load(csr.ptr + root + 1, root < num_lists, 0)
+        left = largest(last - turn)
     else:
-        at = first + tl.program_id(0) * tiles * GROUPS + group
-        last = first + count
+        turn = first + tl.program_id(0) * tiles * GROUPS + group
+        last = end
         left = tiles * GROUPS
     while left > 0:
-        live = at < last
-        task = at if visit is None else tl.load(visit[0] + at, live, 0)
-        owner = tl.load(rows.owner + task, live, 0)
-        head = tl.load((rows.head if visit is None else visit[1]) + at, live, 0)
-        place = task if rows.place is None else tl.load(rows.place + task, live, 0)
-        end = place if SPAN == "before" else tl.load((ptr + 1 if ends is None else ends) + owner, live, 0)
-        origin = tl.load((ptr if window is None else window.origin) + owner, live, 0)
-        begin = place + 1 if SPAN == "after" else origin
-        if window is not None:
-            begin = tl.maximum(begin, tl.load(window.split + owner, live, 0))
-        if ends is not None:
-            end = tl.maximum(end, begin)
-        row = Row(task, owner, head, place, origin)
+        live = turn < last
+        entry = _open_entry((csr, num_lists, pairs, heads, visit, window), turn, live)
+        begin, stop = _span(csr, window, ends, entry, live, SPAN)
         hub_shape = (first_hub, first_word, hub_words)
-        scan_heads(lookup, hubs, hub_shape, _keep_all, head, sink, items, row, begin, end, live, column, work)
-        at += TEAM if TEAM else GROUPS
+        scan_adjacency(lookup, hubs, hub_shape, keep_all, turn, sink, csr.items, entry, begin, stop, live, column, work)
+        turn += TEAM if TEAM else GROUPS
         left -= TEAM if TEAM else GROUPS
 
 
+@jit(do_not_specialize=["num_lists", "first", "end", "tiles", "num_vertices", "oriented"])
+def _probe_by_head(
+    csr, num_lists, pairs, heads, visit, window, ends, first, end, tiles, sink, work,
+    graph, num_vertices, oriented, WORDS: tl.constexpr, THREADS: tl.constexpr,
+    GROUPS: tl.constexpr, SUBWARP: tl.constexpr, BLOCK: tl.constexpr, SPAN: tl.constexpr,
+):  # fmt: skip
+    """A program takes a run of entries, which are sorted by head, and builds a table for each run of their heads."""
+    group, column = tile(GROUPS, BLOCK, SUBWARP)
+    words = new_room(WORDS)
+    turn = first + tl.program_id(0) * tiles * GROUPS
+    end = turn + tl.minimum(end - turn, tiles * GROUPS)
+    last_head = _head_at(csr.items, pairs, visit, end - 1)
+    while turn < end:
+        head = _head_at(csr.items, pairs, visit, turn)
+        table = build_table(words, graph, head, last_head, num_vertices, oriented, WORDS, THREADS)
+        in_table = turn < end
+        while in_table:
+            entry = _open_entry((csr, num_lists, pairs, heads, visit, window), turn + group, turn + group < end)
+            begin, stop = _span(csr, window, ends, entry, turn + group < end, SPAN)
+            live = (turn + group < end) & (entry.head < table.first + table.heads)
+            scan_table(table, sink, csr.items, entry, begin, stop, live, column, work)
+            taken = total(live.to(tl.int32))
+            turn += taken
+            in_table = (taken == GROUPS) & (turn < end)
+
+
 def probe(
-    lists: Lists, rows: Rows, span: Span, adjacency: Adjacency, sink: Sink, lanes: Lanes, counting: bool,
-    visit: Visit | None = None,
+    lists: CSR, entries: Entries, span: Span, adjacency: Adjacency | SharedTables, sink: Sink, lanes: Lanes,
+    counting: bool, visit: Visit | None = None,
 ) -> Tensor | None:  # fmt: skip
-    """Send each row's hits to the sink. With `counting`, return the counters of each program."""
-    step = min(4 * lanes.subwarp, 32)  # A block's hits fit one word.
-    tiles, team = TILES, 0
-    if lanes.share_root and rows.place is None:
-        count, team = lists.num_lists, lanes.team
-        groups = groups_per_program(team, step, count * team)
-        programs = ceil_div(count, groups // team)
+    """Send each entry's hits to the sink. With `counting`, return the counters of each program."""
+    turns = visit.span if visit else range(entries.size)
+    groups = groups_per_program(lanes.team * IN_FLIGHT, lanes.block, len(turns))
+    most_tiles, team = 1 if span == "whole" else TILES, 0
+    if isinstance(adjacency, SharedTables):
+        kernel, lookup, most_tiles = _probe_by_head, adjacency.arguments(lanes.warps), shared_tables.TILES
     else:
-        count = len(visit.places if visit else rows.head)
-        groups = groups_per_program(lanes.team * ROWS, step, count)
-        tiles = 1 if span == "whole" else min(tiles, max(count >> 18, 1))
-        programs = ceil_div(count, groups * tiles)
-    work = lists.ptr.new_zeros((programs, 4), dtype=torch.int64) if counting else None
-    if len(rows.head):
-        _probe[(programs,)](
-            lists.ptr, lists.items, rows, visit and visit[:2], visit.places.start if visit else 0, count,
-            span if isinstance(span, Window) else None, span.ends if isinstance(span, Until) else None, sink,
-            *adjacency.arguments, tiles, work,
-            groups, lanes.subwarp, step, team, span if isinstance(span, str) else "after", num_warps=lanes.warps,
+        team = lanes.team if lanes.share_root and entries.pairs is None else 0
+        kernel, lookup = _probe, (*adjacency.arguments, team)
+    programs, tiles = grid(len(turns), groups, most_tiles)
+    if team:
+        groups = groups_per_program(team, lanes.block, lists.num_lists * team)
+        programs = ceil_div(lists.num_lists, groups // team)
+    work = new_counters(lists.ptr, programs, counting)
+    if turns:
+        limits = span if isinstance(span, Window) else None, span.ends if isinstance(span, Until) else None
+        kind = span if isinstance(span, str) else "after"
+        kernel[(programs,)](
+            lists, lists.num_lists, entries.pairs, entries.heads, visit and visit[:2], *limits, turns.start, turns.stop,
+            tiles, sink, work, *lookup, groups, lanes.subwarp, lanes.block, kind,
+            num_warps=lanes.warps, maxnreg=REGISTERS,
         )  # fmt: skip
     return work

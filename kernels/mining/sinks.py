@@ -1,13 +1,12 @@
-"""What `probe` can make of its hits: a total, a count per row, new lists, bit matrices, or counts per edge."""
+"""What an intersection can make of its hits: counts, new candidate sets, or local graphs."""
 
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.csr import CSR, last_at_most, open_list
 from gpm.kernels.lanes import add, jit, popcount, row_sum, tl, total
-from gpm.kernels.mining.intersections import lower_bound, open_list
-from gpm.kernels.mining.local_graphs import Storage, locate
-from gpm.kernels.mining.probe import Sink
+from gpm.kernels.mining.local_graphs import MatrixStorage, locate
+from gpm.kernels.mining.scan import Sink
 
 # Atomics on one cache line take turns, so programs add to several int64 counters, a line apart.
 COUNTERS, APART = tl.constexpr(32), tl.constexpr(16)
@@ -28,8 +27,8 @@ def add_to_total(sums, amounts):
 
 
 @jit
-def _no_hits(data, row, live, column):
-    return (row.head + column) * 0
+def _no_hits(data, entry, live, column):
+    return (entry.head + column) * 0
 
 
 @jit
@@ -38,7 +37,7 @@ def _count_hits(data, hits, at, column, keys, hit):
 
 
 @jit
-def _finish_total(data, hits, row, live, at):
+def _finish_total(data, hits, entry, live, at):
     add_to_total(data[0], hits.to(tl.int64))
 
 
@@ -48,12 +47,12 @@ def total_sink(sums: Tensor) -> Sink:
 
 
 @jit
-def _finish_count(data, hits, row, live, at):
-    tl.store(data[0] + row.task, row_sum(hits), live)
+def _finish_count(data, hits, entry, live, at):
+    tl.store(data[0] + entry.number, row_sum(hits), live)
 
 
 def count_sink(counts: Tensor) -> Sink:
-    """Store the number of hits of each row."""
+    """Store the number of hits of each entry."""
     return Sink(_no_hits, _count_hits, _finish_count, (counts,))
 
 
@@ -64,35 +63,35 @@ def packed(hit, column):
 
 
 @jit
-def _start_list(data, row, live, column):
-    return tl.load(data[0] + row.task, live, 0), row.task
+def _start_list(data, entry, live, column):
+    return tl.load(data[0] + entry.number, live, 0), entry.number
 
 
 @jit
 def _append(data, state, at, column, keys, hit):
     _, items, owner = data
-    end, task = state
+    end, number = state
     hits = packed(hit, column)
     place = end + popcount(hits & ((1 << column) - 1))
     tl.store(items + place, keys, hit)
-    tl.store(owner + place, task, hit)
-    return end + popcount(hits), task
+    tl.store(owner + place, number, hit)
+    return end + popcount(hits), number
 
 
 @jit
-def _finish_list(data, state, row, live, at):
+def _finish_list(data, state, entry, live, at):
     """Every hit is stored already."""
 
 
-def list_sink(lists: Lists) -> Sink:
-    """Make the hits of row i the items of list i. `lists.ptr` is given."""
+def list_sink(lists: CSR) -> Sink:
+    """Make the hits of entry i the items of list i. `lists.ptr` is given."""
     return Sink(_start_list, _append, _finish_list, tuple(lists))
 
 
 @jit
-def _start_bits(data, row, live, column):
-    origin, log_words, _ = locate(data[0], row.owner, live)
-    return origin + ((row.place - row.origin).to(tl.int64) << log_words), row.origin, row.origin * 0
+def _start_bits(data, entry, live, column):
+    origin, log_words, _ = locate(data[0], entry.owner, live)
+    return origin + ((entry.place - entry.origin).to(tl.int64) << log_words), entry.origin, entry.origin * 0
 
 
 @jit
@@ -108,13 +107,13 @@ def _set_bits(data, state, at, column, keys, hit):
 
 
 @jit
-def _finish_bits(data, state, row, live, at):
+def _finish_bits(data, state, entry, live, at):
     words, origin, pending = state
     tl.store(words + ((at - origin) >> 5), pending, pending != 0)
 
 
-def bits_sink(storage: Storage) -> Sink:
-    """Set each row's hits in its list's zeroed matrix, with rows and columns numbered from the origin."""
+def bits_sink(storage: MatrixStorage) -> Sink:
+    """Set each entry's hits in its row of its list's zeroed matrix, with rows and columns numbered from the origin."""
     return Sink(_start_bits, _set_bits, _finish_bits, (storage,))
 
 
@@ -125,8 +124,8 @@ def _credit_second_edge(data, hits, at, column, keys, hit):
 
 
 @jit
-def _credit_first_edge(data, hits, row, live, at):
-    add(data[0] + row.place, row_sum(hits), row_sum(hits) > 0)
+def _credit_first_edge(data, hits, entry, live, at):
+    add(data[0] + entry.place, row_sum(hits), row_sum(hits) > 0)
 
 
 def corner_sink(counts: Tensor) -> Sink:
@@ -135,21 +134,21 @@ def corner_sink(counts: Tensor) -> Sink:
 
 
 @jit
-def _start_edges(data, row, live, column):
-    return _no_hits(data, row, live, column), open_list(data[1], row.head, live)
+def _start_edges(data, entry, live, column):
+    return _no_hits(data, entry, live, column), open_list(data[1], entry.head, live)
 
 
 @jit
 def _credit_edges(data, state, at, column, keys, hit):
-    add(data[0] + lower_bound(state[1], keys, hit), 1, hit)
+    add(data[0] + last_at_most(state[1], keys, hit), 1, hit)
     return _credit_second_edge(data, state[0], at, column, keys, hit), state[1]
 
 
 @jit
-def _finish_edges(data, state, row, live, at):
-    _credit_first_edge(data, state[0], row, live, at)
+def _finish_edges(data, state, entry, live, at):
+    _credit_first_edge(data, state[0], entry, live, at)
 
 
-def edge_sink(counts: Tensor, graph: Lists) -> Sink:
+def edge_sink(counts: Tensor, graph: CSR) -> Sink:
     """Count each triangle at its three edges, when the lists are the graph's."""
     return Sink(_start_edges, _credit_edges, _finish_edges, (counts, (graph.ptr, graph.items)))

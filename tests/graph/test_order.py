@@ -4,7 +4,8 @@ import reference
 from reference import load
 
 import gpm
-from gpm.graph.order import ranked_lists
+from gpm.graph.order import ranked_csr
+from gpm.runtime.context import Context
 
 GRAPHS = {
     "empty": lambda: igraph.Graph(0),
@@ -24,7 +25,7 @@ def test_core_numbers_agree_with_igraph(name):
 def test_no_list_is_longer_than_the_degeneracy():
     graph = gpm.load("kron-9")
     degeneracy = max(igraph.Graph(graph.edges.tolist()).coreness())
-    assert int(ranked_lists(graph, "degeneracy", oriented=True).ptr.diff().max()) == degeneracy
+    assert ranked_csr(graph, "degeneracy", True, Context.begin(graph.device)).longest == degeneracy
 
 
 @pytest.mark.gpu

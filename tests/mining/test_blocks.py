@@ -14,8 +14,8 @@ from reference import by_size, load, over, sorted_sets
 from test_labelled import decorated, maps, walk
 
 import gpm
-from gpm.graph import pages
 from gpm.graph.footprint import footprint
+from gpm.mining.engine import pages
 from gpm.patterns import names
 
 GRAPH = reference.shuffled([igraph.Graph(2), igraph.Graph.Star(6), reference.random_graph(22, 0.45, 1)], 1)
@@ -25,7 +25,7 @@ BLOCKS = {"blocks": True, "memory": 1 << 22}
 @pytest.fixture(autouse=True)
 def small_pages():
     """A few pages, without the tiny budget that would cut the interpreted searches small too."""
-    with patch.object(pages, "MAX_ITEMS", 100), patch("gpm.mining.subgraphs.paging.MAX_ITEMS", 170):
+    with patch.object(pages, "MAX_ITEMS", 100):
         yield
 
 
@@ -89,7 +89,7 @@ def test_explaining_and_pinning():
 
 def test_a_small_budget_streams_and_moves_more():
     graph, moved = load(reference.random_graph(60, 0.5, 0)), []
-    for memory in (1 << 22, 100_000, 12_000):
+    for memory in (1 << 22, 30_000, 12_000):
         with patch.object(pages, "MAX_ITEMS", 1 << 28), gpm.trace(counters=True) as run:
             assert gpm.count_triangles(graph, plan={"memory": memory}) == len(
                 reference.random_graph(60, 0.5, 0).cliques(3, 3)
@@ -139,7 +139,7 @@ def test_a_partitioned_listing_reports_its_progress_in_parts():
 
 def test_a_clique_that_is_searched_for_is_reckoned_with_both_lists():
     graph = load(reference.random_graph(100, 0.2, 1))
-    memory = 2 * footprint(graph, oriented=True, hub_matrix=False)
+    memory = 2 * footprint(graph, oriented=True)
     for shortcuts, streams in ("decompose", False), ("tail", True):
         with gpm.trace() as run:
             gpm.explain(graph, "clique4", plan={"shortcuts": shortcuts, "memory": memory})
@@ -148,10 +148,9 @@ def test_a_clique_that_is_searched_for_is_reckoned_with_both_lists():
 
 @pytest.mark.parametrize(("source", "partitioned"), [(igraph.Graph.Ring(900), True), (GRAPH, False)])
 def test_the_default_partitions_only_what_falls_apart(source, partitioned):
-    memory = 200_000 if partitioned else 45_000
+    memory = 100_000 if partitioned else 45_000
     with (
         patch.object(pages, "MAX_ITEMS", 1 << 28),
-        patch("gpm.mining.subgraphs.paging.MAX_ITEMS", 1 << 28),
         gpm.trace() as run,
     ):
         count = gpm.count_embeddings(load(source), "path5", plan={"memory": memory})
@@ -205,6 +204,6 @@ def test_the_peak_stays_under_the_budget(job, memory):
         assert expected == by_size(source.maximal_cliques())
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
-    with patch.object(pages, "MAX_ITEMS", 1 << 28), patch("gpm.mining.subgraphs.paging.MAX_ITEMS", 1 << 28):
+    with patch.object(pages, "MAX_ITEMS", 1 << 28):
         assert call(gpm.load(edges, num_vertices=source.vcount(), memory=memory), plan={"memory": memory}) == expected
     assert torch.cuda.max_memory_allocated() - before <= memory

@@ -8,9 +8,10 @@ import torch
 from reference import INTERSECTIONS, SUBWARPS, every_plan, load, over, pairwise_plans
 
 import gpm
-from gpm.graph import adjacency
-from gpm.mining import clique_plans, matrices
-from gpm.mining.engine import dfs as rounds
+from gpm.mining.cliques import planning
+from gpm.mining.engine import adjacency, dfs, local_graphs
+from gpm.mining.engine.prepared import resident_graph
+from gpm.runtime.context import Context
 
 ORDERS, SCHEMES = ("degree", "degeneracy"), ("vertex", "edge")
 PATHS = {
@@ -39,16 +40,18 @@ def test_plans_agree_with_igraph(plan):
 
 @pytest.mark.parametrize("path", ["search", "products", "pivot"])
 def test_word_boundaries(path, monkeypatch):
-    monkeypatch.setattr(matrices, "MERGE_BYTES", 0)
-    monkeypatch.setattr(adjacency, "HUB_BITS", 100**2)
-    assert gpm.count_cliques(load(reference.zoo(2)), 5, plan=PATHS[path]) == expected("zoo", 5, 2)
+    monkeypatch.setattr(local_graphs, "MERGE_BYTES", 0)
+    monkeypatch.setattr(adjacency, "MOST_HUB_BYTES", 100**2 // 8)
+    assert gpm.count_cliques(load(reference.zoo(2)), 5, plan=PATHS[path] | {"hub_matrix": True}) == expected(
+        "zoo", 5, 2
+    )
 
 
 def test_a_wide_subwarp_between_merged_and_unmerged_buckets(monkeypatch):
     """Matrices of two words join those of four, while those of one get two words of their own."""
     sizes = [65, 33, 31, 31, 31]
     graph = reference.shuffled([reference.neighbourhoods_of(size, 0) for size in sizes], 0)
-    monkeypatch.setattr(matrices, "MERGE_BYTES", 16 * 2000)
+    monkeypatch.setattr(local_graphs, "MERGE_BYTES", 16 * 2000)
     assert gpm.count_cliques(load(graph), 4, plan={"subwarp": 2}) == len(graph.cliques(4, 4))
 
 
@@ -80,7 +83,7 @@ def test_graphs_without_cliques(path):
 def test_products_over_several_blocks_of_bits():
     graph = reference.join(igraph.Graph(1), reference.random_graph(270, 0.12, 0))
     loaded = load(graph)
-    loaded.degrees[0] = 0  # The hub comes first, so its matrix has 270 columns.
+    loaded._degrees[0] = 0  # The hub comes first, so its matrix has 270 columns.
     assert gpm.count_cliques(loaded, 4, plan={"tensor_cores": True}) == len(graph.cliques(4, 4))
 
 
@@ -94,7 +97,7 @@ def test_a_small_budget_cuts_the_work(path):
 
 
 def test_a_neighbourhood_too_wide_for_a_matrix_goes_down_by_lists(monkeypatch):
-    monkeypatch.setattr(matrices, "MAX_COLUMNS", 7)
+    monkeypatch.setattr(local_graphs, "MAX_COLUMNS", 7)
     graph = reference.random_graph(13, 0.85, 0)
     for path in "search", "products":
         assert gpm.count_cliques(load(graph), 5, plan=PATHS[path]) == len(graph.cliques(5, 5))
@@ -114,8 +117,8 @@ def test_a_hopeless_budget_is_named():
 
 @over(every_plan(parallel=SCHEMES, rebalance=(True, False)))
 def test_short_rounds_and_a_full_spill_lose_nothing(plan, monkeypatch):
-    for name, value in {"TURNS": 3, "PATIENCE": 1, "TASKS_PER_GROUP": 1}.items():
-        monkeypatch.setattr(rounds, name, value)
+    for name, value in {"ITERATIONS": 3, "SPILL_AFTER": 1, "TASKS_PER_GROUP": 1}.items():
+        monkeypatch.setattr(dfs, name, value)
     with gpm.trace(counters=True) as run:
         count = gpm.count_cliques(
             load(igraph.Graph.Full(11)), 6, plan=plan | {"levels": 1, "blocks": False, "memory": 24_000}
@@ -178,7 +181,8 @@ def test_neighbourhoods_of_thousands():
 
 def test_the_default_method_follows_the_graph():
     def method(graph, k):
-        return clique_plans.for_count(graph, k, gpm.Plan()).method
+        context = Context.begin(graph.device)
+        return planning.for_count(resident_graph(graph, context), k, gpm.Plan(), context).plan.method
 
     sparse, complete = gpm.load("kron-8"), load(igraph.Graph.Full(200))
     assert [method(sparse, 6), method(sparse, 9), method(complete, 4), method(complete, 6)] == ["orient", "pivot"] * 2

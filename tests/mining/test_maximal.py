@@ -7,7 +7,8 @@ import torch
 from reference import SUBWARPS, by_size, every_plan, load, over, pairwise_plans
 
 import gpm
-from gpm.mining import matrices, maximal
+from gpm.mining.cliques import maximal
+from gpm.mining.engine import local_graphs
 
 CHOICES = {"parallel": ("vertex", "edge"), "matrix": ("p", "px"), "rebalance": (True, False)}
 
@@ -30,14 +31,14 @@ def test_every_plan(plan):
 
 
 def test_word_boundaries(monkeypatch):
-    monkeypatch.setattr(matrices, "MERGE_BYTES", 0)
+    monkeypatch.setattr(local_graphs, "MERGE_BYTES", 0)
     graph = reference.shuffled([reference.neighbourhoods_of(size, 0) for size in (30, 33)], 0)
     assert gpm.maximal_clique_profile(load(graph)) == by_size(graph.maximal_cliques())
 
 
 @pytest.mark.parametrize("parallel", ["vertex", "edge"])
 def test_excluded_vertices_with_and_without_a_column(parallel, monkeypatch):
-    for module in matrices, maximal:
+    for module in local_graphs, maximal:
         monkeypatch.setattr(module, "EXCLUDED_COLUMNS", 2)
     graph = reference.small(2)
     plan = {"parallel": parallel, "blocks": False, "memory": 200_000}

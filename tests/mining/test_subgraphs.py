@@ -12,9 +12,8 @@ import torch
 from reference import INTERSECTIONS, SUBWARPS, every_plan, load, over, public
 
 import gpm
-from gpm.graph import adjacency
-from gpm.mining import matrices
-from gpm.mining.subgraphs import hubs
+from gpm.mining.engine import adjacency, local_graphs
+from gpm.mining.subgraphs import centres
 from gpm.patterns import names
 from gpm.runtime import exact
 
@@ -55,7 +54,7 @@ def check_across_plans(edges, turn=None):
     in_matrices = [{"local_matrices": True, "parallel": scheme} for scheme in ("vertex", "edge")]
     pattern = gpm.pattern(edges)
     for induced, plans in (False, LISTS), (True, INDUCED):
-        kinds = [[{}], plans, *[in_matrices] * (pattern.size > 3 and bool(pattern.hubs))]
+        kinds = [[{}], plans, *[in_matrices] * (pattern.size > 3 and bool(pattern.centres))]
         check(edges, [plan for kind in kinds for plan in (kind if turn is None else [kind[turn % len(kind)]])], induced)
 
 
@@ -84,13 +83,15 @@ def test_larger_patterns_by_default_and_with_reuse(name):
 
 @pytest.mark.parametrize("intersect", INTERSECTIONS)
 def test_intersections(intersect, monkeypatch):
-    monkeypatch.setattr(adjacency, "HUB_BITS", 26 * 8)
-    check(names.named("house").edges, [{"intersect": intersect, "shortcuts": "tail"}], induced=False)
+    monkeypatch.setattr(adjacency, "MOST_HUB_BYTES", 26)
+    check(
+        names.named("house").edges, [{"intersect": intersect, "hub_matrix": True, "shortcuts": "tail"}], induced=False
+    )
 
 
 def test_word_boundaries_and_roots_too_large_for_a_matrix(monkeypatch):
-    monkeypatch.setattr(matrices, "MERGE_BYTES", 0)
-    monkeypatch.setattr(hubs, "MAX_NEIGHBOURS", 64)
+    monkeypatch.setattr(local_graphs, "MERGE_BYTES", 0)
+    monkeypatch.setattr(centres, "MAX_NEIGHBOURS", 64)
     check(names.named("wheel4").edges, [{}], induced=False, name="wide")
 
 
@@ -216,7 +217,7 @@ def test_public_graphs(data_dir, answers, most_edges):
 @pytest.mark.parametrize(
     ("pattern", "induced", "plan", "message"),
     [
-        ("house", False, {"local_matrices": True}, "with a hub"),
+        ("house", False, {"local_matrices": True}, "adjacent to all"),
         ("house", False, {"parallel": "vertex"}, "no effect"),
         ("wheel4", False, {"local_matrices": True, "reuse": "none"}, "no effect"),
         ("wheel4", False, {"shortcuts": "decompose"}, "cannot take"),

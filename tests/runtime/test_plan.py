@@ -86,7 +86,7 @@ def test_counters_count_what_they_say():
     assert run.counters["nodes"] == graph.ecount()
     assert run.counters["intersections"] == graph.ecount() + len(graph.list_triangles())
     assert 0 < run.counters["lane_use"] < 1 <= run.counters["imbalance"]
-    assert {"order", "index", "matrices", "search"} <= run.phases.keys()
+    assert {"order", "matrices", "search"} <= run.phases.keys()
 
 
 def test_progress_can_stop_a_call():

@@ -17,7 +17,7 @@ from reference import by_size, load, sorted_sets
 
 import gpm
 from gpm.patterns import names
-from gpm.runtime import shards
+from gpm.runtime import shards, sharing
 from gpm.runtime.checkpoint import Checkpoint
 from gpm.runtime.device import pick_device
 
@@ -64,7 +64,7 @@ def stopping_at(write, error):
 @pytest.fixture
 def few_shards():
     """Of one unit, of about half, and of the rest."""
-    with patch.object(shards, "GROWTH", 2000):
+    with patch.object(sharing, "GROWTH", 2000):
         yield
 
 
@@ -90,8 +90,8 @@ def test_a_stopped_job_resumes(job, tmp_path, few_shards):
 def test_the_edges_of_large_hubs_are_shared_out(name, tmp_path):
     plan = {"local_matrices": True}
     with (
-        patch("gpm.mining.subgraphs.hubs.MAX_NEIGHBOURS", 8),
-        patch.object(shards, "GROWTH", 2000),
+        patch("gpm.mining.subgraphs.centres.MAX_NEIGHBOURS", 8),
+        patch.object(sharing, "GROWTH", 2000),
         gpm.checkpoint(tmp_path, 1e9),
     ):
         assert gpm.count_embeddings(load(GRAPH), name, plan=plan) == embeddings(name)
@@ -132,24 +132,26 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     """It holds half of the 4-cliques of kron-5. If this fails, stored checkpoints need a migration."""
     shutil.copytree(Path(__file__).parent / "checkpoint-1", tmp_path / "saved")
     graph = gpm.load("kron-5")
-    with patch.object(shards, "GROWTH", 4096), gpm.checkpoint(tmp_path / "saved", 1e9) as saved:
+    with patch.object(sharing, "GROWTH", 4096), gpm.checkpoint(tmp_path / "saved", 1e9) as saved:
         assert gpm.count_cliques(graph, 4) == len(igraph.Graph(graph.edges.tolist()).cliques(4, 4))
     assert saved.resumed
 
 
 WORKER = """
 import json, sys, time, gpm
-from gpm.runtime import shards
-shards.SMALLEST_BITE = 0.5
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+sharing.SMALLEST_STAGE = 0.5
 with gpm.team() as team:
     graph, own = gpm.load(json.loads(sys.argv[1])), {}
-    own["huge"] = shards.total(graph, (), lambda shard: (shard.end - shard.first) * 3**12_000) == 4096 * 3**12_000
+    total = lambda count: sharing.total(graph, (), count, Context.begin(graph.device))
+    own["huge"] = total(lambda part: (part.shard.end - part.shard.first) * 3**12_000) == 4096 * 3**12_000
     own["vertices"] = gpm.count_triangles(graph, "vertex").tolist()
     own["listed"] = [row for batch in gpm.list_subgraphs(graph, "triangle") for row in batch.tolist()]
     own["limited"] = sum(map(len, gpm.list_subgraphs(graph, "triangle", limit=5)))
     for cause, call in {
         "differ": lambda: gpm.count_triangles(graph, plan={"order": ["degree", "degeneracy"][team.rank]}),
-        "failed": lambda: shards.total(graph, (), lambda shard: time.sleep(team.rank) or 1 // team.rank),
+        "failed": lambda: total(lambda part: time.sleep(team.rank) or 1 // team.rank),
     }.items():
         try:
             team.gather(None), call()

@@ -16,12 +16,11 @@ from gpm.analytics.labels.seeds import Start, start_of
 from gpm.analytics.labels.weights import entry_weights
 from gpm.errors import ConvergenceWarning, InputError, warn, whole_number
 from gpm.graph.compressed import CompressedGraph
-from gpm.graph.graph import Graph
-from gpm.graph.order import check_graph
+from gpm.graph.graph import Graph, check_graph
 from gpm.io.containers import typed
+from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on, to_host
 from gpm.runtime.plan import PlanLike
-from gpm.runtime.trace import note_counts, phase
 
 __all__ = ["Communities", "LabelPlan", "check_lists", "propagate_labels"]
 
@@ -114,18 +113,19 @@ def propagate_labels(
     if not isinstance(rule, Rule):
         raise InputError(f"rule must be a gpm.analytics.labels.Rule, not {rule!r}")
     rule.check_state(graph.device)
+    context = Context.begin(graph.device)
     with launching_on(graph.device):
-        with phase("index"):
-            chosen, schedule = arrange(graph, rule, LabelPlan.of(plan))
-        with phase("search"):
+        with context.phase("index"):
+            chosen, schedule = arrange(graph, rule, LabelPlan.of(plan), context)
+        with context.phase("search"):
             start = start_of(graph, initial, fixed, schedule.tasks.degrees)
             weights = _weights(graph, weights, weight_order)
             ends = start.spreading and rule.depends != "anything"  # Each round but the last labels another vertex.
             rounds = asked if asked is not None else graph.num_vertices + 1 if ends else DEFAULT_ROUNDS
             outcome = Outcome(start.codes, rounds > 0, False, 0)
             if graph.num_edges:
-                outcome = propagate(graph, schedule, start, weights, rounds, rule, chosen)
-    note_counts(
+                outcome = propagate(graph, schedule, start, weights, rounds, rule, chosen, context)
+    context.set_counts(
         fallbacks=outcome.fallbacks,
         table_bytes=outcome.scratch,
         bytes_per_round=outcome.transferred / max(outcome.rounds, 1),

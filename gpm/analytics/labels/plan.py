@@ -13,7 +13,7 @@ from gpm.graph.graph import Graph
 from gpm.kernels.labels.chunks import CHUNK
 from gpm.kernels.labels.shared_table import LONGEST
 from gpm.kernels.lanes import power_of_two
-from gpm.runtime.memory import free_memory
+from gpm.runtime.context import Context
 from gpm.runtime.plan import BasePlan
 
 # If the hubs have more neighbours than this in all, full tables would take over 1 GiB, so a sketch is the default.
@@ -40,9 +40,11 @@ class LabelPlan(BasePlan):
     resident: bool | None = None
 
 
-def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tuple[LabelPlan, Schedule]:
+def arrange(
+    graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan, context: Context
+) -> tuple[LabelPlan, Schedule]:
     """Complete a plan, and schedule the graph's lists for it. The graph keeps the last schedule."""
-    lists, budget = _lists(graph, plan)
+    lists, budget = _lists(graph, plan, context)
     streams, compressed = budget is not None and lists.nbytes > budget, lists.codebook is not None
     hub_degree = 0 if plan.pack is False else plan.hub_degree or _hub_degree(2 * graph.num_edges, graph.num_vertices)
     if hub_degree > LONGEST:
@@ -68,7 +70,7 @@ def arrange(graph: Graph | CompressedGraph, rule: Rule, plan: LabelPlan) -> tupl
     defaults |= {name: value for name, value in optional.items() if value}
     job = f"{'compressed' if compressed else 'plain'} lists that {'stream' if streams else 'fit the device'}"
     job += f", {'with' if sketch else 'without'} a sketch" + ", unpacked" * (not hub_degree)
-    return plan.complete(f"labels on {job}", **defaults), schedule
+    return plan.complete(f"labels on {job}", context, **defaults), schedule
 
 
 def _hub_degree(entries: int, vertices: int) -> int:
@@ -77,13 +79,13 @@ def _hub_degree(entries: int, vertices: int) -> int:
     return min(max(power_of_two(long), 2 * CHUNK), LONGEST)
 
 
-def _lists(graph: Graph | CompressedGraph, plan: LabelPlan) -> tuple[ChunkedLists, int | None]:
+def _lists(graph: Graph | CompressedGraph, plan: LabelPlan, context: Context) -> tuple[ChunkedLists, int | None]:
     """The lists to read, and the bytes that they may take on the device."""
     if isinstance(graph, CompressedGraph):
         if plan.compressed is False:
             raise PlanError("plan.compressed=false needs the plain graph")
         # The other half is for the labels, the tasks and the tables.
-        return graph.lists, plan.memory or graph.index("label room", lambda: free_memory(graph.device) // 2)
+        return graph.lists, plan.memory or graph.index("label room", lambda: context.budget // 2)
     tight = plan.memory is not None and plan.memory < 4 * (2 * graph.num_edges + graph.num_vertices + 1)
     if tight if plan.compressed is None else plan.compressed:
         return graph.index("compressed", graph.compress).lists, plan.memory

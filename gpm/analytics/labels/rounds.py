@@ -26,8 +26,8 @@ from gpm.kernels.labels.passes import ACTIVATE, FOLLOW_FIRST, MEASURE
 from gpm.kernels.labels.scoring import announce
 from gpm.kernels.labels.sweep import BLOCK, Votes
 from gpm.kernels.lanes import ceil_div, relauncher
+from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
-from gpm.runtime.trace import advance
 
 # If the last round's changes touch more than one edge in this many, few vertices could be skipped, so all are counted.
 SKIP_SHARE = 4
@@ -53,6 +53,7 @@ def propagate(
     rounds: int,
     rule: Rule,
     plan: LabelPlan,
+    context: Context,
 ) -> Outcome:
     """Run the rounds.
 
@@ -66,7 +67,7 @@ def propagate(
     run = idle.pop(plan, None) if plain else None
     idle.clear()
     run = run or _Run(schedule, start, weights, rule, plan)
-    outcome = run(start.codes, rounds, by_first)
+    outcome = run(start.codes, rounds, by_first, context)
     if plain and not (plan.sketch or plan.fused is False or schedule.streamed) and outcome.scratch <= KEPT_TABLES:
         idle[plan] = run
     return outcome
@@ -93,7 +94,7 @@ class _Run:
         self.replays: dict[tuple[int, bool], Replay] = {}
         """The launches of the first block of rounds, recorded for the arguments of the last call."""
 
-    def __call__(self, codes: Tensor, rounds: int, by_first: bool) -> Outcome:
+    def __call__(self, codes: Tensor, rounds: int, by_first: bool, context: Context) -> Outcome:
         votes, schedule = self.sweeps.votes, self.sweeps.schedule
         if (rounds, by_first) not in self.replays:
             self.replays = {(rounds, by_first): Replay(schedule.device)}
@@ -111,7 +112,7 @@ class _Run:
                 done -= len(changes) - 1 - changes.index(0)
             elif done % BLOCK == 0:
                 votes.changes.copy_(self.fresh)[0] = changes[-1]
-            advance(len(block) / rounds)
+            context.advance(len(block) / rounds)
 
         codes = votes.labels[rounds % 2].clone()
         converged = rounds > 0 and torch.equal(*votes.labels)

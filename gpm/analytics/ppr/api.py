@@ -14,14 +14,13 @@ from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
 from gpm.analytics.ppr.vertices import VertexIds
 from gpm.errors import InputError, whole_number
 from gpm.graph.cleaning import check_size
-from gpm.graph.graph import Graph
-from gpm.graph.order import check_graph
+from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import read_only
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
+from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
 from gpm.runtime.plan import BasePlan, PlanLike
-from gpm.runtime.trace import note_plan, phase
 
 MIN_EPS = 1e-12  # Below this, the rounding of float64 over a long stream could pass the bound.
 MIN_ALPHA = 1e-3  # Rounds and rounding errors both grow as 1 / alpha.
@@ -88,7 +87,10 @@ class DynamicPPR:
         for name, value, least in ("alpha", alpha, MIN_ALPHA), ("eps", eps, MIN_EPS):
             if not isinstance(value, Real) or not least <= float(value) < 1:
                 raise InputError(f"{name} must be a number of at least {least} and below 1, not {value!r}")
-        self._plan = PprPlan.of(plan).complete("personalized PageRank", eager=True, duplicate_free=True, scan=True)
+        context = Context.begin(graph.device)
+        self._plan = PprPlan.of(plan).complete(
+            "personalized PageRank", context, eager=True, duplicate_free=True, scan=True
+        )
         self._directed, self._forward, self._vertices = graph.directed, target is None, VertexIds(graph)
         self._side: Side = None if not graph.directed else 0 if self._forward else 1
         self._roots, self._many = self._vertices.place_roots(
@@ -101,7 +103,7 @@ class DynamicPPR:
             arcs = self._arcs(graph._edges)
             if graph._loops is not None:
                 arcs = torch.cat((arcs, graph._loops[:, None].expand(-1, 2)))
-            self._build(arcs, nothing, graph.num_vertices, arcs[:0])
+            self._build(arcs, nothing, graph.num_vertices, arcs[:0], context)
 
     def update(self, insert: Any = None, delete: Any = None, columns: Sequence[str | int] | None = None) -> Changes:
         """Delete some edges, then insert some, and bring the scores up to date. New ids become vertices.
@@ -109,26 +111,26 @@ class DynamicPPR:
         Each takes pairs of ids in any form that `gpm.load` takes from memory, and `columns` is as it is there. A
         malformed batch changes nothing.
         """
-        note_plan(vars(self._plan).copy())
-        vertices = self._vertices
+        vertices, context = self._vertices, Context.begin(self._vertices.device)
+        context.note_plan(vars(self._plan).copy())
         with self._lock, launching_on(vertices.device):
-            with phase("update"):
+            with context.phase("update"):
                 leaving, coming = vertices.batch(delete, insert, columns)
                 places, new = vertices.find(leaving, coming)
                 check_size("edge ends", len(places))
             pairs, deletions, size = places.view(-1, 2), len(leaving) // 2, len(vertices) + len(new)
             if not self._solver.consistent or size > len(self._solver.state.degree):
-                self._rebuild(size, pairs[deletions:])
+                self._rebuild(size, pairs[deletions:], context)
             vertices.add(new)
-            while (counts := self._solver.apply(pairs, deletions, self._side)) is None:
-                self._rebuild(size, pairs[deletions:])
+            while (counts := self._solver.apply(pairs, deletions, self._side, context)) is None:
+                self._rebuild(size, pairs[deletions:], context)
         inserted, deleted = (arcs.edges(self._directed) for arcs in counts)
         return Changes(inserted, deleted, len(coming) // 2 - inserted, deletions - deleted, counts[0].loops, len(new))
 
     def recompute(self) -> None:
         """Forget the scores and compute them from nothing, which is what `update` saves."""
         with self._lock, launching_on(self._vertices.device):
-            self._settled().restart()
+            self._settled().restart(Context.begin(self._vertices.device))
 
     @property
     def ids(self) -> np.ndarray:
@@ -197,20 +199,23 @@ class DynamicPPR:
     def _settled(self) -> Solver:
         """The solver, with the pushes of an interrupted call finished."""
         if not self._solver.consistent:
-            with launching_on(self._vertices.device):
-                self._rebuild(self.num_vertices, self._solver.state.degree.new_empty((0, 2)))
+            nothing, device = self._solver.state.degree.new_empty((0, 2)), self._vertices.device
+            with launching_on(device):
+                self._rebuild(self.num_vertices, nothing, Context.begin(device))
         return self._solver
 
-    def _rebuild(self, size: int, coming: Tensor) -> None:
+    def _rebuild(self, size: int, coming: Tensor, context: Context) -> None:
         estimate = self._solver.state.estimate[:, : self.num_vertices]
-        self._build(arcs_of(self._solver.tables), estimate, size, coming)
+        self._build(arcs_of(self._solver.tables), estimate, size, coming, context)
 
-    def _build(self, arcs: Tensor, estimate: Tensor, size: int, coming: Tensor) -> None:
+    def _build(self, arcs: Tensor, estimate: Tensor, size: int, coming: Tensor, context: Context) -> None:
         """Make a solver with room for `size` vertices and the edges `coming`. If that fails, the old one stays."""
-        with phase("build"):
+        with context.phase("build"):
             room, plan = size + size // SPARE_VERTICES + 1, self._plan
-            check_cells(len(self._roots), room, estimate.device)
+            check_cells(len(self._roots), room, context.budget)
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()
             sparse = sparse_limit(estimate.numel(), bool(plan.scan))
             options = Options(self._forward, bool(plan.eager), bool(plan.duplicate_free), sparse)
-            self._solver = Solver(arcs, self._arcs(coming)[:, 0], self._roots, estimate, self._parameters, options)
+            self._solver = Solver(
+                arcs, self._arcs(coming)[:, 0], self._roots, estimate, self._parameters, options, context
+            )

@@ -16,9 +16,8 @@ from gpm.kernels.ppr import push, tables
 from gpm.kernels.ppr.repair import repair
 from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State
 from gpm.kernels.ppr.tables import BLOCK, Side
+from gpm.runtime.context import Context
 from gpm.runtime.device import INTERPRETED
-from gpm.runtime.memory import budget_for
-from gpm.runtime.trace import add_counts, advance, counting, phase
 
 # The host checks for an empty frontier after this many rounds. With more, a batch would end in many idle rounds.
 ROUNDS = 2 if INTERPRETED else 16
@@ -44,12 +43,12 @@ class Arcs(NamedTuple):
         return self.total if directed else (self.total + self.loops) // 2
 
 
-def check_cells(roots: int, vertices: int, device: torch.device) -> None:
+def check_cells(roots: int, vertices: int, free: int) -> None:
     """Refuse more scores than the kernels can address or the device can hold, before any memory is taken for them."""
     what, needed = f"{roots:,} roots with room for {vertices:,} vertices", CELL_BYTES * roots * vertices
     if roots * vertices > MAX_CELLS:
         raise InputError(f"{what} pass the limit of {MAX_CELLS:,} scores; take fewer roots at a time")
-    if needed > (free := budget_for(needed, None, device)):
+    if needed > free:
         raise BudgetError(f"{what} need {needed:,} bytes, and {free:,} are free; take fewer roots at a time")
 
 
@@ -60,7 +59,14 @@ class Solver:
     """
 
     def __init__(
-        self, arcs: Tensor, coming: Tensor, roots: Tensor, estimate: Tensor, parameters: Tensor, options: push.Options
+        self,
+        arcs: Tensor,
+        coming: Tensor,
+        roots: Tensor,
+        estimate: Tensor,
+        parameters: Tensor,
+        options: push.Options,
+        context: Context,
     ) -> None:
         """`arcs` are distinct (owner, item) pairs. Room is made for more arcs, whose owners are `coming`."""
         vertices, cells = estimate.shape[1], estimate.numel()
@@ -86,25 +92,25 @@ class Solver:
         """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
         self._replay = Replay(arcs.device)
         repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, tally)
-        self._push_all()
+        self._push_all(context)
         self.arcs = Arcs(len(arcs), int(tally[tables.LOOPS_ADDED.value]))
 
     @property
     def weights(self) -> Tensor:
         return self.state.degree.clamp(min=1)
 
-    def apply(self, pairs: Tensor, deletions: int, side: Side) -> tuple[Arcs, Arcs] | None:
+    def apply(self, pairs: Tensor, deletions: int, side: Side, context: Context) -> tuple[Arcs, Arcs] | None:
         """Delete the first pairs, insert the rest, and push. Returns the arcs that were added and removed.
 
         None says that the pool is exhausted and nothing has changed.
         """
         self.consistent, tally = False, self._new_tally()
-        with phase("update"):
+        with context.phase("update"):
             if deletions < len(pairs):
                 tables.make_room(self.tables, pairs, deletions, side, tally)
             for sign, rows in (-1, range(deletions)), (1, range(deletions, len(pairs))):
                 repair(self.tables, self.state, pairs, rows, side, sign, self.options.forward, tally)
-        self._push()
+        self._push(context)
         counts = tally.tolist()
         if counts[tables.FULL]:
             return None
@@ -114,32 +120,32 @@ class Solver:
         self.consistent = True
         return added, removed
 
-    def restart(self) -> None:
+    def restart(self, context: Context) -> None:
         """Forget the estimates, and push from the roots."""
         self.consistent, state = False, self.state
         start = 1.0 if self.options.forward else self.weights[state.roots, None].double()
         state.estimate.zero_()
         state.residual.zero_().scatter_(1, state.roots[:, None], start)
-        self._push_all()
+        self._push_all(context)
 
     def _new_tally(self) -> Tensor:
         return self.state.degree.new_zeros(tables.TALLY_SIZE)
 
-    def _push_all(self) -> None:
+    def _push_all(self, context: Context) -> None:
         self.state.flags.zero_()
         self.state.marks[0, [SIZE.value, SCAN.value]] = 1
-        self._push()
+        self._push(context)
         self.consistent = True
 
-    def _push(self) -> None:
-        work = self.state.roots.new_zeros(len(push.COUNTERS)) if counting() else None
-        with phase("push"):
+    def _push(self, context: Context) -> None:
+        work = self.state.roots.new_zeros(len(push.COUNTERS)) if context.counting else None
+        with context.phase("push"):
             self._launch(work)
             while any(self.state.marks[0, : SCAN.value + 1].tolist()):
-                advance(0)
+                context.advance(0)
                 self._launch(work)
         if work is not None:
-            add_counts(**dict(zip(push.COUNTERS, work.tolist(), strict=True)))
+            context.add_counts(**dict(zip(push.COUNTERS, work.tolist(), strict=True)))
 
     def _launch(self, work: Tensor | None) -> None:
         launch = partial(push.push, self.tables, self.state, self.pieces, self.options, work)

@@ -14,8 +14,8 @@ from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
 from gpm.io.containers import familiar, is_a
 from gpm.io.tables import columns, load
-from gpm.runtime.device import launching_on, pick_device
-from gpm.runtime.memory import free_memory
+from gpm.runtime.context import Context
+from gpm.runtime.device import launching_on
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import phase
 
@@ -118,14 +118,14 @@ def skyline_top(table: Any, top: int, sense: Any = None, *, plan: PlanLike = Non
 
 class _Query:
     def __init__(self, source: Any, sense: Any, plan: PlanLike) -> None:
-        self.plan, self.source = SkylinePlan.completed(plan), source
+        asked, self.source = SkylinePlan.of(plan), source
         with phase("read"):
             table = familiar(load.load_table(source))
             values, self.names = columns.to_minimise(table, sense)
         self.index = table.index if is_a(table, "pandas", "DataFrame") or is_a(table, "pandas", "Series") else None
-        device = values.device if values.is_cuda else pick_device()
-        self.width = values.shape[1]
-        self.table = Table(values, device, self.plan.memory or free_memory(device))
+        self.context = context = Context.begin(values.device, asked.memory)
+        self.plan, self.width = asked.completed(context), values.shape[1]
+        self.table = Table(values, context.device, context.budget)
 
     def like_the_input(self, result: Tensor) -> Tensor | np.ndarray:
         return result.to(self.source.device) if isinstance(self.source, Tensor) else result.cpu().numpy()
@@ -144,7 +144,7 @@ class _Query:
         return Dominance.by_weight(weights, threshold)
 
     def survivors(self, rule: Dominance, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
-        return rows[self.table.dominators(Scans(rule, 1, self.plan), rows, pruners, share) == 0]
+        return rows[self.table.dominators(Scans(rule, 1, self.plan, self.context), rows, pruners, share) == 0]
 
     def skylines(self) -> Iterator[Tensor]:
         """For k from all the columns down, until none is left. Whatever is dominated is so by a skyline row."""
@@ -172,7 +172,7 @@ class _Query:
             # Counting stops at a cap, which grows until enough rows stay under it.
             cap = 16
             while level > 1:
-                scans = Scans(Dominance.in_columns(level - 1, self.width), cap, self.plan)
+                scans = Scans(Dominance.in_columns(level - 1, self.width), cap, self.plan, self.context)
                 counts = self.table.dominators(scans, rows, everyone, 0.0)
                 if int((counts < cap).sum()) >= min(wanted, len(rows)):
                     dominators[rows] = counts.long()

@@ -16,8 +16,8 @@ from gpm.kernels.lanes import ceil_div, processors
 from gpm.kernels.skyline import dominance, slices
 from gpm.kernels.skyline.dominance import PrunerIndex, TileShape
 from gpm.kernels.skyline.rows import take
-from gpm.runtime.plan import BasePlan, PlanLike, Subwarp
-from gpm.runtime.trace import advance, counting, note_work, phase
+from gpm.runtime.context import Context
+from gpm.runtime.plan import BasePlan, Subwarp
 
 # Each filtering scan uses this many of the strongest rows. It runs if there are at least four times as many pruners.
 FILTERS = (32, 1 << 15)
@@ -39,17 +39,15 @@ class SkylinePlan(BasePlan):
     compact: bool | None = None
     memory: int | None = None
 
-    @classmethod
-    def completed(cls, plan: PlanLike) -> "SkylinePlan":
-        asked = cls.of(plan)
-        subwarp = asked.subwarp or (min(asked.tile // 128, 8) if asked.tile else 4)
-        method = None if asked == cls(memory=asked.memory) else "partitioned"
+    def completed(self, context: Context) -> "SkylinePlan":
+        subwarp = self.subwarp or (min(self.tile // 128, 8) if self.tile else 4)
+        method = None if self == SkylinePlan(memory=self.memory) else "partitioned"
         fields = {"method": method, "subwarp": subwarp, "early_exit": True, "memory": None}
-        if asked.method == "all-pairs":
-            return asked.complete("a skyline by all pairs", **fields)
-        if asked.tile and not 32 * subwarp <= asked.tile <= 512 * subwarp:
-            raise PlanError(f"a lane takes 32 to 512 rows of a tile, so plan.tile={asked.tile} needs another sub-warp")
-        return asked.complete("a skyline", **fields, tile=128 * subwarp, compact=True)
+        if self.method == "all-pairs":
+            return self.complete("a skyline by all pairs", context, **fields)
+        if self.tile and not 32 * subwarp <= self.tile <= 512 * subwarp:
+            raise PlanError(f"a lane takes 32 to 512 rows of a tile, so plan.tile={self.tile} needs another sub-warp")
+        return self.complete("a skyline", context, **fields, tile=128 * subwarp, compact=True)
 
 
 class Cells(NamedTuple):
@@ -67,20 +65,21 @@ class Scans(NamedTuple):
     rule: Dominance
     cap: int
     plan: SkylinePlan
+    context: Context
 
     def dominators(self, candidates: Tensor, pruners: Tensor | None = None, share: float = 0.0) -> Tensor:
         """Each candidate's dominators among the pruners, or among the candidates. At the cap, there may be more."""
         among_themselves, pruners = pruners is None, candidates if pruners is None else pruners
         found = torch.zeros(len(candidates), dtype=torch.int32, device=candidates.device)
         if self.plan.method is None and candidates.shape[1] == 2 and self.rule.transitive and self.cap == 1:
-            advance(share)
+            self.context.advance(share)
             return staircase.dominated(candidates, pruners).int() if len(pruners) else found
         rows, seen = None, found
         for size in FILTERS if self.plan.method != "all-pairs" else ():
             if not len(candidates) or 4 * size > len(pruners) or self._are_few(candidates, pruners):
                 break
             self._filter(candidates, pruners, size, seen)
-            with phase("compact"):
+            with self.context.phase("compact"):
                 if not self.plan.compact:
                     seen *= seen >= self.cap
                     continue
@@ -92,7 +91,7 @@ class Scans(NamedTuple):
         if len(candidates) and len(pruners):
             self._verify(candidates, pruners, seen, share)
         else:
-            advance(share)
+            self.context.advance(share)
         return seen if rows is None else found.fill_(min(self.cap, NEVER)).index_copy_(0, rows, seen)
 
     def _are_few(self, candidates: Tensor, pruners: Tensor) -> bool:
@@ -100,12 +99,12 @@ class Scans(NamedTuple):
 
     def _filter(self, candidates: Tensor, pruners: Tensor, size: int, found: Tensor) -> None:
         """Count dominators among the `size` strongest pruners. Buckets come from those, so as to tell them apart."""
-        with phase("index"):
+        with self.context.phase("index"):
             weakness = slices.weakness(pruners, _sample(pruners))
             strong = take(pruners, weakness.topk(size, largest=False, sorted=False).indices)
         if size == FILTERS[0]:  # These are too few to repay an index.
             return self._scan(candidates, None, strong, found, 0.0)
-        with phase("index"):
+        with self.context.phase("index"):
             sample = _sample(strong)
             index = self._index(_by_cell(strong, sample), sample)
             buckets, _ = slices.encode(candidates, sample)
@@ -116,13 +115,13 @@ class Scans(NamedTuple):
             return self._scan(candidates, None, pruners, found, share)
         if self._are_few(candidates, pruners):  # A warp for each row keeps the device busy.
             return self._replace(plan=replace(self.plan, subwarp=32))._scan(candidates, None, pruners, found, share)
-        with phase("index"):
+        with self.context.phase("index"):
             sample = _sample(candidates, SAMPLE if candidates.shape[1] > NARROW else len(candidates) // 256)
             theirs = _by_cell(pruners, sample)
             index = self._index(theirs, sample)
         if self.plan.method == "two-scan":
             return self._scan(candidates, slices.encode(candidates, sample)[0], index, found, share)
-        with phase("index"):  # In the order of cells, neighbouring lanes visit the same tiles.
+        with self.context.phase("index"):  # In the order of cells, neighbouring lanes visit the same tiles.
             ours = theirs if pruners is candidates else _by_cell(candidates, sample)
         seen = found[ours.order]
         self._scan(ours.rows, ours.buckets, index, seen, share)
@@ -154,18 +153,28 @@ class Scans(NamedTuple):
         cap = min(self.cap, NEVER) if self.plan.early_exit else NEVER
         for first in range(0, len(values), ROWS_AT_ONCE):
             rows = slice(first, first + ROWS_AT_ONCE)
-            with phase("compare"):
+            with self.context.phase("compare"):
                 if isinstance(pruners, Tensor) or buckets is None:
                     assert isinstance(pruners, Tensor)
-                    work = dominance.count_all_pairs(values[rows], pruners, rule, found[rows], cap, subwarp, counting())
+                    work = dominance.count_all_pairs(
+                        values[rows], pruners, rule, found[rows], cap, subwarp, self.context.counting
+                    )
                 else:
                     shape = TileShape(subwarp, pruners.slices.shape[3])
                     work = dominance.count_indexed(
-                        values[rows], buckets[rows], pruners, rule, planes, found[rows], cap, shape, counting()
+                        values[rows],
+                        buckets[rows],
+                        pruners,
+                        rule,
+                        planes,
+                        found[rows],
+                        cap,
+                        shape,
+                        self.context.counting,
                     )
             if work is not None:
-                note_work(work, 32 * processors(values.device))
-            advance(share * len(values[rows]) / len(values))
+                self.context.note_work(work, 32 * processors(values.device))
+            self.context.advance(share * len(values[rows]) / len(values))
 
 
 def _sample(values: Tensor, size: int = SAMPLE) -> Tensor:

@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, whole_number
-from gpm.graph.graph import Graph
-from gpm.graph.order import check_undirected
+from gpm.graph.cleaning import check_size
+from gpm.graph.graph import Graph, check_undirected
+from gpm.mining.engine.prepared import resident_graph
 from gpm.mining.sampling.sampler import Sampler, SamplingPlan
 from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.mining.subgraphs.candidates import filter_candidates
+from gpm.runtime.context import Context
 from gpm.runtime.device import INTERPRETED, launching_on
 from gpm.runtime.plan import PlanLike
-from gpm.runtime.trace import advance, phase
 
 Z = 1.96  # For a 95% interval.
 ROUNDING = 1e-6  # Draws use 23 random bits, so no estimate is surer than this.
@@ -65,7 +66,8 @@ def estimate_embeddings(
     """
     deadline = time.perf_counter() + (math.inf if seconds is None else _positive("seconds", seconds))
     check_undirected(graph, "estimates")
-    pattern, plan = pattern_for(graph, pattern, induced=False), SamplingPlan.completed(plan)
+    context = Context.begin(graph.device)
+    pattern, plan = pattern_for(graph, pattern, induced=False), SamplingPlan.completed(plan, context)
     if pattern.edge_labels:
         raise InputError("estimates take labels on vertices, and not on edges")
     if samples is None:
@@ -76,20 +78,22 @@ def estimate_embeddings(
     seed = (whole_number("seed", seed, 0) * 0x9E3779B97F4A7C15 >> 32) % 2**32 - 2**31
 
     with launching_on(graph.device):
-        candidates = filter_candidates(graph, pattern)
+        check_size("edge ends", 2 * graph.num_edges)
+        prepared = resident_graph(graph, context)
+        candidates = filter_candidates(prepared, pattern)
         if not all(candidates.sizes):
             return Estimate(None, None, None, 0, 0)
-        sampler, sums = Sampler(graph, pattern, candidates, plan), _Sums()
+        sampler, sums = Sampler(prepared, pattern, candidates, plan), _Sums()
         for first in range(0, warps, BATCH):
             batch = range(first, min(first + BATCH, warps))
-            with phase("sample"):
+            with context.phase("sample"):
                 if plan.trawl:
                     from gpm.mining.sampling.trawling import trawl  # It imports Numba.
 
                     sums = sums.plus(trawl(sampler, seed, batch))
                 else:
                     sums = sums.plus(sampler.draw(seed, batch, pattern.size).totals)
-            advance(len(batch) / warps)
+            context.advance(len(batch) / warps)
             precise = error and sums.successes >= TRUSTED_SUCCESSES and sums.spread() <= 1 + error
             if precise or time.perf_counter() > deadline:
                 break

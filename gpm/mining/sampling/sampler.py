@@ -1,27 +1,24 @@
 """Drawing samples of a pattern's matches on the device."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import torch
 
 from gpm.errors import InputError
-from gpm.graph.adjacency import adjacency
 from gpm.graph.cleaning import MAX_SIZE
-from gpm.graph.graph import Graph
-from gpm.graph.order import ranked_lists
 from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, processors
-from gpm.kernels.mining.intersections import INTERSECTIONS
 from gpm.kernels.sampling import candidates as kernel
 from gpm.kernels.sampling import walks
 from gpm.kernels.sampling.candidates import CandidateGraph
 from gpm.kernels.sampling.walks import Draws, Roots, Switches
+from gpm.mining.engine.prepared import ResidentGraph
 from gpm.mining.subgraphs.candidates import Candidates, ranked_codes
-from gpm.mining.subgraphs.view import ORDER
 from gpm.patterns.pattern import Pattern
+from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
 from gpm.runtime.plan import BasePlan, PlanLike
-from gpm.runtime.trace import phase
 
 PROGRAMS_PER_PROCESSOR = 32
 CHANCES = 2.0**30  # The likeliest root's chance, as an integer, so that their running total is the same on every run.
@@ -37,36 +34,52 @@ class SamplingPlan(BasePlan):
     trawl: bool | None = None
 
     @classmethod
-    def completed(cls, plan: PlanLike) -> "SamplingPlan":
+    def completed(cls, plan: PlanLike, context: Context) -> "SamplingPlan":
         asked = cls.of(plan)
         streaming = {} if asked.estimator == "wanderjoin" else {"stream": True}  # It reads no list to its end.
         return asked.complete(
-            f"{asked.estimator or 'guided'} sampling", estimator="guided", inherit=True, trawl=False, **streaming
+            f"{asked.estimator or 'guided'} sampling",
+            context,
+            estimator="guided",
+            inherit=True,
+            trawl=False,
+            **streaming,
         )
 
 
 class Sampler:
     """A pattern's candidate graph, and the order in which samples walk it. Every vertex must have a candidate."""
 
-    def __init__(self, graph: Graph, pattern: Pattern, candidates: Candidates, plan: SamplingPlan) -> None:
+    def __init__(self, prepared: ResidentGraph, pattern: Pattern, candidates: Candidates, plan: SamplingPlan) -> None:
+        graph = prepared.graph
         self.device, guided = graph.device, plan.estimator == "guided"
         self.switches = Switches(plan.estimator != "wanderjoin", guided, bool(plan.inherit), bool(plan.stream))
-        self.adjacency = adjacency(graph, ORDER, False, INTERSECTIONS["hash"], hub_matrix=True)
-        lists, roles, room = ranked_lists(graph, ORDER, oriented=False), candidates.roles, _most_items(graph, pattern)
-        with phase("candidates"):
+        self.adjacency = prepared.adjacency(oriented=False, keys=math.inf)  # Every step of a sample looks keys up.
+        lists, candidate_of, room = (
+            prepared.ranked(oriented=False).csr,
+            candidates.candidate_of,
+            _most_items(prepared, pattern),
+        )
+        with prepared.context.phase("candidates"):
             order = _order(pattern, candidates.sizes)
             self.fields = _fields(pattern, order)
             table = to_device([0, 0, 0, 0, *(field for row in self.fields for field in row)], torch.int32, self.device)
             self.order, shape = table[4:], (pattern.size, graph.num_vertices)
-            weights = roles.new_ones(shape, dtype=torch.float64) if guided else roles.new_empty(1, dtype=torch.float64)
-            self.graph = CandidateGraph(roles.new_empty(shape, dtype=torch.int64), roles.new_empty(room), weights)
-            kernel.gather(lists, roles, candidates.table, table, self.graph)
+            weights = (
+                candidate_of.new_ones(shape, dtype=torch.float64)
+                if guided
+                else candidate_of.new_empty(1, dtype=torch.float64)
+            )
+            self.graph = CandidateGraph(
+                candidate_of.new_empty(shape, dtype=torch.int64), candidate_of.new_empty(room), weights
+            )
+            kernel.gather(lists, candidate_of, candidates.table, table, self.graph)
             vertices = candidates.of(order[0])
             self.roots = Roots(vertices, self.graph.spans)
             if guided:
-                for role, linked, _ in reversed(self.fields[1:]):
+                for query_vertex, linked, _ in reversed(self.fields[1:]):
                     parents = sum(1 << other for place, other in enumerate(order) if linked >> place & 1)
-                    kernel.weigh(self.graph, roles, role, as_int32(parents))
+                    kernel.weigh(self.graph, candidate_of, query_vertex, as_int32(parents))
                 own = weights[order[0], vertices]
                 self.roots = Roots(vertices, (own / own.max().clamp(min=1e-300) * CHANCES).ceil().long().cumsum(0))
 
@@ -81,15 +94,15 @@ class Sampler:
         return draws
 
 
-def _most_items(graph: Graph, pattern: Pattern) -> int:
-    """A bound on the lists' total size: each role's hold at most the arcs to its label."""
-    codes, code_of = ranked_codes(graph, pattern)
+def _most_items(prepared: ResidentGraph, pattern: Pattern) -> int:
+    """A bound on the lists' total size: those of each query vertex hold at most the arcs to its label."""
+    codes, code_of = ranked_codes(prepared, pattern)
 
     def arcs_by_code() -> list[int]:
-        degrees = ranked_lists(graph, ORDER, oriented=False).ptr.diff().long()
+        degrees = prepared.ranked(oriented=False).csr.ptr.diff().long()
         return degrees.new_zeros(len(code_of)).index_add_(0, codes, degrees).tolist()
 
-    arcs = graph.index(("arcs by label", bool(pattern.labels)), arcs_by_code)
+    arcs = prepared.graph.index(("arcs by label", bool(pattern.labels)), arcs_by_code)
     if (items := sum(arcs[code_of[pattern.label(vertex)]] for vertex in range(pattern.size))) > MAX_SIZE:
         raise InputError(f"the candidate graph could have {items:,} arcs, which is past the limit of {MAX_SIZE:,}")
     return items

@@ -49,11 +49,11 @@ def _prefixes(sampler: Sampler, seed: int, warps: range) -> Iterator[tuple[np.nd
 @numba.njit(nogil=True, cache=True)
 def _children(spans: np.ndarray, items: np.ndarray, field: np.ndarray, match: np.ndarray, depth: int) -> np.ndarray:
     """The vertices that extend a match."""
-    role, linked, alike = field
+    query_vertex, linked, alike = field
     found, fresh = items[:0], True
     for position in range(depth):
         if linked >> position & 1:
-            span = spans[role, match[position]]
+            span = spans[query_vertex, match[position]]
             own = items[span & 0xFFFFFFFF :][: span >> 32]
             if not fresh and len(own):
                 own = found[own[np.minimum(np.searchsorted(own, found), len(own) - 1)] == found]

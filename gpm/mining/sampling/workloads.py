@@ -6,12 +6,12 @@ from dataclasses import replace
 import torch
 
 from gpm.errors import InputError, whole_number
-from gpm.graph.generators import random32
-from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
-from gpm.graph.order import check_graph, check_undirected, order_by, ranked_lists
-from gpm.mining.subgraphs.view import ORDER
+from gpm.graph.generators import random32
+from gpm.graph.graph import Graph, check_graph, check_undirected
+from gpm.graph.order import order_by, ranked_csr
 from gpm.patterns.pattern import Pattern, check_size
+from gpm.runtime.context import Context
 
 WALKS, STEPS_PER_VERTEX = 100, 100  # A walk that starts in a small component is given up.
 
@@ -30,14 +30,15 @@ def random_query(graph: Graph, size: int, seed: int = 0, dense: bool = True) -> 
     A dense query has all the edges among them, and a sparse one only those that the walk took.
     """
     check_undirected(graph, "random queries")
-    check_size(size := whole_number("size", size, 2), labelled=graph.labels is not None)
-    lists, rng = ranked_lists(graph, ORDER, oriented=False), random.Random(whole_number("seed", seed, 0))
+    check_size(size := whole_number("size", size, 2), labelled=graph._labels is not None)
+    context = Context.begin(graph.device)
+    lists, rng = ranked_csr(graph, "degree", False, context).csr, random.Random(whole_number("seed", seed, 0))
 
     def neighbours(rank: int) -> torch.Tensor:
         return lists.items[slice(*lists.ptr[rank : rank + 2].tolist())]
 
     for _ in range(WALKS * bool(graph.num_edges)):
-        at = int(lists.owner[rng.randrange(len(lists.owner))])
+        at = int(torch.searchsorted(lists.ptr, rng.randrange(len(lists.items)), right=True)) - 1
         places, edges = {at: 0}, set()
         for _ in range(STEPS_PER_VERTEX * size):
             others = neighbours(at)
@@ -46,13 +47,15 @@ def random_query(graph: Graph, size: int, seed: int = 0, dense: bool = True) -> 
             if len(places) == size:
                 if dense:
                     edges = {(places[u], places[v]) for u in places for v in neighbours(u).tolist() if v in places}
-                return _labelled(graph, list(places), edges)
+                return _labelled(graph, order_by(graph, "degree", context).vertices[list(places)], edges)
     raise InputError(f"no random walk reached {size} vertices; the graph's components may be smaller than that")
 
 
-def _labelled(graph: Graph, ranks: list[int], edges: set[tuple[int, int]]) -> Pattern:
+def _labelled(graph: Graph, vertices: torch.Tensor, edges: set[tuple[int, int]]) -> Pattern:
     labels = None
-    if graph.labels is not None:
-        values = list(graph.labels.code_of)
-        labels = tuple(values[code] for code in graph.labels.codes[order_by(graph, ORDER).vertices[ranks]].tolist())
-    return Pattern(tuple(range(len(ranks))), tuple(sorted({(min(edge), max(edge)) for edge in edges})), labels=labels)
+    if graph._labels is not None:
+        values = list(graph._labels.code_of)
+        labels = tuple(values[code] for code in graph._labels.codes[vertices].tolist())
+    return Pattern(
+        tuple(range(len(vertices))), tuple(sorted({(min(edge), max(edge)) for edge in edges})), labels=labels
+    )

@@ -1,23 +1,24 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpm.errors import whole_number
-from gpm.graph.graph import Graph
-from gpm.graph.order import check_undirected
-from gpm.mining import listing, residence
+from gpm.graph.graph import Graph, check_undirected
+from gpm.mining.engine import listing, pipeline
+from gpm.mining.engine.listing import Request
+from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import counting, partitioned, planning
 from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.patterns import decomposition, describe, names
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.read import by_name
 from gpm.patterns.symmetry import automorphisms
-from gpm.runtime.device import launching_on, working_device
+from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan, PlanLike
-from gpm.runtime.trace import advance
 
 
 def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
@@ -30,8 +31,9 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     10
     """
     pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
-    with residence.call(graph, _query("embeddings", pattern, induced)):
-        return counting.embeddings(graph, pattern, induced, partitioned.chosen(graph, pattern, asked))
+    planning.check_lookups(pattern, induced, asked)
+    job, oriented = partial(counting.embeddings, pattern, induced, asked), planning.counts_as_clique(pattern, asked)
+    return pipeline.run(graph, _query("embeddings", pattern, induced), asked, job, oriented)
 
 
 def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
@@ -54,13 +56,10 @@ def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str,
     {'path3': 2, 'triangle': 1}
     """
     check_undirected(graph, "motifs")
-    motifs, counts = names.motifs(whole_number("size", size, 1)), {}
-    with residence.call(graph, f"{size}-motifs"):
-        decomposer = counting.Decomposer(*residence.settle(graph, Plan.of(plan), oriented=False))
-        for name, motif in motifs.items():
-            counts[name] = decomposer.embeddings(motif, induced=True) // automorphisms(motif)
-            advance(1 / len(motifs))
-    return counts
+    motifs, asked = names.motifs(whole_number("size", size, 1)), Plan.of(plan)
+    job = partial(counting.decomposed, list(motifs.values()), True, asked)
+    counts = pipeline.run(graph, f"{size}-motifs", asked, job, oriented=False)
+    return {name: count // automorphisms(motif) for (name, motif), count in zip(motifs.items(), counts, strict=True)}
 
 
 def list_subgraphs(
@@ -80,13 +79,16 @@ def list_subgraphs(
     [[['a', 'b', 'c']]]
     """
     pattern, columns = by_name(pattern_for(graph, pattern, induced))
-    limit, batch_size = listing.checked(limit, batch_size)
-    with residence.call(graph, _query("matches", pattern, induced), stored=limit is None):
-        asked = partitioned.chosen(graph, pattern, Plan.of(plan))
-        found = counting.occurrences(graph, pattern, induced, listing.room_for(limit, batch_size), asked)
+    request, asked = Request.checked(limit, batch_size), Plan.of(plan)
+    planning.check_lookups(pattern, induced, asked)
+
+    def job(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+        found = counting.occurrences(pattern, induced, request.at_once, asked, prepared, context)
         if columns != sorted(columns):
             found = (places[:, columns] for places in found)
-        return listing.stream(graph, (listing.ids_of(graph, places) for places in found), limit, batch_size)
+        return (listing.ids_of(graph, places, context) for places in found)
+
+    return request.run(graph, _query("matches", pattern, induced), asked, job, oriented=False)
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
@@ -100,30 +102,32 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern = by_name(pattern_for(graph, pattern, induced))[0]
-    with launching_on(working_device(graph.device)):
-        if (asked := partitioned.chosen(graph, pattern, Plan.of(plan))).partitions:
-            return "\n".join(partitioned.describe(graph, pattern, induced, asked))
-    graph, asked = planning.settle(graph, pattern, asked)
-    if not planning.wants_decomposition(graph, pattern, induced, asked):
-        with launching_on(working_device(graph.device)):
-            search = planning.for_search(graph, pattern, induced, asked)
-        lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.plan.local_matrices)
+    pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
+    context, job = pipeline.begin(graph, "", asked, shared=False), partial(_explanation, pattern, induced, asked)
+    return "\n".join(pipeline.Call(graph, asked, context, job, planning.counts_as_clique(pattern, asked)).result())
+
+
+def _explanation(pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context) -> list[str]:
+    if parts := partitioned.chosen(pattern, asked, prepared, context):
+        return partitioned.Search(pattern, induced, asked, prepared, context, parts).describe()
+    if not planning.wants_decomposition(pattern, induced, asked, prepared, context):
+        search = planning.for_search(pattern, induced, asked, prepared, context)
+        lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.prepared.plan.local_matrices)
         lines += describe.of_program(search.program)
         if search.program.shares and asked.reuse is None:
             lines.append("if the table does not fit the budget, as with reuse=path instead")
-        return "\n".join(lines)
-    planning.for_decomposition(asked, folding=not asked.blocks)
+        return lines
+    planning.for_decomposition(prepared, asked, context, folding=prepared.resident)
     if planning.is_clique(pattern):
-        return f"count the {pattern.size}-cliques"
+        return [f"count the {pattern.size}-cliques"]
     if induced:
         terms = len(decomposition.induced_terms(pattern))
-        return f"add and subtract the counts of {terms} patterns that need not be induced"
+        return [f"add and subtract the counts of {terms} patterns that need not be induced"]
     if planning.is_short_cycle(pattern):
-        return "count the wedges between each vertex and the lower ones, and join them into cycles"
+        return ["count the wedges between each vertex and the lower ones, and join them into cycles"]
     lines = describe.of_folds(pattern, decomposition.folds(pattern) or ())
     merged = len(decomposition.merged(pattern))
-    return "\n".join([*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"])
+    return [*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"]
 
 
 def _query(job: str, pattern: Pattern, induced: bool) -> str:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from gpm.errors import InputError, switch, warn
-from gpm.graph.graph import Graph
+from gpm.graph.graph import Graph, check_graph
 from gpm.graph.labels import Labels
-from gpm.graph.order import check_graph
 from gpm.io import labelling
 from gpm.patterns import read
 from gpm.patterns.pattern import Pattern

@@ -1,6 +1,11 @@
-"""Runs a matching program on lists: breadth first within a batch of partial matches, depth first over the batches."""
+"""Runs a matching program on lists. Its frontiers are expanded in the same way as those of cliques.
+
+A partial match is a row of *slots*, which the program's operations fill in turn: with the vertex that extends the
+match, or with the number of a candidate set that is stored for later operations.
+"""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from math import prod
 from typing import NamedTuple
@@ -9,59 +14,48 @@ import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError
-from gpm.graph.graph import Graph, checksum
-from gpm.graph.order import ranked_lists
+from gpm.graph.graph import checksum
 from gpm.graph.partition import Partition
-from gpm.kernels.graph.csr import Lists, new_items, starts_of
+from gpm.kernels.graph.csr import CSR, MAX_INT32_ITEMS, owners
 from gpm.kernels.mining import match as kernel
 from gpm.kernels.mining import sinks
-from gpm.kernels.mining.match import Matches, Source
-from gpm.kernels.mining.probe import Sink
-from gpm.mining.listing import places_of
-from gpm.mining.neighbourhoods import note_launch
-from gpm.mining.subgraphs import view
-from gpm.mining.subgraphs.access import access
-from gpm.mining.subgraphs.candidates import Candidates
-from gpm.mining.subgraphs.paging import Reads
-from gpm.mining.subgraphs.rules import EDGE, encode
-from gpm.patterns.program import Positions, Program, Rule
-from gpm.runtime import shards
-from gpm.runtime.device import pick_device, to_device
+from gpm.kernels.mining.match import DataGraph, Matches, Query, Source
+from gpm.kernels.mining.scan import Adjacency, Lanes, Sink
+from gpm.mining.engine import frontier
+from gpm.mining.subgraphs import data_graph
+from gpm.mining.subgraphs.planning import Planned
+from gpm.mining.subgraphs.rules import EDGE, Reads, encode
+from gpm.patterns.program import Positions, Rule
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+from gpm.runtime.device import to_device
 from gpm.runtime.exact import Ring, exactly
-from gpm.runtime.memory import cut, require
-from gpm.runtime.plan import Plan
-from gpm.runtime.shards import Shard, Sharing
-from gpm.runtime.trace import advance, note_saved, phase
+from gpm.runtime.memory import require
+from gpm.runtime.shards import Shard
 
 ITEM_BYTES = 8  # A vertex of a set, and the match that it belongs to.
 MAX_ROWS = 1 << 26  # In one launch, which then stays under a second or so.
+SUBWARP = 4
+TYPICAL_KEYS = 32  # The look-ups that one partial match is reckoned to make, for deciding when an index pays.
 
 
-class TableTooLarge(BudgetError):
-    """The common neighbours of all edges do not fit."""
-
-
-class Frame(NamedTuple):
-    """Partial matches that have been through some of the operations, with the sets stored for them."""
+class Batch(NamedTuple):
+    """Partial matches that have been through some of the operations, with the sets that are stored for them."""
 
     done: int
     matches: Matches
     rows: range
     stored: dict[Positions, Source]
-    budget: int
-    share: float
+    context: Context
 
 
 class Enumerator:
     """With `parts`, it finds only the matches whose first edge is their lowest cut edge."""
 
-    def __init__(
-        self, graph: Graph, program: Program, plan: Plan, candidates: Candidates | None, budget: int,
-        parts: Partition | None = None,
-    ) -> None:  # fmt: skip
-        self.graph, self.program, self.candidates = graph, program, candidates
-        self.breadth_first, self.parts, self.device = plan.traversal == "breadth", parts, pick_device()
-        self.most = view.most_degree(view.undirected(graph))
+    def __init__(self, search: Planned, context: Context, parts: Partition | None = None) -> None:
+        self.prepared, self.program, self.candidates = prepared, program, candidates = search
+        self.context, self.parts, self.most_rows = context, parts, MAX_ROWS
+        self.breadth_first, self.most = prepared.plan.traversal == "breadth", data_graph.most_degree(prepared)
         # Slots are numbered as the operations fill them: by position for a vertex, by its positions for a set.
         self.slots: dict[int | Positions, int] = {0: 0}
         for rule, store in program.operations:
@@ -70,208 +64,225 @@ class Enumerator:
         self.row_bytes = 64 + 12 * len(self.slots) + 12 * len(program.tail)
 
         self.places: dict[Rule, tuple[int, Reads]] = {}
-        rules = [0]
+        words = [0]  # The rules start with a zero, so that they can stand in for what the query does not read.
         for rule in (*(operation.rule for operation in program.operations), *program.tail, *[EDGE] * program.shares):
-            words, reads = encode(graph, rule, self.slots, across=parts is not None)
-            self.places[rule] = len(rules), reads
-            rules += words
-        on_device = to_device(rules, torch.int32, self.device)
-        self.query, self.pager, self.budget = access(
-            graph,
-            program,
-            plan,
-            on_device,
-            candidates.roles if candidates else None,
-            parts.by_rank if parts else None,
-            budget,
-        )
-        self.table = None
-        if program.shares and graph.num_edges:
-            self.table = self._tabulate(ranked_lists(view.undirected(graph), view.ORDER, oriented=True))
+            encoded, reads = encode(prepared.source, rule, self.slots, across=parts is not None)
+            self.places[rule] = len(words), reads
+            words += encoded
+        rules = to_device(words, torch.int32, context.device)
+        by_vertex = {"candidate_of": candidates and candidates.candidate_of, "parts": parts and parts.by_rank}
+        held = {name: each.to(context.device) for name, each in by_vertex.items() if isinstance(each, Tensor)}
+        data = DataGraph(*[rules] * len(DataGraph._fields))._replace(**held)
+        lanes = Lanes(prepared.plan.subwarp or SUBWARP, prepared.plan.warps or 1)
+        self.query = Query(data, rules, lanes, context.counting, general=parts is not None)
+        pattern, self.table = program.pattern, None
+        typed = pattern.directed or pattern.edge_labels
+        self.arc_labels = data_graph.arc_labels(prepared, bool(pattern.edge_labels)) if typed else None
+
+        # Each operation holds its partial matches and the sets that it makes, and each of those gets an equal share.
+        budget = context.budget - sum(each.nbytes for each in held.values()) * (not prepared.resident)
+        shares = 2 * len(program.operations) + 1
+        if program.shares and prepared.graph.num_edges:
+            require(
+                ITEM_BYTES * self.most + self.row_bytes, budget // 2 // shares, "reuse=prefixes, unlike reuse=path,"
+            )
+            self.table, budget = self._tabulate(budget // 2), budget // 2
+        self.allowance = budget if self.breadth_first else budget // shares
 
     def embeddings(self) -> int:
-        """What the matches of all shards stand for."""
-        return self.program.factor * shards.total(self.graph, self._about("embeddings"), self.count)
+        """The embeddings that the matches of all shards stand for."""
+        found = sharing.total(self.prepared.source, self._about("embeddings"), self._count_shard, self.context)
+        return self.program.factor * found
 
     def occurrences(self, at_once: int) -> Iterator[Tensor]:
         """The matches of all shards, if there is no tail, as places in `ids` with a column for each pattern vertex."""
-        core, base = self.program.order.core, view.undirected(self.graph)
+        core, self.most_rows = self.program.order.core, min(max(at_once, 1 << 20), MAX_ROWS)
         columns = [self.slots[core.index(vertex)] for vertex in range(len(core))]
 
-        def find(shard: Shard) -> Iterator[tuple[Tensor]]:
-            for frame in self._cores(self._starts(shard, 0, at_once)):
-                for first in range(0, len(frame.rows), at_once):
-                    ranks = self._flatten(frame._replace(rows=frame.rows[first : first + at_once]))[:, columns]
-                    yield (places_of(base, view.ORDER, ranks).int(),)
-                advance(frame.share)
+        def find(own: Context) -> Iterator[tuple[Tensor]]:
+            for batch in self._complete(self._roots(0, own)):
+                for first in range(0, len(batch.rows), at_once):
+                    ranks = self._flatten(batch._replace(rows=batch.rows[first : first + at_once]))[:, columns]
+                    yield (self.prepared.places_of(ranks).int(),)
+                batch.context.advance()
 
-        return (places for (places,) in shards.listed(self.graph, self._about("matches"), find))
+        found = sharing.listed(self.prepared.source, self._about("matches"), find, self.context)
+        return (places for (places,) in found)
 
-    def count(self, shard: Shard) -> int:
-        """The matches whose first vertex is in the shard."""
-        return sum(map(self._count_tail, self._cores(self._starts(shard, 0))))
-
-    def count_at_hubs(self, shard: Shard, first_hub: int) -> int:
-        """The matches whose first vertex has at least this rank. Such hubs are large, so shards go by the second."""
+    def count_at_large_roots(self, first_root: int, context: Context) -> int:
+        """The matches whose first vertex has at least this rank. Those are few, so shards go by the second vertex."""
+        shard = context.shard
         if shard.whole or not self.program.operations:
-            return sum(map(self._count_tail, self._cores(self._starts(shard, first_hub))))
+            return self._count(self._roots(first_root, context))
 
-        def own(frame: Frame) -> Frame:
-            earlier, owner, newest = frame.matches
-            kept = shard.holds_early(newest[frame.rows.start : frame.rows.stop]).nonzero()[:, 0] + frame.rows.start
-            return frame._replace(matches=Matches(earlier, owner[kept], newest[kept]), rows=range(len(kept)))
+        def own(batch: Batch) -> Batch:
+            earlier, owner, newest = batch.matches
+            kept = shard.holds_early(newest[batch.rows.start : batch.rows.stop]).nonzero()[:, 0] + batch.rows.start
+            return batch._replace(matches=Matches(earlier, owner[kept], newest[kept]), rows=range(len(kept)))
 
-        edges = chain.from_iterable(map(self._operate, self._starts(Shard(), first_hub) if shard.early else ()))
-        return sum(map(self._count_tail, self._cores(frame for frame in map(own, edges) if frame.rows)))
+        roots = self._roots(first_root, context._replace(shard=Shard())) if shard.early else iter(())
+        return self._count(batch for batch in map(own, chain.from_iterable(map(self._operate, roots))) if batch.rows)
+
+    def _count_shard(self, context: Context) -> int:
+        return self._count(self._roots(0, context))
+
+    def _count(self, batches: Iterator[Batch]) -> int:
+        return sum(map(self._count_tail, self._complete(batches)))
 
     def _about(self, job: str) -> tuple:
-        cut = self.parts is not None and not Sharing.now().alone and checksum(self.parts.by_rank)
+        cut = self.parts is not None and not self.context.alone and checksum(self.parts.by_rank)
         return job, *self.program.identity, cut
 
-    def _starts(self, shard: Shard, first_root: int, most_rows: int = MAX_ROWS) -> Iterator[Frame]:
+    def _roots(self, first_root: int, context: Context) -> Iterator[Batch]:
         """Batches of first vertices."""
-        if self.candidates and shard.whole:
-            roots = self.candidates.of(self.program.order.core[0])
+        graph, first = self.prepared.graph, self.program.order.core[0]
+        if self.candidates and context.shard.whole:
+            roots = self.candidates.of(first)
         else:
-            roots = shard.roots(self.graph.num_vertices, self.graph.device, first_root)
+            roots = context.shard.roots(graph.num_vertices, graph.device, first_root)
             if self.candidates:
-                roots = roots[self.candidates.roles[roots] >> self.program.order.core[0] & 1 != 0]
+                roots = roots[self.candidates.candidate_of[roots] >> first & 1 != 0]
         if self.parts:
             roots = roots[self.parts.on_border.to(roots.device)[roots]]
-        self.most_rows = min(max(most_rows, 1 << 20), MAX_ROWS)
 
-        def start(frame: Frame) -> Frame:
-            own = roots[frame.rows.start : frame.rows.stop].to(self.device, copy=frame.rows.start > 0)
-            return frame._replace(
-                matches=Matches(own.new_empty((1, 0)), torch.zeros_like(own), own), rows=range(len(own))
-            )
+        def on_device(batch: Batch) -> Batch:
+            own = roots[batch.rows.start : batch.rows.stop].to(context.device, copy=batch.rows.start > 0)
+            matches = Matches(own.new_empty((1, 0)), torch.zeros_like(own), own)
+            return batch._replace(matches=matches, rows=range(len(own)))
 
-        everything = Frame(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, self.budget, 1.0)
-        return map(start, self._pieces(everything))
+        everything = Batch(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, context)
+        return map(on_device, self._cut(everything))
 
-    def _cores(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+    def _complete(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Take batches through every operation."""
-        path = [frames]
-        while path:
-            frame = next(path[-1], None)
-            if frame is None:
-                path.pop()
-            elif frame.done == len(self.program.operations):
-                yield frame
-            else:
-                path.append(self._operate(frame))
+        last = len(self.program.operations)
+        return frontier.descend(batches, lambda batch: None if batch.done == last else self._operate(batch))
 
-    def _allowance(self, frame: Frame) -> int:
-        """The bytes that each of a frame's operations may hold: twice, for its rows and for the sets that it makes."""
-        return frame.budget // (2 * (len(self.program.operations) - frame.done) + 1)
-
-    def _pieces(self, frame: Frame) -> Iterator[Frame]:
-        """Cut a frame into runs whose scratch fits."""
-        rows, allowance = frame.rows, self._allowance(frame)
+    def _cut(self, batch: Batch) -> Iterator[Batch]:
+        """Cut a batch into runs whose scratch fits."""
+        rows = batch.rows
         if not rows:
-            advance(frame.share)
-            return
-        if self.breadth_first:
-            require(len(rows) * self.row_bytes, self.budget, f"a breadth-first level of {len(rows):,} partial matches")
-            yield frame
-            return
-        require(self.row_bytes, allowance, "one partial match")
-        at_once = min(allowance // self.row_bytes, self.most_rows)
-        for first in range(0, len(rows), at_once):
-            run = rows[first : first + at_once]
-            budget = frame.budget - len(run) * self.row_bytes
-            yield frame._replace(rows=run, budget=budget, share=frame.share * len(run) / len(rows))
-
-    def _operate(self, frame: Frame) -> Iterator[Frame]:
-        rule, store = self.program.operations[frame.done]
-        with phase("expand"):
-            sizes = self._sizes(frame, rule)
-            costs = starts_of(sizes + 1, torch.int64)
-            total = int(costs[-1])
-        note_saved(len(frame.rows) * ((0 if store else len(rule.demands.linked) - 1) - rule.intersections))
-        allowance = self.budget if self.breadth_first else self._allowance(frame)
-        limit = total if self.breadth_first else min(allowance // ITEM_BYTES, self.most_rows)
-        for first, end, cost in cut(costs, limit, total):
-            require(cost * ITEM_BYTES, min(allowance, 2**33), f"a list of {cost - end + first:,} partial matches")
-            part = frame._replace(rows=frame.rows[first:end], share=frame.share * cost / total)
-            part = part._replace(done=frame.done + 1, budget=frame.budget - cost * ITEM_BYTES)
-            with phase("expand"):
-                lists = self._lists(part, rule, sizes[first:end], cost - (end - first))
-                if store:
-                    source = Source(lists.ptr, lists.items, part.rows.start)
-                    part = part._replace(stored=frame.stored | {rule.demands.linked: source})
-                else:
-                    part = part._replace(matches=Matches(self._flatten(part, frame.done), lists.owner, lists.items))
-                    part = part._replace(rows=range(len(lists.items)))
-            yield from [part] if store else self._pieces(part)
-
-    def _flatten(self, frame: Frame, done: int | None = None) -> Tensor:
-        """A row of slots for each match, as they stand after `done` operations."""
-        (earlier, owner, newest), rows = frame.matches, slice(frame.rows.start, frame.rows.stop)
-        columns = [earlier.index_select(0, owner[rows]), newest[rows, None]]
-        for key in list(self.slots)[earlier.shape[1] + 1 : 1 + (frame.done if done is None else done)]:
-            assert isinstance(key, frozenset)
-            first = rows.start - frame.stored[key].first
-            columns.append(
-                torch.arange(first, first + len(frame.rows), dtype=torch.int32, device=newest.device)[:, None]
+            batch.context.advance()
+        elif self.breadth_first:
+            require(
+                len(rows) * self.row_bytes, self.allowance, f"a breadth-first level of {len(rows):,} partial matches"
             )
+            yield batch
+        else:
+            require(self.row_bytes, self.allowance, "one partial match")
+            at_once = min(self.allowance // self.row_bytes, self.most_rows)
+            for run in (rows[first : first + at_once] for first in range(0, len(rows), at_once)):
+                yield batch._replace(rows=run, context=batch.context.part(len(run) / len(rows)))
+
+    def _operate(self, batch: Batch) -> Iterator[Batch]:
+        """The batches that the next operation makes of one."""
+        (rule, store), context = self.program.operations[batch.done], batch.context
+        with context.phase("expand"):
+            sizes = self._sizes(batch, rule)
+        context.add_totals(
+            saved=len(batch.rows) * ((0 if store else len(rule.demands.linked) - 1) - rule.intersections)
+        )
+        if self.breadth_first:
+            size = int(sizes.sum()) + len(sizes)
+            require(size * ITEM_BYTES, min(self.allowance, 2**33), f"a breadth-first level of {size:,} partial matches")
+        most = 2**30 if self.breadth_first else self.most_rows
+        for run, sets, share in self._sets(batch, rule, sizes, self.allowance, most):
+            part = Batch(
+                batch.done + 1, batch.matches, batch.rows[run.start : run.stop], batch.stored, context.part(share)
+            )
+            if store:
+                source = Source(sets.ptr, sets.items, part.rows.start)
+                yield part._replace(stored=batch.stored | {rule.demands.linked: source})
+            else:
+                assert sets.owner is not None
+                with context.phase("expand"):
+                    matches = Matches(self._flatten(part._replace(done=batch.done)), sets.owner, sets.items)
+                yield from self._cut(part._replace(matches=matches, rows=range(len(sets.items))))
+
+    def _flatten(self, batch: Batch) -> Tensor:
+        """A row of slots for each match."""
+        (earlier, owner, newest), rows = batch.matches, slice(batch.rows.start, batch.rows.stop)
+        columns = [earlier.index_select(0, owner[rows]), newest[rows, None]]
+        for key in list(self.slots)[earlier.shape[1] + 1 : 1 + batch.done]:
+            assert isinstance(key, frozenset)
+            first = rows.start - batch.stored[key].first
+            numbers = torch.arange(first, first + len(batch.rows), dtype=torch.int32, device=newest.device)
+            columns.append(numbers[:, None])
         return torch.cat(columns, dim=1)
 
-    def _count_tail(self, frame: Frame) -> int:
-        tail, polynomials = self.program.tail, self.program.polynomials
-        if not tail:
-            advance(frame.share)
-            return len(frame.rows)
-        note_saved(len(frame.rows) * sum(len(rule.source) - 1 for rule in tail))
+    def _count_tail(self, batch: Batch) -> int:
+        """The ways to complete some matches, from the sizes of the candidate sets of the pattern's last vertices."""
+        tail, context, found = self.program.tail, batch.context, len(batch.rows)
 
         def compute(ring: Ring) -> int:
             values = [ring.values(each, self.most) for each in sizes]
             sums = [
                 ring.combination([(times, ring.product(*(values[i] for i in term))) for term, times in terms.items()])
-                for terms in polynomials
+                for terms in self.program.polynomials
             ]
             return ring.total(ring.product(*sums))
 
-        with phase("count"):
-            sizes = [self._sizes(frame, rule) for rule in tail]
-            found = exactly(compute, len(frame.rows) * prod(self.most for _ in self.program.order.tail))
-        advance(frame.share)
+        if tail:
+            context.add_totals(saved=len(batch.rows) * sum(len(rule.source) - 1 for rule in tail))
+            with context.phase("count"):
+                sizes = [self._sizes(batch, rule) for rule in tail]
+                found = exactly(compute, len(batch.rows) * prod(self.most for _ in self.program.order.tail))
+        context.advance()
         return found
 
-    def _tabulate(self, edges: Lists) -> Source:
+    def _tabulate(self, allowance: int) -> Source:
         """The common neighbours of every edge, for all the partial matches that hold it."""
-        vertices = torch.arange(edges.num_lists, dtype=torch.int32, device=self.graph.device)
-        frame = Frame(0, Matches(vertices[:, None], edges.owner, edges.items), range(len(edges.items)), {}, 0, 0.0)
-        with phase("table"):
-            size, room = 3 * len(frame.rows), min(self.budget // 2 // ITEM_BYTES, 2**31 - 2**16)
-            if size <= room:
-                sizes = self._sizes(frame, EDGE)
-                size += (items := int(sizes.sum()))
-            if size > room:
-                raise TableTooLarge(
-                    "the table of plan.reuse=prefixes does not fit; raise plan.memory, or use reuse=path"
-                )
-            table = self._lists(frame, EDGE, sizes, items)
-        note_saved(-len(frame.rows))
-        self.budget -= size * ITEM_BYTES
+        edges, context = self.prepared.ranked(oriented=True).csr, self.context
+        size, most = 3 * len(edges.items), min(allowance // ITEM_BYTES, MAX_INT32_ITEMS // 2)
+        with context.phase("table"):
+            if size <= most:
+                vertices = torch.arange(edges.num_lists, dtype=torch.int32, device=context.device)
+                matches = Matches(vertices[:, None], owners(edges.ptr, len(edges.items)).int(), edges.items)
+                batch = Batch(0, matches, range(len(edges.items)), {}, context)
+                sizes = self._sizes(batch, EDGE)
+                size += int(sizes.sum())
+            if size > most:
+                raise BudgetError("the table of plan.reuse=prefixes does not fit; raise plan.memory, or use reuse=path")
+            table = next(self._sets(batch, EDGE, sizes, allowance, most))[1]
+        context.add_totals(saved=-len(batch.rows))
+        self.query = self.query._replace(data=self.query.data._replace(edge_ptr=edges.ptr, edge_items=edges.items))
         return Source(table.ptr, table.items)
 
-    def _sizes(self, frame: Frame, rule: Rule) -> Tensor:
-        sizes, demands = self.query.rules.new_empty(len(frame.rows)), rule.demands
-        scanned = rule.intersections or demands.unlinked or demands.arcs or demands.roles or self.parts is not None
-        self._run(frame, rule, sinks.count_sink(sizes), sizes=not scanned)
+    def _sizes(self, batch: Batch, rule: Rule) -> Tensor:
+        """The size of each match's candidate set."""
+        sizes, demands = self.query.rules.new_empty(len(batch.rows)), rule.demands
+        scanned = rule.intersections or demands.unlinked or demands.arcs or demands.query_vertices or self.parts
+        self._launch(batch, rule, sinks.count_sink(sizes), unscanned=not scanned)
         return sizes
 
-    def _lists(self, frame: Frame, rule: Rule, sizes: Tensor, total: int) -> Lists:
-        lists = Lists(starts_of(sizes), new_items(total, sizes.device), sizes.new_empty(total))
-        if total:
-            self._run(frame, rule, sinks.list_sink(lists))
-        return lists
+    def _sets(
+        self, batch: Batch, rule: Rule, sizes: Tensor, allowance: int, most: int
+    ) -> Iterator[tuple[range, CSR, float]]:
+        def fill(run: range, sink: Sink) -> None:
+            self._launch(batch._replace(rows=batch.rows[run.start : run.stop]), rule, sink)
 
-    def _run(self, frame: Frame, rule: Rule, sink: Sink, sizes: bool = False) -> None:
-        (at, reads), matches = self.places[rule], frame.matches
-        launches = self.pager.launches(self.query, matches, frame.rows, reads) if self.pager else [(self.query, None)]
-        for query, visit in launches:
-            source = self.table if rule.shared else frame.stored.get(rule.source, Source(*query.data[:2]))
-            assert source is not None
-            note_launch(kernel.match(query, matches, frame.rows, at, source, sink, sizes, visit), query.lanes)
+        return frontier.candidate_sets(sizes, fill, ITEM_BYTES, allowance, most, batch.context)
+
+    def _launch(self, batch: Batch, rule: Rule, sink: Sink, unscanned: bool = False) -> None:
+        """Send the candidates of a batch to a sink. The matches are numbered from zero."""
+        (at, reads), matches, rows = self.places[rule], batch.matches, batch.rows
+
+        def slot(number: int, run: range) -> Tensor:
+            own = slice(rows.start + run.start, rows.start + run.stop)
+            if number == matches.earlier.shape[1]:
+                return matches.newest[own]
+            return matches.earlier[:, number].index_select(0, matches.owner[own])
+
+        def vertices(run: range) -> Tensor:
+            return torch.cat([slot(number, run).unique() for number in reads.lists]).unique()
+
+        for run, page in self.prepared.lists_for(range(len(rows)), vertices if reads.lists else None, self.arc_labels):
+            query = self.query.on_page(*page)
+            source = self.table if rule.shared else batch.stored.get(rule.source, Source(*page.lists[:2]))
+            heads = None if reads.head is None else partial(slot, reads.head, run)
+            for adjacency, visit in self.prepared.lookups(
+                False, heads, run, TYPICAL_KEYS * len(run) * bool(heads), None
+            ):
+                assert source is not None and isinstance(adjacency, Adjacency)
+                work = kernel.match(query, matches, rows, at, source, adjacency, sink, unscanned, visit)
+                frontier.note_launch(work, query.lanes, batch.context)

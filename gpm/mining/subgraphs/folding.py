@@ -7,17 +7,18 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from gpm.graph.graph import Graph
-from gpm.kernels.mining import walks
-from gpm.mining.neighbourhoods import Prober, of_graph
+from gpm.kernels.graph.csr import CSR
+from gpm.kernels.mining import wedges
+from gpm.kernels.mining.entries import Entries
+from gpm.mining import triangles
+from gpm.mining.engine import frontier
+from gpm.mining.engine.frontier import Intersector
+from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs.cycles import Wedges
-from gpm.mining.subgraphs.view import ORDER, most_degree
 from gpm.patterns.decomposition import Fold
 from gpm.patterns.pattern import Pattern
+from gpm.runtime.context import Context
 from gpm.runtime.exact import Ring, Values, exactly
-from gpm.runtime.memory import free_memory
-from gpm.runtime.plan import Plan
-from gpm.runtime.trace import advance, phase
 
 
 class LocalCounts:
@@ -26,27 +27,39 @@ class LocalCounts:
     A weight on arcs is [edges, 2], from an oriented edge's lower and higher end, or [edges, 1] if the two are equal.
     """
 
-    def __init__(self, graph: Graph, plan: Plan) -> None:
-        self.graph, self.plan = graph, plan
-        self.hoods, self.most = of_graph(graph, ORDER), most_degree(graph)
+    def __init__(self, prepared: PreparedGraph, context: Context) -> None:
+        self.prepared, self.graph, self.context = prepared, prepared.graph, context
+        self.intersector, self.whole = Intersector(prepared), next(frontier.roots(prepared, context))
+        self.most = int(self.degrees[-1])
+        """The largest degree."""
+
+    @cached_property
+    def oriented(self) -> CSR:
+        return self.whole.frontier.sets.with_owner()
+
+    @cached_property
+    def entries(self) -> Entries:
+        return self.intersector.entries(self.whole)
 
     @cached_property
     def wedges(self) -> Wedges:
-        return Wedges(self.graph, self.plan, self.plan.memory or free_memory(self.graph.device))
+        return Wedges(self.prepared, self.oriented, self.context)
 
     @cached_property
     def triangles(self) -> Tensor:
         """On each oriented edge."""
-        return Prober.of(self.graph, self.plan).triangles_on_edges(self.hoods).long()
+        return triangles.at_oriented_edges(self.intersector, self.whole, self.entries).long()
 
     @cached_property
     def ends(self) -> Tensor:
         """[edges, 2]"""
-        return torch.stack((self.hoods.lists.owner, self.hoods.lists.items), dim=1)
+        assert self.oriented.owner is not None
+        return torch.stack((self.oriented.owner, self.oriented.items), dim=1)
 
     @cached_property
     def degrees(self) -> Tensor:
-        return self.graph.degrees.sort().values.long()
+        """By rank, and so ascending."""
+        return self.graph._degrees[self.prepared.order.vertices].long()
 
     @cached_property
     def handles(self) -> Tensor:
@@ -55,18 +68,16 @@ class LocalCounts:
 
     def pentagons(self) -> int:
         """The number of 5-cycles."""
-        prober, rows = Prober.of(self.graph, self.plan), self.hoods.rows
-        with phase("intersect"):
-            higher = prober.hits(self.hoods, rows, "after")
-            assert rows.place is not None
-            on_top = self.triangles.index_add(0, rows.place, higher.long(), alpha=-1)
-        return self.wedges.pentagons(on_top)
+        with self.context.phase("intersect"):
+            below_head = self.triangles.clone()
+            below_head[self.entries.places()] -= self.intersector.hits(self.whole, self.entries)
+        return self.wedges.pentagons(below_head)
 
     def homomorphisms(self, pattern: Pattern, folds: Sequence[Fold]) -> int:
         bound = 2 * self.graph.num_edges * self.most ** (pattern.size - 2)
-        with phase("fold"):
+        with self.context.phase("fold"):
             found = exactly(lambda ring: _Folding(self, ring).total(pattern, folds), bound)
-        advance(0.0)
+        self.context.advance(0.0)
         return found
 
 
@@ -118,6 +129,6 @@ class _Folding:
         bound = self.ring.bound(local.most, left, right)
         sums = local.degrees.new_zeros((local.graph.num_edges, 2))
         weights = [each.tensor.expand_as(sums).contiguous() for each in (left, right)]
-        sink = walks.ear_sink(weights[0], weights[1], sums, local.hoods.lists)
-        Prober.of(local.graph, local.plan).run(local.hoods, local.hoods.rows, sink)
+        sink = wedges.ear_sink(weights[0], weights[1], sums, local.whole.frontier.sets)
+        local.intersector.run(local.whole, local.entries, sink)
         return self.ring.values(sums, bound)

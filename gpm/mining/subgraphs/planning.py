@@ -4,17 +4,15 @@ from functools import lru_cache
 from math import log2
 from typing import Any, NamedTuple
 
-from gpm.errors import PlanError
-from gpm.graph.graph import Graph
-from gpm.graph.pages import host_lists
-from gpm.mining import residence
-from gpm.mining.subgraphs import view
+from gpm.errors import PlanError, warn
+from gpm.mining.engine.prepared import PreparedGraph
+from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
 from gpm.patterns import decomposition
 from gpm.patterns.ordering import Shape, best_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
-from gpm.runtime.memory import budget_for, budget_of
+from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan
 
 SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
@@ -27,14 +25,13 @@ ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's
 class Planned(NamedTuple):
     """All that a search needs."""
 
-    graph: Graph
-    plan: Plan
+    prepared: PreparedGraph
     program: Program
     candidates: Candidates | None
 
 
 def is_clique(pattern: Pattern) -> bool:
-    return len(pattern.hubs) == pattern.size
+    return len(pattern.centres) == pattern.size
 
 
 def is_short_cycle(pattern: Pattern) -> bool:
@@ -55,10 +52,10 @@ def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
     return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
 
 
-def settle(graph: Graph, pattern: Pattern, asked: Plan) -> tuple[Graph, Plan]:
-    """`residence.settle` for counting a pattern. A clique that is not searched for needs only oriented lists."""
-    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern) and not _must_search(asked)
-    return residence.settle(graph, asked, oriented=as_clique)
+def counts_as_clique(pattern: Pattern, asked: Plan) -> bool:
+    """Whether the pattern goes to the k-clique count, which needs only the oriented CSR."""
+    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern)
+    return as_clique and not _must_search(asked) and not asked.partitions
 
 
 def _must_search(asked: Plan) -> bool:
@@ -67,47 +64,76 @@ def _must_search(asked: Plan) -> bool:
     return any(getattr(asked, name) is not None for name in SEARCH_ONLY)
 
 
-def wants_decomposition(graph: Graph, pattern: Pattern, induced: bool, asked: Plan) -> bool:
+def wants_decomposition(
+    pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context
+) -> bool:
+    # Without a triangle, a decomposition only counts wedges, and would pass over a way to intersect that is pinned.
+    bypasses = _pins_lookups(asked) and not induced and _is_bipartite(pattern) and not _is_tree(pattern)
     if asked.shortcuts == "decompose":
         if not decomposes(pattern, induced):
             raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
+        if bypasses:
+            raise PlanError("plan.intersect and plan.hub_matrix have no effect on this decomposition; leave them unset")
         return True
-    if _must_search(asked) or not decomposes(pattern, induced, pays=True):
+    if bypasses or _must_search(asked) or not decomposes(pattern, induced, pays=True):
         return False
-    return is_clique(pattern) or can_fold(graph, asked)
+    return is_clique(pattern) or can_fold(prepared, context)
 
 
-def can_fold(graph: Graph, plan: Plan) -> bool:
+def check_lookups(pattern: Pattern, induced: bool, asked: Plan) -> None:
+    """A tree is matched without any intersection. Presets pin one for all their patterns, so this is no error."""
+    if _pins_lookups(asked) and _is_tree(pattern) and not induced:
+        warn("plan.intersect and plan.hub_matrix have no effect on a pattern without a cycle")
+
+
+def _pins_lookups(asked: Plan) -> bool:
+    return asked.intersect is not None or bool(asked.hub_matrix)
+
+
+def _is_tree(pattern: Pattern) -> bool:
+    return sum(map(len, pattern.neighbours)) == 2 * (pattern.size - 1)
+
+
+def _is_bipartite(pattern: Pattern) -> bool:
+    """Whether no walk of odd length leads from the first vertex back to it."""
+    reached = {0}
+    for _ in range(2 * pattern.size + 1):
+        reached = set().union(*(pattern.neighbours[vertex] for vertex in reached))
+    return 0 not in reached
+
+
+def can_fold(prepared: PreparedGraph, context: Context) -> bool:
     """Whether the weights leave half of the budget to the wedges and the searches that they need."""
-    return not plan.blocks and 2 * folding_bytes(graph) <= budget_for_folding(graph, plan)
+    return prepared.whole_csr and 2 * folding_bytes(prepared) <= context.budget
 
 
-def folding_bytes(graph: Graph) -> int:
+def folding_bytes(prepared: PreparedGraph) -> int:
     """The weights of a decomposition stand on all edges at once, so this much of its scratch cannot be cut."""
-    return FOLD_BYTES * graph.num_edges + FOLD_BYTES // 4 * graph.num_vertices
+    return FOLD_BYTES * prepared.graph.num_edges + FOLD_BYTES // 4 * prepared.graph.num_vertices
 
 
-def budget_for_folding(graph: Graph, plan: Plan) -> int:
-    return budget_for(2 * folding_bytes(graph), plan.memory, graph.device)
-
-
-def for_decomposition(asked: Plan, folding: bool = True) -> Plan:
+def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, folding: bool) -> PreparedGraph:
     if asked.shortcuts not in (None, "decompose"):
         raise PlanError(f"plan.shortcuts={asked.shortcuts} has no effect on motifs; count each as an induced pattern")
-    return asked.complete("a decomposed pattern", shortcuts="decompose" if folding else None, **residence.common(asked))
+    return prepared.plan_for("a decomposed pattern", asked, context, shortcuts="decompose" if folding else None)
 
 
-def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listing: bool = False) -> Planned:
-    fields: dict[str, Any] = residence.common(asked) | ({"peel": False} if pattern.plain else {})
+def for_search(
+    pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context,
+    listing: bool = False, table: bool = True,
+) -> Planned:  # fmt: skip
+    """A search in local graphs or on lists. Without `table`, the default does not tabulate the edges' neighbours."""
+    fields: dict[str, Any] = {"peel": False} if pattern.plain else {}
     shortcuts = None
     if not listing:
         if induced and asked.shortcuts not in (None, "none"):
             raise PlanError(f"plan.shortcuts={asked.shortcuts} cannot count an induced pattern; use none")
         fields["shortcuts"] = shortcuts = asked.shortcuts or ("none" if induced else "tail")
-    possible = pattern.plain and pattern.size > 3 and bool(pattern.hubs) and not listing
+    possible = pattern.plain and pattern.size > 3 and bool(pattern.centres) and not listing
     if asked.local_matrices and not possible:
         raise PlanError(
-            "plan.local_matrices counts undirected, unlabelled patterns of four or more vertices with a hub"
+            "plan.local_matrices counts undirected, unlabelled patterns of four or more vertices, "
+            "of which one is adjacent to all the others"
         )
     matrices = asked.local_matrices
     if matrices is None:
@@ -115,26 +141,33 @@ def for_search(graph: Graph, pattern: Pattern, induced: bool, asked: Plan, listi
         if asked.parallel is None and asked.rebalance is None:
             matrices = matrices and _matrices_pay(pattern, MOST_TAIL[shortcuts])
     if matrices:
-        plan = asked.complete("patterns in matrices", **fields, local_matrices=True, parallel="edge", rebalance=True)
+        job, fields = "patterns in matrices", fields | {"parallel": "edge", "rebalance": True}
     else:
-        reuse = _reuse(pattern, tabulated=not asked.blocks)
         job = "listing patterns" if listing else "patterns without local matrices"
-        plan = asked.complete(job, **fields, local_matrices=False, reuse=reuse, traversal="hybrid")
+        fields |= {"reuse": _reuse(pattern, tabulated=table and prepared.resident), "traversal": "hybrid"}
+        refuse_shared_tables(job, asked, context)
+    prepared = prepared.plan_for(job, asked, context, **fields, local_matrices=bool(matrices))
+    if prepared.plan.peel:
+        prepared = data_graph.core(prepared, min(map(len, pattern.neighbours)))
+    shape, candidates = _survey(prepared, pattern)
+    program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), prepared.plan.reuse or "path")
+    return Planned(prepared, program, candidates)
 
-    if plan.peel:
-        graph = view.peeled(graph, min(map(len, pattern.neighbours)))
-    shape, candidates = _survey(graph, pattern, plan)
-    program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), plan.reuse or "path")
-    return Planned(graph, plan, program, candidates)
+
+def refuse_shared_tables(job: str, asked: Plan, context: Context) -> None:
+    """Partial matches are not sorted by head, so the kernel for patterns on lists has no tables in shared memory."""
+    if asked.intersect == "shared" and not context.nested:
+        raise PlanError(f"plan.intersect=shared has no effect on {job}; choose another intersection")
 
 
 def across_parts(
-    graph: Graph, pattern: Pattern, induced: bool, plan: Plan, arc: tuple[int, int], listing: bool
-) -> tuple[Program, Candidates | None]:
-    """The program that starts by laying an arc of the pattern on a cut edge."""
-    shape, candidates = _survey(graph, pattern, plan)
+    pattern: Pattern, induced: bool, prepared: PreparedGraph, arc: tuple[int, int], listing: bool
+) -> Planned:
+    """The search that starts by laying an arc of the pattern on a cut edge."""
+    shape, candidates = _survey(prepared, pattern)
     order = best_order(pattern, shape, MOST_TAIL[None if listing else "none" if induced else "tail"], [arc])
-    return write_program(pattern, order, induced, _reuse(pattern, tabulated=False), anchored=True), candidates
+    program = write_program(pattern, order, induced, _reuse(pattern, tabulated=False), anchored=True)
+    return Planned(prepared, program, candidates)
 
 
 def _reuse(pattern: Pattern, tabulated: bool) -> str:
@@ -142,21 +175,19 @@ def _reuse(pattern: Pattern, tabulated: bool) -> str:
     return "none" if pattern.labels else "prefixes" if tabulated else "path"
 
 
-def _survey(graph: Graph, pattern: Pattern, plan: Plan) -> tuple[Shape, Candidates | None]:
-    base = view.undirected(graph)
-    if plan.blocks:
-        host_lists(base, False, budget_of(plan.memory))  # Which counts the degrees on the device.
-    degree = view.typical_degree(base)
+def _survey(prepared: PreparedGraph, pattern: Pattern) -> tuple[Shape, Candidates | None]:
+    """What the choice of a matching order needs to know of the graph, and the candidates of a labelled pattern."""
+    degree = data_graph.typical_degree(prepared)
     if pattern.labels is None:
         return _shape(degree), None
-    candidates = filter_candidates(graph, pattern, bool(plan.blocks))
-    return Shape(degree, tuple(size / max(graph.num_vertices, 1) for size in candidates.sizes)), candidates
+    candidates = filter_candidates(prepared, pattern)
+    return Shape(degree, tuple(size / max(prepared.graph.num_vertices, 1) for size in candidates.sizes)), candidates
 
 
-def for_large_roots(search: Planned, induced: bool) -> Program:
-    """The program for the hubs that are too large for a matrix. Any that starts at a hub splits the roots alike."""
-    shape, most_tail = _shape(view.most_degree(search.graph)), MOST_TAIL[search.plan.shortcuts]
-    return _program(search.program.pattern, induced, shape, most_tail, True, "path")
+def for_large_roots(search: Planned, induced: bool) -> Planned:
+    """The search on lists for the roots that are too large for a matrix. It too starts at the pattern's centre."""
+    shape, most_tail = _shape(data_graph.most_degree(search.prepared)), MOST_TAIL[search.prepared.plan.shortcuts]
+    return search._replace(program=_program(search.program.pattern, induced, shape, most_tail, True, "path"))
 
 
 def _shape(degree: float) -> Shape:
@@ -174,7 +205,7 @@ def _matrices_pay(pattern: Pattern, most_tail: int) -> bool:
 @lru_cache(maxsize=1024)
 def _program(pattern: Pattern, induced: bool, shape: Shape, most_tail: int, matrices: bool, reuse: str) -> Program:
     order = (
-        best_order(pattern, shape, min(most_tail, 2), [(hub,) for hub in pattern.hubs])
+        best_order(pattern, shape, min(most_tail, 2), [(centre,) for centre in pattern.centres])
         if matrices
         else best_order(pattern, shape, most_tail)
     )

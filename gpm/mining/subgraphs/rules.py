@@ -1,15 +1,24 @@
 """From a program's rules to the integers that the matching kernel reads."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from gpm.graph.graph import Graph
 from gpm.kernels.mining import match as kernel
 from gpm.kernels.mining.match import NONE
-from gpm.mining.subgraphs import view
-from gpm.mining.subgraphs.paging import Reads
+from gpm.mining.subgraphs.data_graph import CODE_BITS, arc_code
 from gpm.patterns.program import Demands, Positions, Rule
 
 EDGE = Rule(Demands(frozenset((0, 1))), frozenset([0]))  # What the table of edges holds.
+
+
+class Reads(NamedTuple):
+    """The slots of a partial match whose vertices' lists a rule needs."""
+
+    lists: tuple[int, ...]
+    """Those that are scanned or searched."""
+    head: int | None
+    """The one in which the keys are looked up."""
 
 
 def encode(graph: Graph, rule: Rule, slots: Mapping[int | Positions, int], across: bool) -> tuple[list[int], Reads]:
@@ -25,10 +34,12 @@ def encode(graph: Graph, rule: Rule, slots: Mapping[int | Positions, int], acros
     checks = [(slots[position], -1, 0) for position in sorted(demands.unlinked)]
     checks += [(slot, 1, 1) for slot in others[1:] if not typed]
     for arc in demands.arcs:
-        shift, code = view.KIND_BITS * arc.inward, view.arc_code(graph, arc.label) * arc.present
+        shift, code = CODE_BITS * arc.inward, arc_code(graph, arc.label) * arc.present
         if graph.directed or not arc.inward:
-            checks.append((slots[arc.position], (2**view.KIND_BITS - 1) << shift, code << shift))
+            checks.append((slots[arc.position], (2**CODE_BITS - 1) << shift, code << shift))
     bounds = demands.above, demands.distinct, demands.linked if across else ()
     lists = [[slots[position] for position in each] for each in bounds]
-    words = kernel.encode(source, partner, head, own, sum(1 << role for role in demands.roles), typed, lists, checks)
+    words = kernel.encode(
+        source, partner, head, own, sum(1 << each for each in demands.query_vertices), typed, lists, checks
+    )
     return words, Reads(tuple({*[source] * own, *(slot for slot, _, _ in checks)}), None if head == NONE else head)

@@ -5,67 +5,81 @@ from unittest.mock import patch
 import torch
 
 from gpm.kernels.graph import edges, peel
-from gpm.kernels.graph.csr import Lists
-from gpm.kernels.mining import candidates as roles
-from gpm.kernels.mining import cuckoo, match, products, sinks, tips, walks
-from gpm.kernels.mining import local_graphs as matrices
+from gpm.kernels.graph.csr import CSR
+from gpm.kernels.mining import candidates, dense_columns, local_graphs, match, products, sinks, triangles, wedges
+from gpm.kernels.mining.entries import Entries, excluded_ends, group_by_head
+from gpm.kernels.mining.hub_matrix import build_hub_matrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
-from gpm.kernels.mining.probe import Adjacency, Lanes, Lookup, Rows, Until, Visit, Window, no_adjacency, probe
+from gpm.kernels.mining.probe import Until, Window, probe
+from gpm.kernels.mining.scan import Adjacency, Lanes, Visit, every_key_hits
+from gpm.kernels.mining.shared_tables import SharedTables
 from gpm.kernels.mining.steps import maximal, orient, pattern, pivot
-from gpm.mining.engine import dfs as rounds
-from gpm.runtime import trace
+from gpm.mining.engine import dfs
+from gpm.runtime.context import Context
+from gpm.runtime.trace import Trace
 
 
 def ints(*values):
     return torch.tensor(values, dtype=torch.int32)
 
 
-def compile_probes():
-    lists = Lists(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
-    sums = sinks.new_sums(torch.zeros(1))
-    rows, window = Rows(lists.owner, lists.items, lists.owner), Window(lists.ptr, lists.ptr)
-    storage = matrices.Storage(lists.owner, sums, sums)
-    indexes = {
-        name: Adjacency(Lookup(method.open, method.contains, method.build(lists)), ints(0)[None], 2, 0)
-        for name, method in INTERSECTIONS.items()
-    }
-    for index, lanes in zip(indexes.values(), [Lanes(1, 1), Lanes(32, 8), Lanes(4, 2), Lanes(2, 4, True)], strict=True):
-        probe(lists, rows._replace(place=None), "after", index, sinks.total_sink(sums), lanes, lanes.share_root)
-    for sink, span in [
-        (sinks.count_sink(lists.owner), "whole"),
-        (sinks.list_sink(lists), "after"),
-        (sinks.total_sink(sums), Until(lists.ptr)),
-        (sinks.bits_sink(storage), window),
-        (sinks.corner_sink(lists.owner), "after"),
-        (sinks.edge_sink(lists.owner, lists), "after"),
-    ]:
-        probe(lists, rows, span, indexes["hash"], sink, Lanes(4, 2), False)
-    tables = walks.Tables(sums, sums, sums)
-    for sink in (
-        *(make(tables, sums) for make in (walks.filling_sink, walks.crediting_sink, walks.summing_sink)),
-        walks.ear_sink(sums, sums, sums, lists),
-    ):
-        probe(lists, rows, "before", no_adjacency(lists), sink, Lanes(8, 1), False)
-    query = match.Query(match.Data(*[lists.ptr] * 8), indexes["hash"], lists.ptr, Lanes(4, 1), True, False)
-    matches, source = match.Matches(lists.ptr[None], lists.owner, lists.items), match.Source(lists.ptr, lists.items)
-    for sink, sizes in (sinks.count_sink(lists.owner), True), (sinks.list_sink(lists), False):
-        match.match(query, matches, range(1), 0, source, sink, sizes)
-    visit = Visit(lists.owner, lists.owner, range(1))
-    match.match(query._replace(general=True), matches, range(1), 0, source, sinks.count_sink(lists.owner), False, visit)
-    probe(lists, rows, "after", indexes["binary"], sinks.total_sink(sums), Lanes(2, 1), False, visit)
-    roles.refine(lists, lists.ptr, lists.owner, first=True, last=True)
-    matrices.mirror(storage, sums, lists.ptr, 1)
-    products.add_triangles(ints(0)[None], lists.ptr, range(1), sums)
-    edges.lists_of(ints(0, 1)[None], ints(0, 1), oriented=True)
-    edges.hub_bits(lists, 0, 0)
+LISTS = CSR(ints(0, 2, 3, 3), ints(1, 2, 2), ints(0, 0, 1))
+HUGE = CSR(LISTS.ptr.long(), LISTS.items)  # A graph with int64 offsets.
+SUMS = sinks.new_sums(LISTS.ptr)
+
+
+def compile_graph_passes():
+    edges.arc_keys(ints(0, 1)[None], ints(0, 1), oriented=True)
     edges.degrees_if_clean(ints(0, 1)[None], 2, directed=False)
-    edges.rows_by_head(lists.owner, lists.items, in_blocks=True)
-    with patch.object(tips, "WORTHWHILE", -(10**9)):
-        bitmaps = tips.tips_of(lists)
-    tips.add_triangles(lists, bitmaps._replace(first_item=0), sums)
-    assert cuckoo.build_tables(lists)
-    with patch("torch.Tensor.tolist", return_value=[3, 0]):
-        peel.peel(lists)
+    edges.values_by_edge(ints(0, 1)[None], ints(0, 1), LISTS, LISTS.items)
+    excluded_ends(LISTS, None)
+    group_by_head(LISTS._replace(owner=None), Entries(3), 3)
+    candidates.refine(HUGE, LISTS.ptr, LISTS.owner, first=True, last=True)
+    for graph in LISTS, HUGE:
+        with patch("torch.Tensor.tolist", return_value=[3, 0]):
+            peel.peel(graph)
+
+
+def compile_probes():
+    everything, listed = Entries(3), Entries.of(LISTS.owner, LISTS.owner)
+    hubs, total = build_hub_matrix(HUGE, 2, oriented=True), sinks.total_sink(SUMS)
+    indexes = {name: Adjacency(method.lookup(LISTS), hubs) for name, method in INTERSECTIONS.items()}
+    for index, lanes in zip(indexes.values(), [Lanes(1, 1), Lanes(32, 8), Lanes(4, 2), Lanes(2, 4, True)], strict=True):
+        probe(LISTS, everything, "after", index, total, lanes, lanes.share_root)
+    storage, tables = local_graphs.MatrixStorage(LISTS.owner, SUMS, SUMS), SharedTables(HUGE, 3, oriented=True)
+    for sink, span, index, lanes in [
+        (sinks.count_sink(LISTS.owner), "whole", tables, Lanes(8, 8)),
+        (sinks.list_sink(LISTS), "after", Adjacency(INTERSECTIONS["binary"].lookup(HUGE)), Lanes(4, 1)),
+        (total, Until(LISTS.ptr), indexes["hash"], Lanes(4, 2)),
+        (sinks.bits_sink(storage), Window(LISTS.ptr, LISTS.ptr), tables, Lanes(2, 1)),
+        (sinks.corner_sink(LISTS.owner), "after", indexes["hash"], Lanes(4, 2)),
+        (sinks.edge_sink(LISTS.owner, LISTS), "after", indexes["hash"], Lanes(4, 2)),
+    ]:
+        probe(LISTS, listed, span, index, sink, lanes, False)
+    slots = wedges.WedgeTables(SUMS, SUMS, SUMS)
+    for sink in (
+        *(make(slots, SUMS) for make in (wedges.filling_sink, wedges.crediting_sink, wedges.summing_sink)),
+        wedges.ear_sink(SUMS, SUMS, SUMS, LISTS),
+    ):
+        probe(LISTS, listed._replace(heads=LISTS.items), "before", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
+
+    visit, counts = Visit(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
+    probe(LISTS._replace(owner=None), everything, "after", tables, total, Lanes(2, 1), False, visit)
+    query = match.Query(match.DataGraph(*[LISTS.ptr] * 8), LISTS.ptr, Lanes(4, 1), True, False)
+    matches, source = match.Matches(LISTS.ptr[None], LISTS.owner, LISTS.items), match.Source(*HUGE[:2])
+    for sink, sizes in (counts, True), (sinks.list_sink(LISTS), False):
+        match.match(query.on_page(None, HUGE, None), matches, range(1), 0, source, indexes["hash"], sink, sizes)
+    paged, source = query.on_page(LISTS.owner, LISTS, None), match.Source(*LISTS[:2])
+    match.match(paged, matches, range(1), 0, source, indexes["binary"], counts, False, visit)
+    local_graphs.mirror(storage, SUMS, LISTS.ptr, 1)
+
+
+def compile_triangles():
+    products.add_triangles(ints(0)[None], LISTS.ptr, range(1), SUMS)
+    triangles.add_triangles(HUGE, LISTS, sinks.total_sink(SUMS), Lanes(4, 1), False)
+    with patch("torch.Tensor.tolist", return_value=[2**40, 1, 0]):
+        dense = dense_columns.dense_columns(LISTS, 1 << 20)
+    dense_columns.add_triangles(LISTS, dense, SUMS)
 
 
 def compile_searches():
@@ -87,11 +101,12 @@ def compile_searches():
         (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
         (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
     ]:
-        job = rounds.Search(step, some.new_zeros(1, words), 0, (3, 3, 3, 1), 1, range(1), lanes, 1.0, teams)
-        with trace.trace(counters=counters):
-            list(rounds.leaves([job], True, 1 << 20, room))
+        job = dfs.Search(step, some.new_zeros(1, words), 0, (3, 3, 3, 1), 1, range(1), lanes, True, 1.0, teams)
+        list(dfs.leaves([job], Context(some.device, 1 << 20, Trace(counting=counters)), room))
 
 
 def launch():
+    compile_graph_passes()
     compile_probes()
+    compile_triangles()
     compile_searches()

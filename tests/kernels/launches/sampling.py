@@ -2,18 +2,19 @@
 
 import torch
 
-from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.csr import CSR
+from gpm.kernels.mining.hub_matrix import HubMatrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
-from gpm.kernels.mining.probe import Adjacency, Lookup
+from gpm.kernels.mining.scan import Adjacency, Lookup
 from gpm.kernels.sampling import candidates, walks
 
 
 def launch():
     ints, wide, reals = (torch.zeros(2, 2, dtype=dtype) for dtype in (torch.int32, torch.int64, torch.float64))
     graph, method = candidates.CandidateGraph(wide, ints, reals), INTERSECTIONS["hash"]
-    candidates.gather(Lists(ints, ints, ints), ints, ints, ints, graph)
+    candidates.gather(CSR(ints, ints, ints), ints, ints, ints, graph)
     candidates.weigh(graph, ints, 0, 0)
-    adjacency = Adjacency(Lookup(method.open, method.contains, (wide, ints)), ints, 1, 0)
+    adjacency = Adjacency(Lookup(method.open, method.contains, (wide, ints)), HubMatrix(ints, 1, 0))
     for switches in (True, True, True, True), (True, False, True, False), (False, False, False, False):
         draws = walks.Draws(reals, ints[None], reals)
         walks.draw(graph, walks.Roots(ints, wide), ints, adjacency, draws, 1, 0, 0, walks.Switches(*switches))

@@ -1,7 +1,7 @@
 """Sinks for `probe` that sum over short walks, from which cycles and other patterns are counted without listing them.
 
-A *wedge* u–v–w has its top u above v and w. Each top has a hash table of how many wedges end at each w: a slot is
-(w + 1) << 32 | count. A table with a slot for every lower vertex needs no hashing. The rows of a probe have the top
+A *wedge* u–v–w has its apex u above v and w. Each apex has a hash table of how many wedges end at each w: a slot is
+(w + 1) << 32 | count. A table with a slot for every lower vertex needs no hashing. The entries of a probe have the apex
 as their head.
 """
 
@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.graph.csr import Lists
+from gpm.kernels.graph.csr import CSR, last_at_most, open_list
 from gpm.kernels.lanes import add, any_of, jit, row_sum, swap_if_zero, tl
-from gpm.kernels.mining.intersections import lower_bound, open_list
-from gpm.kernels.mining.probe import Sink
+from gpm.kernels.mining.scan import Sink
 from gpm.kernels.mining.sinks import add_to_total
 
 
-class Tables(NamedTuple):
-    """The table of top u is slots[starts[u] - base[0]:starts[u + 1] - base[0]]. All are int64."""
+class WedgeTables(NamedTuple):
+    """The table of apex u is slots[starts[u] - base[0]:starts[u + 1] - base[0]]. All are int64."""
 
     slots: Tensor
     starts: Tensor
@@ -25,18 +24,18 @@ class Tables(NamedTuple):
 
 
 @jit
-def _open_table(data, row, live, column):
+def _open_table(data, entry, live, column):
     tables = data[0]
-    start = tl.load(tables.starts + row.head, live, 0)
-    size = (tl.load(tables.starts + row.head + 1, live, 0) - start).to(tl.int32)
-    return (tables.slots + start - tl.load(tables.base), size, row.head), ((size + column) * 0).to(tl.int64)
+    start = tl.load(tables.starts + entry.head, live, 0)
+    size = (tl.load(tables.starts + entry.head + 1, live, 0) - start).to(tl.int32)
+    return (tables.slots + start - tl.load(tables.base), size, entry.head), ((size + column) * 0).to(tl.int64)
 
 
 @jit
 def _home(table, keys):
-    _, size, top = table
+    _, size, apex = table
     mixed = (keys * 0x61C88647).to(tl.uint32, bitcast=True).to(tl.int64)
-    return tl.where(size == top, keys, ((mixed * size) >> 32).to(tl.int32))
+    return tl.where(size == apex, keys, ((mixed * size) >> 32).to(tl.int32))
 
 
 @jit
@@ -67,11 +66,11 @@ def _insert(data, state, at, column, keys, hit):
 
 
 @jit
-def _finish_cycles(data, state, row, live, at):
+def _finish_cycles(data, state, entry, live, at):
     add_to_total(data[1], state[1])
 
 
-def filling_sink(tables: Tables, sums: Tensor) -> Sink:
+def filling_sink(tables: WedgeTables, sums: Tensor) -> Sink:
     """Enter wedges into zeroed tables, and add the 4-cycles that they make to `sums`."""
     return Sink(_open_table, _insert, _finish_cycles, (tables, sums))
 
@@ -84,13 +83,13 @@ def _credit_wedge(data, state, at, column, keys, hit):
 
 
 @jit
-def _credit_top_edge(data, state, row, live, at):
-    add(data[1] + row.place, row_sum(state[1]), live)
+def _credit_apex_edge(data, state, entry, live, at):
+    add(data[1] + entry.place, row_sum(state[1]), live)
 
 
-def crediting_sink(tables: Tables, cycles: Tensor) -> Sink:
+def crediting_sink(tables: WedgeTables, cycles: Tensor) -> Sink:
     """Count each wedge's 4-cycles at its two edges, in the list of its middle vertex."""
-    return Sink(_open_table, _credit_wedge, _credit_top_edge, (tables, cycles))
+    return Sink(_open_table, _credit_wedge, _credit_apex_edge, (tables, cycles))
 
 
 @jit
@@ -99,12 +98,12 @@ def _sum_wedges(data, state, at, column, keys, hit):
 
 
 @jit
-def _store_sum(data, state, row, live, at):
-    tl.store(data[1] + row.task, row_sum(state[1]), live)
+def _store_sum(data, state, entry, live, at):
+    tl.store(data[1] + entry.number, row_sum(state[1]), live)
 
 
-def summing_sink(tables: Tables, sums: Tensor) -> Sink:
-    """Store for each row how many of its top's wedges end at its keys."""
+def summing_sink(tables: WedgeTables, sums: Tensor) -> Sink:
+    """Store for each entry how many of its apex's wedges end at its keys."""
     return Sink(_open_table, _sum_wedges, _store_sum, (tables, sums))
 
 
@@ -114,18 +113,18 @@ def _both_ways(weights, edge, live):
 
 
 @jit
-def _start_ears(data, row, live, column):
-    zero = ((row.head + column) * 0).to(tl.int64)
-    own = _both_ways(data[0], row.place, live), _both_ways(data[1], row.place, live)
-    return open_list(data[3], row.head, live), own, zero, zero
+def _start_ears(data, entry, live, column):
+    zero = ((entry.head + column) * 0).to(tl.int64)
+    own = _both_ways(data[0], entry.place, live), _both_ways(data[1], entry.place, live)
+    return open_list(data[3], entry.head, live), own, zero, zero
 
 
 @jit
 def _add_ears(data, state, at, column, keys, hit):
-    """The triangle p < q < r is the row (p, q) with the key r. Each corner is an ear on the opposite edge."""
+    """The triangle p < q < r is the entry (p, q) with the key r. Each corner is an ear on the opposite edge."""
     left, right, sums, _ = data
     neighbours, own, up, down = state
-    pr, qr = at + column, lower_bound(neighbours, keys, hit)
+    pr, qr = at + column, last_at_most(neighbours, keys, hit)
     left_pq, right_pq = own
     left_pr, right_pr = _both_ways(left, pr, hit), _both_ways(right, pr, hit)
     left_qr, right_qr = _both_ways(left, qr, hit), _both_ways(right, qr, hit)
@@ -137,12 +136,12 @@ def _add_ears(data, state, at, column, keys, hit):
 
 
 @jit
-def _finish_ears(data, state, row, live, at):
-    add(data[2] + 2 * row.place.to(tl.int64), row_sum(state[2]), live)
-    add(data[2] + 2 * row.place.to(tl.int64) + 1, row_sum(state[3]), live)
+def _finish_ears(data, state, entry, live, at):
+    add(data[2] + 2 * entry.place.to(tl.int64), row_sum(state[2]), live)
+    add(data[2] + 2 * entry.place.to(tl.int64) + 1, row_sum(state[3]), live)
 
 
-def ear_sink(left: Tensor, right: Tensor, sums: Tensor, graph: Lists) -> Sink:
+def ear_sink(left: Tensor, right: Tensor, sums: Tensor, graph: CSR) -> Sink:
     """For each arc (u, v), add up left(u, x) * right(v, x) over the triangles u, v, x.
 
     Weights are int64 [edges, 2]: from an oriented edge's lower end, and from its higher.

@@ -1,0 +1,146 @@
+"""The public functions for triangles and k-cliques. Each checks its arguments and hands a job to the pipeline."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from math import factorial
+from typing import Literal, overload
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError, PlanError, whole_number
+from gpm.graph.graph import Graph, without_direction
+from gpm.mining import triangles
+from gpm.mining.cliques import counting, orientation, pivoting, planning
+from gpm.mining.engine import listing, pipeline
+from gpm.mining.engine.listing import Request
+from gpm.mining.engine.prepared import PreparedGraph
+from gpm.mining.subgraphs import counting as patterns
+from gpm.patterns.pattern import MAX_PLAIN, Pattern
+from gpm.runtime.context import Context
+from gpm.runtime.plan import Plan, PlanLike
+
+# The groups of a program cannot share a vertex while its edges visit different pages of a graph on the host.
+SHARED_ROOTS = {"parallel": "vertex"}
+
+
+@overload
+def count_triangles(graph: Graph, per: None = None, *, plan: PlanLike = None) -> int: ...
+@overload
+def count_triangles(graph: Graph, per: Literal["vertex", "edge"], *, plan: PlanLike = None) -> Tensor: ...
+def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = None) -> int | Tensor:
+    """The number of triangles; with `per`, an int64 tensor that lines up with `graph.ids` or `graph.edges`.
+
+    >>> import gpm
+    >>> diamond = gpm.load([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)])
+    >>> gpm.count_triangles(diamond)
+    2
+    >>> gpm.count_triangles(diamond, per="vertex").tolist()
+    [1, 2, 2, 1]
+    """
+    plain, asked = without_direction(graph, "triangles"), Plan.of(plan)
+    if per not in (None, "vertex", "edge"):
+        raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
+    if asked.partitions and not per:
+        return count_cliques(plain, 3, plan=asked)
+
+    def job(prepared: PreparedGraph, context: Context) -> int | Tensor:
+        prepared = prepared.plan_for("triangles", asked, context, parallel="edge", order="degree")
+        if per is None:
+            return orientation.count(prepared, 3, context)
+        counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context).to(graph.device)
+        return counts[graph.underlying_edges()] if per == "edge" and graph.directed else counts
+
+    query = f"triangles per {per}" if per else "3-cliques"
+    return pipeline.run(plain, query, asked, job, oriented=per != "edge", **SHARED_ROOTS)
+
+
+@overload
+def count_cliques(graph: Graph, k: int, per: None = None, *, plan: PlanLike = None) -> int: ...
+@overload
+def count_cliques(graph: Graph, k: int, per: Literal["vertex"], *, plan: PlanLike = None) -> Tensor: ...
+def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLike = None) -> int | Tensor:
+    """The number of cliques of k vertices; with per="vertex", an int64 tensor that lines up with `graph.ids`.
+
+    >>> import gpm
+    >>> five = gpm.load([(u, v) for u in range(5) for v in range(u)])
+    >>> gpm.count_cliques(five, 4)
+    5
+    >>> gpm.count_cliques(five, 4, per="vertex").tolist()
+    [4, 4, 4, 4, 4]
+    """
+    graph, k, asked = without_direction(graph, "cliques"), whole_number("k", k, 1), Plan.of(plan)
+    if per not in (None, "vertex"):
+        raise InputError(f"per must be 'vertex' or None, not {per!r}")
+    if k < 3:
+        asked.complete(f"{k}-cliques, which need no search", Context.begin(graph.device))
+        if per:
+            return graph._degrees.long() if k == 2 else torch.ones_like(graph._degrees, dtype=torch.int64)
+        return graph.num_edges if k == 2 else graph.num_vertices
+
+    def per_vertex(prepared: PreparedGraph, context: Context) -> Tensor:
+        prepared = planning.for_pivoting(prepared, "cliques per vertex", asked, context)
+        return pivoting.count_per_vertex(prepared, k, context).to(graph.device)
+
+    if per:
+        return pipeline.run(graph, f"{k}-cliques per vertex", asked, per_vertex, oriented=True)
+    if asked.partitions:
+        as_pattern = partial(patterns.embeddings, _as_pattern(k), False, asked)
+        return pipeline.run(graph, f"{k}-cliques", asked, as_pattern, oriented=False) // factorial(k)
+    resident_only = {} if planning.surely_pivots(k, asked) else SHARED_ROOTS
+    return pipeline.run(graph, f"{k}-cliques", asked, partial(counting.count, k, asked), oriented=True, **resident_only)
+
+
+def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
+    """The number of cliques of each size that occurs, from one search.
+
+    >>> import gpm
+    >>> gpm.clique_profile(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
+    {1: 4, 2: 4, 3: 1}
+    """
+    graph, asked = without_direction(graph, "cliques"), Plan.of(plan)
+
+    def job(prepared: PreparedGraph, context: Context) -> dict[int, int]:
+        return pivoting.profile(planning.for_pivoting(prepared, "clique profiles", asked, context), context)
+
+    return pipeline.run(graph, "the profile of cliques", asked, job, oriented=True)
+
+
+def list_cliques(
+    graph: Graph, k: int, limit: int | None = None, batch_size: int = listing.BATCH_SIZE, *, plan: PlanLike = None
+) -> Iterator[np.ndarray]:
+    """Yield the k-cliques as [n, k] arrays of ids, each row ascending. The search runs only as batches are asked for.
+
+    >>> import gpm
+    >>> [batch.tolist() for batch in gpm.list_cliques(gpm.load([(7, 8), (8, 9), (7, 9), (9, 10)]), 3)]
+    [[[7, 8, 9]]]
+    """
+    graph, k, asked = without_direction(graph, "cliques"), whole_number("k", k, 1), Plan.of(plan)
+    request, query = Request.checked(limit, batch_size), f"a list of {k}-cliques"
+    if k == 1:
+        asked.complete("1-cliques, which need no search", context := Context.begin(graph.device))
+        everything = request._replace(limit=graph.num_vertices) if request.limit is None else request
+        return everything.batches(map(np.copy, [graph.ids[:, None]]), context)
+
+    def in_parts(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+        matches = patterns.occurrences(_as_pattern(k), False, request.at_once, asked, prepared, context)
+        return (listing.ids_of(graph, places.sort().values, context) for places in matches)
+
+    def whole(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+        prepared = planning.for_listing(prepared, k, asked, context)
+        find = partial(orientation.find, prepared, k, request.at_once)
+        found = listing.cliques(prepared, ("clique list", k, prepared.plan.order), find, context)
+        return (batch.vertices.reshape(-1, k) for batch in found)
+
+    if asked.partitions:
+        return request.run(graph, query, asked, in_parts, oriented=False)
+    return request.run(graph, query, asked, whole, oriented=True, **SHARED_ROOTS)
+
+
+def _as_pattern(k: int) -> Pattern:
+    """The k-clique, for a partitioned search."""
+    if k > MAX_PLAIN:
+        raise PlanError(f"plan.partitions takes cliques of up to {MAX_PLAIN} vertices; plan.blocks takes any")
+    return Pattern.plain_of(combinations(range(k), 2))

@@ -1,0 +1,1 @@
+"""k-cliques by orientation and by pivoting, and maximal cliques."""

@@ -1,0 +1,150 @@
+"""Maximal cliques (Bron and Kerbosch's search). Each is found once, from its lowest vertex or its two lowest.
+
+A root's local graph holds its common neighbours: the higher ones as candidates, and the lower ones as excluded.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from torch import Tensor
+
+from gpm.errors import whole_number
+from gpm.graph.graph import Graph, without_direction
+from gpm.kernels.mining.steps import maximal
+from gpm.mining.cliques import planning
+from gpm.mining.engine import dfs, frontier, listing, pipeline
+from gpm.mining.engine.frontier import Batch, Intersector
+from gpm.mining.engine.listing import Cliques, Found, Request
+from gpm.mining.engine.local_graphs import EXCLUDED_COLUMNS, Builder, LocalGraphs
+from gpm.mining.engine.prepared import PreparedGraph
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+from gpm.runtime.plan import Plan, PlanLike
+
+
+def count_maximal_cliques(graph: Graph, min_size: int = 1, *, plan: PlanLike = None) -> int:
+    """The number of cliques of at least `min_size` vertices that no vertex extends. An isolated vertex is one.
+
+    >>> import gpm
+    >>> gpm.count_maximal_cliques(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
+    2
+    """
+    return sum(maximal_clique_profile(graph, min_size, plan=plan).values())
+
+
+def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = None) -> dict[int, int]:
+    """The number of maximal cliques of each size that occurs.
+
+    >>> import gpm
+    >>> gpm.maximal_clique_profile(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
+    {2: 1, 3: 1}
+    """
+    (graph, min_size), asked = _checked(graph, min_size), Plan.of(plan)
+
+    def sizes(local: LocalGraphs) -> Counter[int]:
+        jobs, histogram = _searches(local, min_size, listing=False)
+        dfs.count(jobs, local.context)
+        tally = enumerate(histogram.sum(0).tolist(), start=local.frontier.level)
+        return Counter({size: cliques for size, cliques in tally if cliques})
+
+    def job(prepared: PreparedGraph, context: Context) -> Counter[int]:
+        prepared = planning.for_maximal(prepared, asked, context)
+
+        def of_shard(own: Context) -> Counter[int]:
+            return sum(map(sizes, _local_graphs(prepared, min_size, own)), Counter[int]())
+
+        return sharing.total(prepared.graph, ("maximal", min_size, prepared.plan.order), of_shard, context)
+
+    profile = pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, oriented=False)
+    return dict(sorted(profile.items()))
+
+
+def list_maximal_cliques(
+    graph: Graph,
+    min_size: int = 1,
+    limit: int | None = None,
+    batch_size: int = listing.BATCH_SIZE,
+    *,
+    plan: PlanLike = None,
+) -> Iterator[Cliques]:
+    """Yield the maximal cliques in batches. The search runs only as batches are asked for.
+
+    >>> import gpm
+    >>> batches = gpm.list_maximal_cliques(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
+    >>> sorted(clique.tolist() for batch in batches for clique in batch)
+    [[0, 1, 2], [2, 3]]
+    """
+    (graph, min_size), request, asked = _checked(graph, min_size), Request.checked(limit, batch_size), Plan.of(plan)
+    job = partial(_list, min_size, request.at_once, asked)
+    return request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, oriented=False)
+
+
+def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
+    """The ids of a largest clique. Where there are several, which one may differ from call to call.
+
+    >>> import gpm
+    >>> gpm.maximum_clique(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])).tolist()
+    [0, 1, 2]
+    """
+    graph, asked = without_direction(graph, "maximal cliques"), Plan.of(plan)
+
+    def job(prepared: PreparedGraph, context: Context) -> np.ndarray:
+        best = graph.ids[:0].copy()
+        # Each search prunes whatever cannot beat the best so far, and stops at its first batch.
+        while batch := next(_list(len(best) + 1, 1 << 18, asked, prepared, context), None):
+            best = batch[int(np.diff(batch.offsets).argmax())].copy()
+        return best
+
+    context = pipeline.begin(graph, "a maximum clique", asked, shared=False).unshared()
+    return pipeline.Call(graph, asked, context, job, oriented=False).result()
+
+
+def _checked(graph: Graph, min_size: int) -> tuple[Graph, int]:
+    graph = without_direction(graph, "maximal cliques")
+    return graph, min(whole_number("min_size", min_size, 1), graph.num_vertices + 1)
+
+
+def _local_graphs(prepared: PreparedGraph, min_size: int, context: Context) -> Iterator[LocalGraphs]:
+    def edge_roots(batch: Batch) -> Iterator[Batch]:
+        # An isolated vertex is a maximal clique that no edge finds. Such vertices come first in every order.
+        if min_size == 1 and (isolated := int((batch.frontier.sets.ptr == 0).sum()) - 1):
+            yield batch.part(0, isolated)
+        yield from Intersector(prepared, oriented=False).expand(batch, max(min_size - 2, 0))
+
+    batches = frontier.roots(prepared, context, oriented=False)
+    if prepared.plan.parallel == "edge":
+        batches = chain.from_iterable(map(edge_roots, batches))
+    return Builder(Intersector(prepared), symmetric=True).of(batches)
+
+
+def _searches(local: LocalGraphs, min_size: int, listing: bool) -> tuple[list[dfs.Search], Tensor]:
+    """A search for each bucket, and the histogram of sizes that they fill."""
+    layout, split = local.layout, local.frontier.split
+    assert split is not None
+    candidates = (local.frontier.sets.ptr[1:] - split)[layout.roots]
+    histogram = maximal.new_table(layout.most_columns, candidates.device)
+    low = min(min_size - local.frontier.level, layout.most_columns + 1)
+    jobs = []
+    for bucket, bits in local.buckets:
+        rows_without_column = local.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
+        step = maximal.searching(layout.starts, layout.columns, candidates, histogram, listing or rows_without_column)
+        jobs.append(local.search(step, bucket, bits, low, layout.most_columns, len(histogram)))
+    return jobs, histogram
+
+
+def _list(min_size: int, at_once: int, asked: Plan, prepared: PreparedGraph, context: Context) -> Iterator[Cliques]:
+    prepared = planning.for_maximal(prepared, asked, context)
+
+    def search(local: LocalGraphs) -> Iterator[Found]:
+        jobs, roots = _searches(local, min_size, listing=True)[0], local.frontier.roots()
+        for sets, tags in dfs.leaves(jobs, local.context.part(budget=local.context.budget // 2), at_once):
+            (_, _, clique), (origin, size, matrix) = sets.unbind(1), tags.unbind(1)[:3]
+            yield from listing.members(local, roots, matrix, origin, clique, int(size.max()) + local.frontier.level)
+
+    def find(own: Context) -> Iterator[Found]:
+        return chain.from_iterable(map(search, _local_graphs(prepared, min_size, own)))
+
+    return listing.cliques(prepared, ("maximal list", min_size, prepared.plan.order), find, context)

@@ -1,0 +1,107 @@
+"""k-cliques by orientation: each clique is found once, from its lowest vertex upwards.
+
+The first `plan.levels` vertices are added breadth first. The rest of a clique lies in its root's local graph, where
+a depth-first search finds it, or for the last three vertices, a product on tensor cores.
+"""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.mining import products, sinks
+from gpm.kernels.mining.steps import orient
+from gpm.kernels.mining.steps.step import Step
+from gpm.mining import triangles
+from gpm.mining.engine import dfs, frontier
+from gpm.mining.engine.frontier import Batch, Intersector
+from gpm.mining.engine.listing import MEMBER_BYTES, Found, members
+from gpm.mining.engine.local_graphs import Builder, LocalGraphs
+from gpm.mining.engine.prepared import PreparedGraph
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+
+MOST_SHARES = 64  # Levels that a budget is divided among at once. Few searches have roots left that far down.
+
+
+def count(prepared: PreparedGraph, k: int, context: Context) -> int:
+    """The number of k-cliques, for k of at least 3."""
+    intersector = Intersector.by_plan(prepared)
+
+    def cliques_of(work: Batch | LocalGraphs) -> int:
+        if isinstance(work, Batch):  # Two vertices are missing, so each edge in a candidate set completes a clique.
+            return triangles.count_edges(intersector, work)
+        if prepared.plan.tensor_cores:
+            return _triangles_by_products(work)
+        return dfs.count(_searches(work, orient.counting, k), work.context)
+
+    def of_shard(own: Context) -> int:
+        return sum(map(cliques_of, _expand(intersector, k, k - 2, own)))
+
+    return sharing.total(prepared.graph, ("cliques", k, prepared.plan.order), of_shard, context)
+
+
+def find(prepared: PreparedGraph, k: int, at_once: int, context: Context) -> Iterator[Found]:
+    """The shard's k-cliques, for k of at least 2, about `at_once` at a time."""
+
+    def cliques_of(work: Batch | LocalGraphs) -> Iterator[Found]:
+        roots, budget = work.frontier.roots(), work.context.budget
+        if isinstance(work, Batch):  # One vertex is missing, so each candidate completes a clique.
+            (ptr, items, _), step = work.frontier.sets, min(at_once, max(budget // (MEMBER_BYTES * k), 1))
+            for first in range(0, len(items), step):
+                places = torch.arange(first, min(first + step, len(items)), device=context.device)
+                yield Found(roots[torch.bucketize(places, ptr[1:], right=True)], places - first, items[places])
+            work.context.advance()
+            return
+        for sets, tags in dfs.leaves(
+            _searches(work, orient.listing, k), work.context.part(budget=budget // 2), at_once
+        ):
+            clique, origin = sets[:, 1], tags[:, 0].contiguous()
+            matrix = torch.searchsorted(work.layout.starts, origin, right=True) - 1
+            yield from members(work, roots, matrix, origin, clique, k)
+
+    for found in map(cliques_of, _expand(Intersector.by_plan(prepared), k, k - 1, context)):
+        yield from found
+
+
+def _expand(intersector: Intersector, k: int, last: int, context: Context) -> Iterator[Batch | LocalGraphs]:
+    """Expand the roots to the plan's level and build their local graphs, or else go on to the `last` level.
+
+    A root whose matrix would not fit is expanded further, so no candidate set is too large.
+    """
+    builder, plan = Builder(intersector, symmetric=False), intersector.prepared.plan
+    levels = plan.levels or last
+
+    def children(work: Batch | LocalGraphs) -> Iterator[Batch | LocalGraphs] | None:
+        if isinstance(work, LocalGraphs) or (level := work.frontier.level) == last:
+            return None
+        if level >= levels:
+            layout = builder.lay_out(work)
+            searchable = plan.tensor_cores or builder.search_fits(work, layout, k - level, listing=last == k - 1)
+            if searchable and builder.fits(work, layout):
+                return iter([builder.build(work, layout)])
+            if work.frontier.sets.num_lists > 1:
+                return builder.parts(work, layout)
+        return intersector.expand(work, k - level - 1, min(max(levels - level, 1), MOST_SHARES))
+
+    return frontier.descend(frontier.roots(intersector.prepared, context), children)
+
+
+def _searches(local: LocalGraphs, make_step: Callable[[Tensor], Step], k: int) -> list[dfs.Search]:
+    """A search for each bucket, in which each row is a task."""
+    need = k - local.frontier.level
+    if need > local.layout.most_columns:
+        local.context.advance()
+        return []
+    step = make_step(local.repeat(local.layout.starts[:-1]))
+    return [local.search(step, bucket, bits, need, need, by_row=True) for bucket, bits in local.buckets if len(bits)]
+
+
+def _triangles_by_products(local: LocalGraphs) -> int:
+    with local.context.phase("products"):
+        sums = sinks.new_sums(local.layout.starts)
+        for bucket, bits in local.buckets:
+            products.add_triangles(bits, local.layout.starts, bucket.matrices, sums)
+        found = sinks.total_of(sums)
+    local.context.advance()
+    return found

@@ -1,0 +1,110 @@
+"""Pages: the lists of some vertices, copied from a CSR to the device. This is how a graph on the host is streamed."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.graph.csr import CSR, new_items, spans, starts_of
+from gpm.kernels.mining.scan import Visit
+from gpm.runtime import host
+from gpm.runtime.context import Context
+from gpm.runtime.memory import cut, require
+
+MAX_ITEMS = 1 << 28  # In one page.
+# The host gathers scattered lists about this many times more slowly than the bus moves them. So a block of consecutive
+# lists travels whole if one in so many of them is wanted.
+GATHER_COST = 32
+
+
+class Page(NamedTuple):
+    vertices: Tensor | None
+    """Whose lists these are, ascending. None stands for the first vertices of the order."""
+    lists: CSR
+    values: Tensor | None = None
+    """A value for each item, if the graph has any."""
+
+
+def page_costs(csr: CSR, vertices: Tensor) -> Tensor:
+    """Where these vertices' lists would start in a page, counting one more item for each list."""
+    return starts_of(csr.ptr[vertices + 1] - csr.ptr[vertices] + 1, torch.int64)
+
+
+def pages(csr: CSR, vertices: Tensor, item_bytes: int, context: Context) -> Iterator[tuple[Page, float]]:
+    """The lists of some ascending vertices, as many at a time as fit the budget, each with its share of them all."""
+    costs = page_costs(csr, vertices)
+    total = int(costs[-1])
+    for first, end, cost in cut(costs, min(context.budget // item_bytes, MAX_ITEMS), total):
+        require(cost * item_bytes, context.budget, f"a list of {cost - 1:,} neighbours")
+        yield take(csr, vertices[first:end], cost - end + first, context), cost / total
+
+
+def take(csr: CSR, vertices: Tensor, size: int, context: Context, values: Tensor | None = None) -> Page:
+    """The page of some ascending vertices, whose lists hold `size` items."""
+    device, starts = context.device, csr.ptr[vertices]
+    ptr = starts_of(csr.ptr[vertices + 1] - starts)
+    if int(vertices[-1] - vertices[0]) < len(vertices):
+        places: Tensor | slice = slice(int(starts[0]), int(starts[0]) + size)
+    else:
+        places = spans(starts, ptr, size)
+    items = new_items(size, device).copy_(csr.items[places], non_blocking=True)
+    return Page(vertices.to(device), CSR(ptr.to(device), items), None if values is None else values[places].to(device))
+
+
+def note_moved(context: Context, *arrays: Tensor | None) -> None:
+    context.add_counts(bytes_moved=sum(array.nbytes for array in arrays if array is not None))
+
+
+class HeadPages:
+    """Brings the lists of a launch's heads from the host. The work is sorted by head, so each page travels once."""
+
+    def __init__(self, csr: CSR, item_bytes: int, context: Context) -> None:
+        self.csr, self.item_bytes, self.context = csr, item_bytes, context
+        costs = csr.ptr + torch.arange(len(csr.ptr), device=csr.ptr.device)
+        blocks = cut(costs, min(context.budget // item_bytes, MAX_ITEMS), int(costs[-1]))
+        self.cuts = [0, *(end for _, end, _ in blocks)]
+        """The first vertex of each block of consecutive lists that fills a page."""
+        self.cuts_on_device = torch.tensor(self.cuts, dtype=torch.int32, device=context.device)
+        self.offsets: dict[int, Tensor] = {}
+        self.last: tuple[int, CSR] | None = None
+
+    def visits(self, heads: Tensor, first_number: int) -> Iterator[tuple[CSR, Visit]]:
+        """Pages that hold all these heads, each with the work that looks in it, which is numbered from a first."""
+        heads, numbers = heads.sort()
+        ends = torch.searchsorted(heads, self.cuts_on_device).tolist()
+        in_page = heads - self.cuts_on_device[torch.bucketize(heads, self.cuts_on_device, right=True) - 1]
+        visit = Visit(numbers.int().add_(first_number), in_page, range(0))
+        waiting = 0  # The work from here on wants few lists of its blocks, so those will be gathered.
+        for block, (first, end) in enumerate(pairwise(ends)):
+            if (end - first) * GATHER_COST >= self.cuts[block + 1] - self.cuts[block]:
+                yield from self._gathered(heads, visit, waiting, first)
+                yield self._block(block), visit._replace(span=range(first, end))
+                waiting = end
+        yield from self._gathered(heads, visit, waiting, len(heads))
+
+    def _gathered(self, heads: Tensor, visit: Visit, first: int, stop: int) -> Iterator[tuple[CSR, Visit]]:
+        if first == stop:
+            return
+        self.last, wanted = None, heads[first:stop].unique_consecutive().to(self.csr.ptr.device)
+        for (vertices, lists, _), _ in pages(self.csr, wanted, self.item_bytes, self.context):
+            assert vertices is not None
+            note_moved(self.context, vertices, *lists)
+            end = int(torch.searchsorted(heads, vertices[-1], right=True))
+            visit.heads[first:end] = torch.searchsorted(vertices, heads[first:end], out_int32=True)
+            yield lists, visit._replace(span=range(first, end))
+            first = end
+
+    def _block(self, block: int) -> CSR:
+        if self.last is None or self.last[0] != block:
+            self.last, device = None, self.context.device
+            ptr = self.csr.ptr[self.cuts[block] : self.cuts[block + 1] + 1]
+            items = self.csr.items[int(ptr[0]) : int(ptr[-1])]
+            require(len(items) * self.item_bytes, self.context.budget, f"a list of {len(items):,} neighbours")
+            if block not in self.offsets:
+                self.offsets[block] = host.host_array(len(ptr), torch.int32, pinned=True).copy_(ptr - ptr[0])
+            items = new_items(len(items), device).copy_(items, non_blocking=True)
+            self.last = block, CSR(self.offsets[block].to(device, non_blocking=True), items)
+            note_moved(self.context, *self.last[1])
+        return self.last[1]

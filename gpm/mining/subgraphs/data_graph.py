@@ -1,0 +1,75 @@
+"""The data graph as a pattern search sees it: the symmetric CSR by degree, with directions and labels beside it.
+
+Symmetry is broken towards higher ranks, so that a search starts from short lists.
+"""
+
+from collections.abc import Hashable
+
+import torch
+from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.graph.graph import Graph
+from gpm.graph.labels import pair_keys
+from gpm.graph.order import order_by, peeled
+from gpm.mining.engine.prepared import PreparedGraph
+
+CODE_BITS = 15  # An item's arc labels are the code of the arc to it, and above that, of the arc back. 0 is no arc.
+
+
+def core(prepared: PreparedGraph, degree: int) -> PreparedGraph:
+    """The graph with only the edges of its `degree`-core, outside which no pattern of that least degree matches."""
+    graph = prepared.graph
+
+    def build() -> Graph:
+        return Graph(graph._edges[(peeled(graph, prepared.context)[0] >= degree)[graph._edges].all(1)], graph._names)
+
+    return prepared.of_subgraph(graph.index(("core", degree), build))
+
+
+def most_degree(prepared: PreparedGraph) -> int:
+    return prepared.ranked(oriented=False).longest
+
+
+def typical_degree(prepared: PreparedGraph) -> float:
+    """The mean degree of the vertex at the end of a random edge."""
+    graph = prepared.graph
+
+    def measure() -> float:
+        order_by(graph, "degree", prepared.context)  # For a graph on the host, this counts the degrees on the device.
+        return int(graph._degrees.long().square().sum()) / max(2 * graph.num_edges, 1)
+
+    return graph.index("typical degree", measure)
+
+
+def arc_code(graph: Graph, label: Hashable) -> int:
+    """The code of an arc with this label, or without labels of any arc. No arc has the code of an unknown label."""
+    if label is None or graph._edge_labels is None:
+        return 1
+    return 1 + graph._edge_labels.code_of.get(label, len(graph._edge_labels.code_of))
+
+
+def arc_labels(prepared: PreparedGraph, labelled: bool) -> Tensor:
+    """For each item of the symmetric CSR, the codes of the arcs to it and from it, where the graph lies."""
+    graph, base = prepared.source, prepared.graph
+
+    def build() -> Tensor:
+        codes = torch.ones_like(graph._edges[:, 0])
+        if labelled and graph._edge_labels is not None:
+            if len(graph._edge_labels.code_of) > (most := 2**CODE_BITS - 2):
+                raise InputError(
+                    f"{len(graph._edge_labels.code_of):,} different edge labels are past the limit of {most:,}"
+                )
+            codes = graph._edge_labels.codes + 1
+        ranks = prepared.order.ranks
+        ends, (u, v) = ranks[base._edges], ranks[graph._edges].T
+        keys = torch.unique(pair_keys(ends.view(-1), ends.flip(1).view(-1)))
+        both = codes | codes << CODE_BITS
+        result = codes.new_zeros(len(keys))
+        result.index_add_(0, torch.searchsorted(keys, pair_keys(u, v)), codes if graph.directed else both)
+        return result.index_add_(
+            0, torch.searchsorted(keys, pair_keys(v, u)), codes << CODE_BITS if graph.directed else both
+        )
+
+    with prepared.context.phase("index"):
+        return graph.index(("arc labels", labelled), build)

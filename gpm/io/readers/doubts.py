@@ -41,8 +41,8 @@ def header_is_edge(raw: Raw, layout: EdgeLayout) -> bool:
     if raw.names is None or all(layout.numeric) or _is_sure_header(layout):
         return False
     for _, cells in layout.above:
-        if len(cells) == layout.width:
-            u, v = (_places_of(raw, cells[end])[raw.pairs] for end in layout.ends)
+        if len(cells) == layout.width and (masks := _masks(raw, [cells[end] for end in layout.ends])):
+            u, v = (mask[raw.pairs] for mask in masks)
             others = ~(u[:, 0] & v[:, 1])  # A header that stands again is no evidence.
             if u[others].any() and v[others].any():
                 return True
@@ -69,17 +69,23 @@ def _is_sure_header(layout: EdgeLayout) -> bool:
     return any(HEADINGS.intersection(words_of(heading)) for heading in numeric)
 
 
-def _places_of(raw: Raw, name: str) -> np.ndarray:
-    """A mask of the vertices that have this name."""
-    return np.asarray(raw.names, dtype=object) == clean_text(name)
+def _masks(raw: Raw, names: list[str]) -> list[np.ndarray] | None:
+    """For each name, a mask of the vertices that have it. None if one of the names is no vertex."""
+    masks = []
+    for name in names:
+        masks.append(np.asarray(raw.names, dtype=object) == clean_text(name))
+        if not masks[-1].any():
+            return None
+    return masks
 
 
 def check_header_stands_once(raw: Raw, layout: EdgeLayout) -> None:
     """Files that were joined end to end repeat their header."""
-    if layout.header and raw.names is not None:
-        u, v = (_places_of(raw, layout.header.cells[end]) for end in layout.ends)
-        if (u[raw.pairs[:, 0]] & v[raw.pairs[:, 1]]).any():
-            raise LineError(layout.header.line, "this header stands again below, where it would be an edge; delete it")
+    if not layout.header or raw.names is None:
+        return
+    masks = _masks(raw, [layout.header.cells[end] for end in layout.ends])
+    if masks and (masks[0][raw.pairs[:, 0]] & masks[1][raw.pairs[:, 1]]).any():
+        raise LineError(layout.header.line, "this header stands again below, where it would be an edge; delete it")
 
 
 def check_first_edge(raw: Raw, layout: EdgeLayout) -> None:

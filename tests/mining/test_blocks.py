@@ -148,7 +148,7 @@ def test_a_clique_that_is_searched_for_is_reckoned_with_both_lists():
 
 @pytest.mark.parametrize(("source", "partitioned"), [(igraph.Graph.Ring(900), True), (GRAPH, False)])
 def test_the_default_partitions_only_what_falls_apart(source, partitioned):
-    memory = 100_000 if partitioned else 45_000
+    memory = 200_000 if partitioned else 9_000
     with (
         patch.object(pages, "MAX_ITEMS", 1 << 28),
         gpm.trace() as run,

@@ -6,9 +6,9 @@ from dataclasses import replace
 import torch
 
 from gpm.errors import InputError, whole_number
-from gpm.graph.labels import Labels
 from gpm.graph.generators import random32
 from gpm.graph.graph import Graph, check_graph, check_undirected
+from gpm.graph.labels import Labels
 from gpm.graph.order import order_by, ranked_csr
 from gpm.patterns.pattern import Pattern, check_size
 from gpm.runtime.context import Context

@@ -26,7 +26,7 @@ def choose_root(
     graph: "gpm.Graph", source: Any = None, target: Any = None, rank: int | None = None, **others: Any
 ) -> Workload:
     """Prepare `scores`: find its source or its target among the graph's ids."""
-    place = _root(graph.ids, graph.edges, source, target, rank)
+    place = _root(graph.ids, graph._edges, source, target, rank)
     return Workload(graph, others | {"target" if source is None else "source": graph.ids[[place]].tolist()[0]})
 
 
@@ -91,23 +91,21 @@ def slide(
 
 def _time(ppr: "gpm.DynamicPPR", steps: list[tuple[Tensor, Tensor]], recompute: bool) -> float:
     seconds = 0.0
-    for step in steps:
-        # The library refuses a [2, 2] tensor, which could be two pairs or an edge_index.
-        insert, delete = (edges.tolist() if len(edges) == 2 else edges for edges in step)
+    for insert, delete in steps:
         if recompute:
             with uncounted():
-                ppr.update(insert, delete)
+                ppr.update(insert, delete, columns=(0, 1))
         synchronize()
         start = time.perf_counter()
-        ppr.recompute() if recompute else ppr.update(insert, delete)  # Both wait for the device.
+        ppr.recompute() if recompute else ppr.update(insert, delete, columns=(0, 1))  # Both synchronise.
         seconds += time.perf_counter() - start
-        Context.begin(step[0].device).advance(1 / len(steps))
+        Context.begin(insert.device).advance(1 / len(steps))
     return seconds
 
 
 def _shuffled(graph: "gpm.Graph") -> Stream:
     order = random32(torch.arange(graph.num_edges, device=graph.device), SHUFFLE).argsort(stable=True)
-    return Stream(graph.edges[order].long(), graph.ids, graph.directed)
+    return Stream(graph._edges[order].long(), graph.ids, graph.directed)
 
 
 def _steps(events: Tensor, window: int, batch: int, directed: bool) -> Iterator[tuple[Tensor, Tensor]]:

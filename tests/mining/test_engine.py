@@ -1,4 +1,4 @@
-"""What the engine builds, keeps and gives up: int64 offsets, indexes that repay their cost, and memory that runs out."""
+"""What the engine builds and gives up: int64 offsets, indexes that repay their cost, and memory that runs out."""
 
 from functools import cache
 from unittest.mock import patch

@@ -244,6 +244,8 @@ def prepare(
         items = graph.num_edges * (2 - oriented)
         room = index_room if asked.memory else search
         resident &= PINNED_INDEX_BYTES * items <= room and offset_type(items) == torch.int32
+    if asked.memory and asked.blocks is None:  # Whichever way it goes, the counter is there to be read.
+        context.add_counts(bytes_moved=0)
     if resident and not (paged or asked.blocks):
         context = context.part(budget=search)
         return ResidentGraph(graph.on_device(), asked, context, index_room), context

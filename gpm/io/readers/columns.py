@@ -33,6 +33,8 @@ NOT_ENDS = {"", "weight", "time", "timestamp"}
 # What edges and labels often have beside them.
 EXTRAS = NOT_ENDS | {"amount", "count", "date", "score", "type", "value", "year"}
 EXTRAS |= {"comment", "comments", "note", "notes", "remark", "remarks"}
+ID_HEADINGS = {"id", "node", "vertex"}
+LABEL_HEADINGS = {"label", "class", "group", "category", "community", "cluster"}
 ASK = 'name the two ends, as in columns=("from", "to"), or give their places, as in columns=(0, 1)'
 
 

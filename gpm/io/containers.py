@@ -6,12 +6,14 @@ Another library is never imported just to recognise its objects.
 import copy
 import sys
 from collections.abc import Iterable, Mapping, Set
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.io.readers.columns import ID_HEADINGS, LABEL_HEADINGS, words_of
 
 SCALARS = (Tensor, np.number, np.bool_)
 """In a list, these become Python's own numbers."""
@@ -35,7 +37,7 @@ def familiar(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.names and value.ndim == 1:
         import pandas as pd
 
-        return pd.DataFrame(value)
+        return pd.DataFrame({name: unmasked(value[name]) for name in value.dtype.names})
     return value
 
 
@@ -54,11 +56,11 @@ def copied_rows(rows: Iterable[Any]) -> list[Any]:
 
 
 def _copied(row: Any) -> Any:
-    if isinstance(row, Tensor | np.ndarray):
+    if isinstance(row, Tensor | np.ndarray | memoryview):
         return row.tolist()
-    if not isinstance(row, tuple):
-        return copy.copy(row)
-    return tuple(map(_copied, row)) if row and type(row[0]) is Tensor else row  # A tensor's entry is a view of it.
+    if isinstance(row, list | tuple) and Tensor in map(type, row):  # A tensor's entry is a view of it.
+        return tuple(map(_copied, row))
+    return copy.copy(row)
 
 
 def column(values: Any, argument: str) -> np.ndarray:
@@ -97,7 +99,10 @@ def by_id(values: Any, argument: str) -> tuple[np.ndarray, np.ndarray] | None:
         return column(list(values), argument), column(list(values.values()), argument)
     if is_a(values, "pandas", "DataFrame"):
         if values.shape[1] == 2 and not any(values.index.names):
-            return column(values.iloc[:, 0], argument), column(values.iloc[:, 1], argument)
+            left, right = (words_of(str(name)) for name in values.columns)
+            place = int(bool(LABEL_HEADINGS.intersection(left) and ID_HEADINGS.intersection(right)))
+            place &= not LABEL_HEADINGS.intersection(right)  # Only a table such as (label, id) has its ids second.
+            return column(values.iloc[:, place], argument), column(values.iloc[:, 1 - place], argument)
         if values.shape[1] != 1:
             raise InputError(
                 f"a table for {argument}= has two columns, an id and its value, or one with the ids as its index"
@@ -123,13 +128,16 @@ def in_row_order(values: Any, rows: Any, argument: str) -> np.ndarray:
 def listed_ids(values: Any, ids: np.ndarray, argument: str) -> np.ndarray:
     """The ids in a list of vertices, or those that a mask picks. A mask is in line with `ids`, or a Series by id."""
     values = familiar(values)
-    if isinstance(values, Mapping) or (is_a(values, "pandas", "Series") and values.dtype.kind in "iuf"):
+    if is_series := is_a(values, "pandas", "Series"):
+        values = values.astype(object).infer_objects()  # Categories and objects may be numbers or booleans too.
+    numbers = is_series and values.dtype != bool and len(values) and all(isinstance(each, Number) for each in values)
+    if isinstance(values, Mapping) or numbers:
         raise InputError(
             f"{argument}= takes ids, and a {type(values).__name__} could hold them as its keys or as its values; "
             "give a list of the one or the other"
         )
     listed = column(values, argument)
-    if listed.dtype == bool and is_a(values, "pandas", "Series"):
+    if listed.dtype == bool and is_series:
         return column(values.index, argument)[listed]
     if listed.dtype == bool:
         if len(listed) != len(ids):

@@ -15,8 +15,9 @@ from gpm.errors import InputError, warn
 from gpm.io import ids
 from gpm.io.containers import copied_rows, familiar, is_a, unmasked
 from gpm.io.raw import Raw, declare, named
-from gpm.io.readers.columns import Columns, choose
+from gpm.io.readers.columns import Columns, by_name, choose, find, recognise
 
+VIEWS = "networkx.classes.reportviews"
 BY_ROWS = (0, 1)
 """As `columns`, it says that an array of two columns has an edge in each row."""
 
@@ -25,7 +26,9 @@ def read(source: Any, columns: Columns | None = None) -> Raw:
     """The pairs of any source but a file, a name or chunks. They may share memory with the source."""
     source = familiar(source)
     if is_a(source, "pandas", "DataFrame"):
-        return from_frame(source, columns)
+        return from_frame(_with_index(source, columns), columns)
+    if isinstance(source, np.ndarray) and source.dtype == object and source.ndim == 1 and columns is None:
+        return _from_pairs(source.tolist())
     if hasattr(source, "__dlpack__"):
         array = source if isinstance(source, np.ndarray | Tensor) else torch.from_dlpack(source)
         if columns is None:
@@ -37,6 +40,9 @@ def read(source: Any, columns: Columns | None = None) -> Raw:
         place = dict(zip(source, range(len(source)), strict=True))
         places = np.fromiter(map(place.__getitem__, chain.from_iterable(source.edges())), dtype=np.int32)
         return _declared(places, list(place), source.is_directed())
+    if is_a(source, VIEWS, "OutEdgeView"):  # NetworkX derives the views of undirected edges from this class too.
+        directed = not is_a(source, VIEWS, "EdgeView") and not is_a(source, VIEWS, "MultiEdgeView")
+        return _from_pairs([edge[:2] for edge in source])._replace(symmetric=not directed, directed=directed)
     if is_a(source, "igraph", "Graph"):
         return from_igraph(source, source.vs["name"] if "name" in source.vs.attributes() else None)
     if is_a(source, "scipy.sparse", "sparray") or is_a(source, "scipy.sparse", "spmatrix"):
@@ -101,7 +107,7 @@ def from_array(array: np.ndarray | Tensor, columns: Columns | None = None) -> Ra
             "choose two columns with columns=(0, 1), or give an adjacency matrix as a SciPy sparse array"
         )
     if isinstance(array, np.ndarray):
-        if array.dtype.kind not in "iuf" or (array.dtype == np.uint64 and array.max(initial=0) >= 2**63):
+        if array.dtype.kind not in "biuf" or (array.dtype == np.uint64 and array.max(initial=0) >= 2**63):
             return _from_objects(array.astype(object).ravel())
         array = torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["C", "W", "E"]))
     return Raw(_integer_tensor(array))
@@ -109,6 +115,8 @@ def from_array(array: np.ndarray | Tensor, columns: Columns | None = None) -> Ra
 
 def from_frame(frame: Any, columns: Columns | None = None) -> Raw:
     """Two columns of a pandas DataFrame: those in `columns`, or those whose names say that they are the ends."""
+    if columns is None:
+        check_no_matrix(frame)
     unnamed = list(frame.columns) == list(range(frame.shape[1]))
     places = (0, 1) if unnamed and columns is None and frame.shape[1] > 1 else choose(list(map(str, frame)), columns)
     ends = [frame.iloc[:, place] for place in places]
@@ -121,6 +129,34 @@ def from_frame(frame: Any, columns: Columns | None = None) -> Raw:
     u, v = (_integer_tensor(torch.tensor(end.copy())).numpy() if end.dtype.kind == "f" else end for end in (u, v))
     alike = u.dtype == v.dtype or u.dtype.kind == v.dtype.kind == "i"
     return from_array(np.stack((u, v), axis=1, dtype=None if alike else object))
+
+
+def _with_index(frame: Any, columns: Columns | None) -> Any:
+    """The frame, with its index as columns if an end of the edges stands there, as it does after `groupby`."""
+    levels, names = [str(name) for name in frame.index.names if name is not None], list(map(str, frame))
+
+    def has_ends(header: list[str]) -> bool:
+        return bool(recognise(header) if columns is None else by_name(columns) and find(header, columns))
+
+    return frame.reset_index() if levels and not has_ends(names) and has_ends(levels + names) else frame
+
+
+def check_no_matrix(frame: Any) -> None:
+    """Refuse a DataFrame that holds an adjacency matrix, since no two of its columns are the ends of edges."""
+    size = len(frame)
+    if frame.shape[1] == size + 1 > 2 and list(map(str, frame.iloc[:, 0])) == list(map(str, frame))[1:]:
+        frame = frame.set_index(frame.columns[0])
+    if frame.shape[1] != size or size < 2 or any(kind.kind not in "biuf" for kind in frame.dtypes):
+        return
+    cells = frame.to_numpy(dtype=float, na_value=0)
+    hollow, symmetric, binary = not cells.diagonal().any(), (cells == cells.T).all(), np.isin(cells, (0, 1)).all()
+    # The first few rows of an edge list may be square by chance, and pandas numbers both their rows and columns.
+    typical = (hollow or symmetric or binary) if size > 3 else size == 3 and hollow and (symmetric or binary)
+    if typical or set(frame.index) == set(frame.columns) != set(range(size)):
+        raise InputError(
+            "this table looks like an adjacency matrix; if it is one, load networkx.from_pandas_adjacency(frame), "
+            "and if each row is an edge, give its ends, as in columns=(0, 1)"
+        )
 
 
 def from_igraph(graph: Any, names: list[Any] | None) -> Raw:

@@ -96,6 +96,8 @@ def test_a_square_of_four_ids_needs_its_layout(edges_of):
         (torch.zeros(2, dtype=torch.int64), lambda pair: pair),
         (torch.zeros(2, dtype=torch.int64), lambda pair: pair[None]),
         (torch.zeros(2, dtype=torch.int64), tuple),
+        (torch.zeros(2, dtype=torch.int64), list),
+        (np.zeros(2, int), memoryview),
     ],
 )
 def test_a_reused_buffer_loses_no_edge(buffer, handed, edges_of):

@@ -56,6 +56,54 @@ def test_triples_and_contacts_ask_for_their_columns(seed, write, edges_of):
     assert edges_of(gpm.load(write(delimited([("head", "relation", "tail"), *triples], seed)))) == set(edges)
 
 
+DENSE = list(nx.gnm_random_graph(12, 40, 3).to_directed().edges)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        ([("ann", "met", "bo"), ("bo", "saw", "cy")], (0, 2)),
+        ([("ann", "born_in", "oslo"), ("bo", "born_in", "lima"), ("cy", "livesIn", "oslo")], (0, 2)),
+        ([("<e:a>", "<e:p>", "<e:b>", "."), ("<e:c>", "<e:p>", "<e:d>", ".")], (0, 2)),
+        ([(1814, 0, 1102), (1102, 1, 1891), (1891, 0, 1814)], (0, 2)),
+        ([(u, row % 3, v) for row, (u, v) in enumerate(DENSE)], (0, 2)),
+        ([(140, 1, 2), (140, 2, 3), (160, 3, 1)], (1, 2)),
+        ([(1385982021, 1, 2), (1385982021, 2, 3), (1385982028, 3, 1)], (1, 2)),
+        ([(0.5, "ann", "bo"), (1.5, "bo", "cy")], (1, 2)),
+        ([(row, *edge) for row, edge in enumerate(DENSE)], (1, 2)),
+    ],
+)
+def test_short_or_numbered_triples_and_contacts(rows, columns, write, edges_of):
+    with pytest.raises(gpm.InputError) as refusal:
+        gpm.load(path := write(delimited(rows, 0)))
+    assert f"columns={columns}" in str(refusal.value)
+    assert edges_of(gpm.load(path, columns=columns, directed=True)) == {
+        tuple(row[at] for at in columns) for row in rows
+    }
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        '"from" "to"\n"1" "ABL1" "CDK2"\n"2" "EGF4" "FOS3"\n',
+        "| source | target |\n|---|:---:|\n| ABL1 | CDK2 |\n| EGF4 | FOS3 |\n",
+        "ABL1,CDK2,{'weight': 2, 'kind': 'a b'}\nEGF4,FOS3,{}\n",
+        "ABL1,CDK2\nEGF4,FOS3\n",
+        "ABL1 CDK2 binds_to\nEGF4 FOS3 binds_to\n",
+    ],
+)
+def test_edge_lists_that_other_programs_write(contents, write, edges_of):
+    assert edges_of(gpm.load(write(contents))) == {("ABL1", "CDK2"), ("EGF4", "FOS3")}
+
+
+def test_pandas_numbers_above_large_ids_are_no_edge(write, edges_of):
+    edges = [(1102, 1814), (1102, 1891), (1814, 1891)]
+    with pytest.raises(gpm.InputError, match=r'columns=\("0", "1"\)'):
+        gpm.load(path := write(pd.DataFrame(edges).to_csv(index=False)))
+    assert edges_of(gpm.load(path, columns=("0", "1"))) == set(edges)
+    assert edges_of(gpm.load(path, columns=(0, 1))) == {(0, 1), *edges}
+
+
 def test_a_sorted_matching_with_numbered_rows_is_no_contact_list(write, edges_of):
     rows = [(2 * row, 2 * row + 1, row) for row in range(30)]
     assert edges_of(gpm.load(write(delimited(rows, 0)))) == {row[:2] for row in rows}
@@ -143,6 +191,8 @@ def test_a_matrix_that_is_cut_off_is_refused(index, write):
         ",id,kind\n0,1001,red\n1,1002,blue\n2,1003,red\n",
         ",0,1\n0,1001,red\n1,1002,blue\n2,1003,red\n",
         ",0\n1001,red\n1002,blue\n1003,red\n",
+        "% node label list\n1001 red\n1002 blue\n1003 red\n",
+        "The label of each node\n1001 red\n1002 blue\n1003 red\n",
         "# id\tlabel\n1001\tred\n1002\tblue\n1003\tred\n",
     ],
 )
@@ -165,6 +215,8 @@ def test_labels_that_look_like_ids(contents, write):
         ("1,red,dark\n2,blue\n", "line 1: expected an id and one label"),
         ("1,red\n3,blue\n", "2 has no label"),
         ("1,5\n2,#N/A\n", "2 has '#N/A' where the others have numbers"),
+        ("7 1\n8 2\n", "no row has a vertex's id"),
+        ("2 1\n3 2\n", "1 has no label"),
         ("7,red\n", "no row has a vertex's id"),
     ],
 )

@@ -13,7 +13,7 @@ import numpy as np
 from gpm.errors import InputError
 from gpm.graph.cleaning import check_size
 from gpm.graph.compressed import is_compressed_graph
-from gpm.io.objects import from_array, from_frame, from_sparse, square, with_vertices
+from gpm.io.objects import check_no_matrix, from_array, from_frame, from_sparse, square, with_vertices
 from gpm.io.raw import Raw
 from gpm.io.readers.columns import Columns, choose
 from gpm.io.readers.networks import Network, pick
@@ -145,6 +145,8 @@ def read_parquet(file: File, columns: Columns | None = None) -> Raw:
     with file.unpacked() as plain, pyarrow.parquet.ParquetFile(plain) as table:
         check_size("edges", table.metadata.num_rows)
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
+        if columns is None and len(names) - table.metadata.num_rows in (0, 1):
+            check_no_matrix(table.read().to_pandas())
         ends = [names[place] for place in choose(names, columns)]
         text = {kind: pd.ArrowDtype(kind) for kind in (pyarrow.string(), pyarrow.large_string())}
         return from_frame(table.read(ends).to_pandas(ignore_metadata=True, types_mapper=text.get)[ends], (0, 1))

@@ -34,6 +34,14 @@ SAME_VERTICES = 0.25
 # Unrelated columns would agree in some rows by chance. If this many such rows are expected and there is none, the
 # columns are the ends of edges, which avoid loops.
 TELLING_AGREEMENTS = 8
+LARGE_ID = 100  # Weights, ratings and ids that count from 0 do not all lie above this.
+CONTACT_TICK = 20  # Proximity sensors, such as those of SocioPatterns, record contacts every 20 seconds.
+UNIX_TIMES = range(10**9, 2**31)
+# How knowledge graphs spell a relation: `born_in`, `worksAt`, `has part`, `knows`, or an address in N-Triples.
+RELATION = re.compile(
+    r"(is|has|was)([_ ]|[A-Z]).*|[a-zA-Z_ ]+([_ ](?i:in|of|by|to|at|on|for|with|from)|[a-z](In|Of|By|To|At|For|With))"
+    r"|(?i:knows|likes|follows|owns|cites|contains|causes|treats|inhibits|activates|binds|isa)|<\w+:.*>"
+)
 
 
 def header_is_edge(raw: Raw, layout: EdgeLayout) -> bool:
@@ -97,6 +105,13 @@ def check_first_edge(raw: Raw, layout: EdgeLayout) -> None:
         (n, m), others = pairs[0].tolist(), pairs[1:]
         if layout.width == 2 and 0 < m == len(others) and m > (top := others.max()) and n in (top, top + 1):
             raise LineError(line, "this looks like counts of vertices and edges; delete it, or give columns=(0, 1)")
+        numbered = layout.separator == "," and layout.body[0].cells == list(map(str, range(layout.width)))
+        if numbered and len(others) > 2 and others.min() >= LARGE_ID:
+            raise LineError(line, 'is this pandas\' header? If so, give columns=("0", "1"), and else columns=(0, 1)')
+        if len(pairs) == 2 and layout.width > 6 and all(map(INTEGER.fullmatch, layout.body[0].cells)):
+            raise LineError(
+                line, "two long rows may be an edge_index; load numpy.loadtxt(path) if so, or else give columns=(0, 1)"
+            )
     elif not any(layout.numeric) and not np.isin(pairs[1:], pairs[0]).any():
         names = np.asarray(raw.names)
         u, v = map(str, names[pairs[0]])
@@ -114,8 +129,8 @@ def _may_be_headings(u: str, v: str, below: list[str], layout: EdgeLayout) -> bo
             return False  # The row has a weight, a time or a type, as the others do.
     if len(lines := [row.line for row in layout.body[:3]]) == 3 and lines[0] + 1 < lines[1] == lines[2] - 1:
         return True  # A blank line sets it apart, as it would a title.
-    if layout.separator not in " \t":
-        return True  # A CSV file usually has a header, in any language.
+    if layout.separator not in " \t" and not all(re.fullmatch("[A-Z]+[0-9][A-Z0-9]*", name) for name in (u, v)):
+        return True  # A CSV file usually has a header, in any language, but not one of symbols such as CDK2.
 
     def style(name: str) -> tuple[bool, ...]:
         return name[0].isupper(), name.isupper(), name.isalpha(), any(map(str.isdigit, name))
@@ -135,19 +150,62 @@ def check_ends(file: File, layout: EdgeLayout, verbatim: bool) -> None:
     is also so in a bipartite graph, but there the third column does not hold the same vertices as one of those two.
     """
     sample = [row.cells for row in layout.body if len(row.cells) == layout.width]
-    if layout.header or layout.width < 3 or len(sample) < 3:
+    if layout.header or layout.width < 3 or len(sample) < 2:
         return
     first = [pa.array([cells[at] for cells in sample]) for at in range(3)]
-    if not (suspects := [end for end in (0, 1) if _may_pair(first[end], first[2]) and _apart(*first[:2])]):
-        return
-    columns = next(read_cells(file, layout, (0, 1, 2), verbatim))
+    if _are_relations(*first):
+        raise _other_ends(0)
+    suspects = [end for end in (0, 1) if _may_pair(first[end], first[2]) and _stands_out(first, 1 - end)]
+    columns = next(read_cells(file, layout, (0, 1, 2), verbatim)) if suspects else []
     for end in suspects:
-        if _apart(*columns[:2]) and _are_ends(columns[end], columns[2], columns[1 - end], leading=end == 1):
-            form = ("head, relation, tail", "a time or a row's number, and then two ids")[end]
-            raise InputError(
-                f"the rows look like {form}: column 2 holds the same ids as column {end}, and column {1 - end} does "
-                f"not; give columns=({end}, 2) if so, or columns=(0, 1) if the first two are the ends"
-            )
+        a, b, other = columns[end], columns[2], columns[1 - end]
+        if _apart(*columns[:2]) and _are_ends(a, b, other, leading=end == 1):
+            raise _other_ends(end)
+        if _stands_out(columns, 1 - end) and _same_range(a, b, other, leading=end == 1):
+            raise _other_ends(end)
+
+
+def _other_ends(end: int) -> InputError:
+    form = ("head, relation, tail", "a time or a row's number, and then two ids")[end]
+    return InputError(
+        f"the rows look like {form}; give columns=({end}, 2) if so, or columns=(0, 1) if the first two are the ends"
+    )
+
+
+def _are_relations(heads: pa.Array, middle: pa.Array, tails: pa.Array) -> bool:
+    """Whether most of the middle column is spelt like relations, which are fewer than the tails and are no heads."""
+    spelt = sum(bool(RELATION.fullmatch(cell)) for cell in middle.to_pylist())
+    few = len(middle.unique()) <= len(tails.unique())
+    return 2 * spelt > len(middle) and few and _kind(tails) == _kind(heads) and _apart(heads, middle)
+
+
+def _stands_out(columns: list[pa.Array], place: int) -> bool:
+    """Whether one of the first two columns is unlike the other: apart from it, the rows' numbers, or a few codes."""
+    if _apart(*columns[:2]):
+        return True
+    if place == 0:
+        return _numbers_rows(columns[0])
+    return 4 * len(columns[1].unique()) <= len(columns[2].unique()) and _kind(columns[1]) == "integers"
+
+
+def _numbers_rows(column: pa.Array) -> bool:
+    cells = column[:SAMPLE].to_pylist()
+    return any(cells == list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+
+
+def _same_range(a: pa.Array, b: pa.Array, other: pa.Array, leading: bool) -> bool:
+    """Whether two columns of integers draw on one set of ids again and again, among which the `other` column's lie.
+
+    Numbered rows and numbered relations count from 0 as ids do, so sharing values with an end shows nothing.
+    """
+    common, in_a, in_b = _common(a, b)
+    ids = in_a + in_b - common
+    if {_kind(a), _kind(other)} != {"integers"} or 4 * common < 3 * ids or len(a) < 2 * ids or ids < 8:
+        return False
+    loops = pc.sum(pc.equal(a, b)).as_py()
+    if leading:
+        return _numbers_rows(other) and not loops
+    return 4 * len(other.unique()) <= ids and (not loops or ids > SAMPLE)
 
 
 def _kind(column: pa.Array) -> str:
@@ -197,6 +255,9 @@ def _are_ends(a: pa.Array, b: pa.Array, other: pa.Array, leading: bool) -> bool:
         return False
     counts = [dict(zip(*(part.to_pylist() for part in each.value_counts().flatten()), strict=True)) for each in (a, b)]
     by_chance = sum(count * counts[1].get(value, 0) for value, count in counts[0].items()) / len(a)
+    values = set(map(int, a[:SAMPLE].to_pylist() + b[:SAMPLE].to_pylist()))
+    if common > 1 and min(values) >= LARGE_ID and max(values) - min(values) > 10 * len(values):
+        return True  # Scattered numbers do not recur in another column by chance.
     return by_chance >= TELLING_AGREEMENTS or (leading and _are_times(other) and (in_a < len(a) or not _are_times(a)))
 
 
@@ -207,6 +268,10 @@ def _are_times(column: pa.Array) -> bool:
         return kind == "values"
     steps = [int(later) - int(earlier) for earlier, later in pairwise(cells)]
     moves = [step for step in steps if step]
-    if min(steps) < 0 or len(moves) < 3:
+    if not moves or min(moves) < 0:
         return False
+    if len(moves) < 3:
+        times = list(map(int, cells))
+        ticks = not any(time % CONTACT_TICK for time in times) and any(time % 100 for time in times)
+        return len(times) > 2 and (ticks or (times[0] in UNIX_TIMES and sum(moves) < 86_400))
     return min(moves) >= 10 or (len(moves) >= 6 and (len(moves) == len(steps) or sum(moves) > 3 * len(moves)))

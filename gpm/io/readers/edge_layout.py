@@ -43,6 +43,8 @@ def of(lines: list[str], sample: Sample, columns: Columns | None, verbatim: bool
         skip = header.line
     if header and body and usual_width(body) == width + 1 and not any(row.cells[width:] > [""] for row in body):
         width += 1  # Every row ends in a separator, and the header does not.
+    elif header and body and all(row.cells[0] == str(at) and row.cells[width:] for at, row in enumerate(body, 1)):
+        header, width = Row(header.line, ["", *header.cells]), width + 1  # R numbers the rows under no heading.
     ends = _choose_ends(header, above, body, width, columns)
 
     whole = [row.cells for row in body if len(row.cells) == width]

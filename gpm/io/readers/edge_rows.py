@@ -22,11 +22,13 @@ import pyarrow.compute as pc
 from gpm.io.raw import Raw
 from gpm.io.readers import regular
 from gpm.io.readers.edge_layout import EdgeLayout
-from gpm.io.readers.layout import FULL_WIDTH, GROUPED, NUMBER, REMARK, SURE_REMARK, reader, single_spaced
+from gpm.io.readers.layout import DICTIONARY, FULL_WIDTH, GROUPED, NUMBER, REMARK, SURE_REMARK, reader, single_spaced
 from gpm.io.readers.listed import from_names
 from gpm.io.readers.text import Block, File, LineError, blocks
 
 AS_NAMES = 'format="names" takes every id as it is written'
+OTHER_FORMAT = '; if this is no edge list, give its format, such as format="adjlist"'
+OTHER_COLUMNS = "; if the ends are in other columns, give their places, as in columns=(1, 2)"
 THREADS = 8  # This is about as many as the one thread that reads the text can feed.
 SPREADSHEET_EXACT = 10**11  # From here on, a spreadsheet writes 1.23457E+11 and so merges ids.
 TOTAL = r"(?i)^(grand )?totals?:?([\t,;|]) *\2.*"  # A spreadsheet's row of sums, with nothing in its second cell.
@@ -90,6 +92,8 @@ def _parse(block: Block, layout: EdgeLayout, verbatim: bool) -> Piece:
 def _without_remarks(block: Block, layout: EdgeLayout, verbatim: bool) -> Block:
     if 1 in layout.ends and "total" in block.text[-1000:].lower():
         block = block.without(TOTAL)
+    if layout.separator == "," and "{" in block.text:
+        block = block._replace(text=re.sub(DICTIONARY, "{}", block.text))
     if not any(mark in block.text for mark in "#%`"):
         return block
     block = block.without(SURE_REMARK)
@@ -128,11 +132,12 @@ def _split_any(block: Block, layout: EdgeLayout) -> list[pa.Array]:
     rows = list(compress(rows, map(str.strip, map("".join, rows))))
     widths = np.fromiter(map(len, rows), dtype=int)
     for row in np.flatnonzero(widths != layout.width)[:1]:
-        _fail(block, layout, row, f"expected {layout.width} values, as in the other lines, but found {widths[row]}")
+        fault = f"expected {layout.width} values, as in the other lines, but found {widths[row]}"
+        _fail(block, layout, row, fault, OTHER_FORMAT if len(set(widths)) > 2 and not layout.header else "")
     return [pa.array(map(itemgetter(end), rows), pa.string()) for end in layout.ends]
 
 
-def _fail(block: Block, layout: EdgeLayout, row: int, fault: str) -> NoReturn:
+def _fail(block: Block, layout: EdgeLayout, row: int, fault: str, remedy: str = "") -> NoReturn:
     """Walk to a row, or to broken quotes, to name the line."""
     lines = block.text.split("\n")
     rows, start = reader(lines, layout.separator), 0
@@ -145,7 +150,7 @@ def _fail(block: Block, layout: EdgeLayout, row: int, fault: str) -> NoReturn:
             start = rows.line_num
     except csv.Error as error:
         fault = f"a quoted value does not end properly ({error})"
-    raise LineError(block.line + start, f"{fault}: {lines[start][:80]!r}")
+    raise LineError(block.line + start, f"{fault}: {lines[start][:80]!r}{remedy}")
 
 
 def _integers(cells: list[pa.Array]) -> np.ndarray | None:
@@ -167,7 +172,8 @@ def _names(column: pa.Array, numeric: bool, block: Block, layout: EdgeLayout) ->
 
     def refuse(bad: pa.Array | np.ndarray, fault: str) -> None:
         for row in np.flatnonzero(np.asarray(bad))[:1]:
-            _fail(block, layout, row, fault.format(column[row].as_py()))
+            remedy = OTHER_COLUMNS if layout.width > 2 and not layout.header and not row else ""
+            _fail(block, layout, row, fault.format(column[row].as_py()), remedy)
 
     column = pc.utf8_trim_whitespace(column)
     refuse(pc.equal(column, ""), "an id is missing")

@@ -21,6 +21,8 @@ READERS = {
     "adjlist": "named:read_adjacency",
     "sif": "named:read_sif",
     "gdf": "named:read_gdf",
+    "lgl": "named:read_lgl",
+    "tgf": "named:read_tgf",
     "dimacs": "numbered:read_dimacs",
     "metis": "numbered:read_metis",
     "tve": "numbered:read_tve",

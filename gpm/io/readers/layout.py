@@ -16,11 +16,12 @@ NUMBER = r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-][0-9]+)?"
 GROUPED = "-?[1-9][0-9]{0,2}([,'\xa0\u202f][0-9]{3})+"  # An integer whose thousands are set apart.
 FULL_WIDTH = {ord(narrow) + 0xFEE0: narrow for narrow in "0123456789+-.,"}  # As East Asian keyboards type them.
 MISSING = re.compile(r"(?i)n/?a|nan|null|none|\?|#[A-Z/0]+[!?]?")  # What people and spreadsheets put for no value.
-NO_UNIT = re.compile(r"[-–]?|\(.*\)|\[.*\]")  # What a row of units has above a column of names.
+NO_UNIT = re.compile(r":?[-–]*:?|\(.*\)|\[.*\]")  # What a row of units, or Markdown's rule, has above names.
 FENCE = r"^```\w*[ \t]*$"  # Text that is copied from Markdown has these lines around it.
 REMARK = rf"^[ \t]*(?!#N/A|#[A-Z/0]+[!?])[#%].*|{FENCE}"  # A spreadsheet's error, such as #REF!, is no remark.
 SURE_REMARK = rf"^[ \t]*[#%]+([ \t].*)?$|{FENCE}"  # Among names, #ai may be one of them.
 ATTRIBUTES = r"(?m) (\{.*\} *|# .*)$"
+DICTIONARY = r"(?m)(?<=,)\{'.*\}$"  # NetworkX writes an edge's attributes unquoted, with commas between them.
 
 
 class Row(NamedTuple):
@@ -62,7 +63,7 @@ def single_spaced(text: str) -> str:
 def split(lines: Iterable[tuple[int, str]], separator: str) -> Iterable[Row]:
     """The numbered lines that have a value, as cells without the spaces around them."""
     for number, line in lines:
-        text = single_spaced(line + "\n") if separator == " " else line
+        text = single_spaced(line + "\n") if separator == " " else re.sub(DICTIONARY, "{}", line)
         try:
             cells = [cell.strip() for cell in next(reader([text], separator, strict=False), ())]
         except csv.Error:  # With the wrong separator, a long line is one cell, and past the csv module's limit.

@@ -69,6 +69,9 @@ def read_json(file: File) -> Raw:
     """`nodes` with `edges` or `links`, as NetworkX, D3, graphology and Cytoscape write them."""
     top = json.loads(file.text())
     data = top.get("elements", top) if isinstance(top, dict) else None
+    if isinstance(data, dict) and "adjacency" in data:  # NetworkX's adjacency_data lists each node's neighbours.
+        lists = zip(data["nodes"], data["adjacency"], strict=True)
+        data["edges"] = [{"source": node, "target": other} for node, others in lists for other in others]
     if not isinstance(data, dict) or not isinstance(edges := data.get("edges", data.get("links")), list):
         raise InputError("expected node-link JSON: an object with a list of 'nodes' and a list of 'edges' or 'links'")
     directed = top["directed"] if isinstance(top.get("directed"), bool) else None

@@ -1,4 +1,4 @@
-"""Text formats with a line for each vertex or edge, whose ids may be names: adjacency lists, SIF and GDF."""
+"""Text formats with a line for each vertex or edge, whose ids may be names: adjacency lists, SIF, GDF and others."""
 
 import csv
 import re
@@ -18,6 +18,8 @@ GDF_VALUE = re.compile(r"""\s*(?:'([^']*)'\s*|"((?:[^"]|"")*)"\s*|([^,]*))(?:,|$
 def read_adjacency(file: File) -> Raw:
     """A vertex on each line, perhaps with a colon after it, followed by the vertices that it points to."""
     lines = [line.strip() for line in head(file) if not line.lstrip().startswith("#")]
+    if any(re.search(r"\s\{(\}|'.*\})$", line) for line in lines):
+        return _read_multiline(file)
     sample = re.findall(r"[^\s,;:]+", " ".join(line.partition(" #")[0] for line in lines))
     numbered = 2 * sum(word.lstrip("-").isdigit() for word in sample) >= len(sample)
     # In a file with tabs or commas, what also stands before the last of them on a line is part of the names.
@@ -37,6 +39,53 @@ def read_adjacency(file: File) -> Raw:
         seen += len(coded.dictionary)
     coded = pa.chunked_array(ids, pa.int64() if numbered else pa.large_string()).combine_chunks().dictionary_encode()
     return from_names(coded.indices.to_numpy()[np.concatenate(pieces)], coded.dictionary.to_pylist())
+
+
+def _read_multiline(file: File) -> Raw:
+    """NetworkX's other adjacency list: a vertex and its degree, and then a line for each neighbour and its data."""
+    import networkx as nx
+
+    lines = iter(re.sub(r"(?m)\{.*\}$", "", file.text()).splitlines())
+    source, graph = nx.parse_multiline_adjlist(lines, create_using=nx.MultiDiGraph), Listed()
+    for name in source:
+        graph.vertex(name)
+    for u, v in source.edges():
+        graph.edge(u, v)
+    return graph.raw()
+
+
+def read_lgl(file: File) -> Raw:
+    """A vertex after `#`, and then a line for each of its neighbours, perhaps with a weight."""
+    graph, source = Listed(), None
+    for number, line in Block(file.text(), 1).numbered():
+        if not (words := line.removeprefix("#").split()):
+            continue
+        if line.startswith("#"):
+            graph.vertex(source := words[0])
+        elif source is None:
+            raise LineError(number, f"expected '#' and a vertex, but found {line[:80]!r}")
+        else:
+            graph.edge(source, words[0])
+    return graph.raw()
+
+
+def read_tgf(file: File) -> Raw:
+    """The Trivial Graph Format: a line for each vertex, a `#`, and a line for each edge. Any line may end in a text."""
+    graph, in_edges = Listed(), False
+    for number, line in Block(file.text(), 1).numbered():
+        if not (words := line.split()):
+            continue
+        if words[0] == "#":
+            in_edges = True
+        elif not in_edges:
+            graph.vertex(words[0])
+        elif len(words) < 2:
+            raise LineError(number, f"an edge needs two ids, but found {line[:80]!r}")
+        else:
+            graph.edge(words[0], words[1])
+    if not in_edges:
+        raise InputError('there is no line "#" above the edges; for pairs alone, give format="edgelist"')
+    return graph.raw()
 
 
 def read_sif(file: File) -> Raw:

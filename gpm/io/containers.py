@@ -93,15 +93,17 @@ def typed(values: list[Any]) -> np.ndarray:
 
 
 def by_id(values: Any, argument: str) -> tuple[np.ndarray, np.ndarray] | None:
-    """The ids and the values of a mapping, a Series or a table. It is None for a container that names no ids."""
+    """The ids and the values of a mapping, a Series or a table. It is None for a container that names no ids.
+
+    A table has its ids first, unless it is headed like (label, id).
+    """
     values = familiar(values)
     if isinstance(values, Mapping):
         return column(list(values), argument), column(list(values.values()), argument)
     if is_a(values, "pandas", "DataFrame"):
         if values.shape[1] == 2 and not any(values.index.names):
-            left, right = (words_of(str(name)) for name in values.columns)
-            place = int(bool(LABEL_HEADINGS.intersection(left) and ID_HEADINGS.intersection(right)))
-            place &= not LABEL_HEADINGS.intersection(right)  # Only a table such as (label, id) has its ids second.
+            left, right = (set(words_of(str(name))) & (ID_HEADINGS | LABEL_HEADINGS) for name in values.columns)
+            place = 1 if left and right and left <= LABEL_HEADINGS and right <= ID_HEADINGS else 0
             return column(values.iloc[:, place], argument), column(values.iloc[:, 1 - place], argument)
         if values.shape[1] != 1:
             raise InputError(

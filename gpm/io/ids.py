@@ -9,7 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from torch import Tensor
@@ -19,6 +19,7 @@ from gpm.errors import InputError
 NO_BREAK_SPACES = dict.fromkeys((0x00A0, 0x2007, 0x202F), " ")
 PADDING = re.compile(r"^[\s\u200b\u2060\ufeff]+|[\s\u200b\u2060\ufeff]+$")  # The last three have no width.
 INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,99})(?:\.0+)?")
+ASCII_TEXT = re.compile(rb" *[!-~][ -~]*")
 EXACT_FLOAT = 2**53  # From here on, a float may be the rounding of another integer.
 ABSENT = -1
 
@@ -66,6 +67,8 @@ def normalise(names: Iterable[Any]) -> list[Hashable]:
     kinds = set(map(type, ids))
     if (kinds - {str, int} and any(map(is_missing, ids))) or (str in kinds and "" in ids):
         raise InputError("an id is missing: it is blank, masked, None, NaN or NA; drop those rows or fill them in")
+    if kinds == {bytes} and all(map(ASCII_TEXT.fullmatch, cast(list[bytes], ids))):  # Binary ids keep every byte.
+        return [each.strip() for each in cast(list[bytes], ids)]
     if not kinds >= {str, int}:
         return ids
     keys, numbers = list(map(key, ids)), {each for each in ids if type(each) is int}

@@ -15,7 +15,7 @@ from gpm.errors import InputError, warn
 from gpm.io import ids
 from gpm.io.containers import copied_rows, familiar, is_a, unmasked
 from gpm.io.raw import Raw, declare, named
-from gpm.io.readers.columns import Columns, by_name, choose, find, recognise
+from gpm.io.readers.columns import Columns, by_name, choose, find, recognise, without_digits
 
 VIEWS = "networkx.classes.reportviews"
 BY_ROWS = (0, 1)
@@ -138,7 +138,11 @@ def _with_index(frame: Any, columns: Columns | None) -> Any:
     def has_ends(header: list[str]) -> bool:
         return bool(recognise(header) if columns is None else by_name(columns) and find(header, columns))
 
-    return frame.reset_index() if levels and not has_ends(names) and has_ends(levels + names) else frame
+    return (
+        frame.reset_index(allow_duplicates=True)
+        if levels and not has_ends(names) and has_ends(levels + names)
+        else frame
+    )
 
 
 def check_no_matrix(frame: Any) -> None:
@@ -152,7 +156,9 @@ def check_no_matrix(frame: Any) -> None:
     hollow, symmetric, binary = not cells.diagonal().any(), (cells == cells.T).all(), np.isin(cells, (0, 1)).all()
     # The first few rows of an edge list may be square by chance, and pandas numbers both their rows and columns.
     typical = (hollow or symmetric or binary) if size > 3 else size == 3 and hollow and (symmetric or binary)
-    if typical or set(frame.index) == set(frame.columns) != set(range(size)):
+    names = list(map(str, frame))
+    names_ends = recognise(names) and len(set(map(without_digits, names))) > 1  # node1 to node9 are no such names.
+    if (typical and not names_ends) or set(frame.index) == set(frame.columns) != set(range(size)):
         raise InputError(
             "this table looks like an adjacency matrix; if it is one, load networkx.from_pandas_adjacency(frame), "
             "and if each row is an edge, give its ends, as in columns=(0, 1)"
@@ -199,6 +205,7 @@ def _check_two_edges(array: np.ndarray | Tensor) -> None:
         return
     if (cells := array.tolist())[0][1] != cells[1][0]:
         remedy = "say columns=(0, 1) if each row is an edge, and give its .T with that if each column is"
+        remedy += "; or give the pairs as a list"
         if isinstance(array, Tensor):
             raise InputError(f"a [2, 2] tensor could be two pairs or an edge_index; {remedy}")
         warn(f"a [2, 2] NumPy array is read by rows; {remedy}")

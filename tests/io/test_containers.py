@@ -29,6 +29,8 @@ def test_an_adjacency_matrix_in_a_frame_is_no_list_of_edges(names, tmp_path):
 
 def test_three_weighted_edges_are_no_matrix(edges_of):
     assert edges_of(gpm.load(pd.DataFrame([(*edge, 1) for edge in sorted(EDGES)]))) == EDGES
+    hollow = pd.DataFrame({"source": [0, 1, 2], "target": [1, 0, 0], "weight": [2, 0, 0]})
+    assert edges_of(gpm.load(hollow)) == {(0, 1), (0, 2)}
 
 
 def test_a_polars_column_of_pairs(edges_of):
@@ -63,3 +65,8 @@ def test_a_frame_may_have_its_labels_before_its_ids():
     graph = gpm.load([(0, 1), (1, 2)], labels=frame)
     assert [list(graph.labels.code_of)[code] for code in graph.labels.codes.tolist()] == [1, 2, 0]
     assert gpm.propagate_labels(graph, fixed=frame).labels.tolist() == [1, 2, 0]
+
+
+def test_bytes_lose_their_padding_unless_they_are_binary():
+    assert gpm.load(np.array([("a ", "b"), (" b", "c"), ("c", "a")], dtype="S")).ids.tolist() == [b"a", b"b", b"c"]
+    assert gpm.load([(b"a ", b"a"), (b"a", b"\xff ")]).num_vertices == 3

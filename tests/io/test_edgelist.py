@@ -123,7 +123,7 @@ def test_options_settle_what_is_ambiguous(contents, options, edges, write, edges
         ("1 2\n2 3\n\0\0\0", "line 3: a zero byte"),
         ("id,payer,payee\n1,2,3\n", "line 1: cannot tell which"),
         ("user,friend,date_from,date_to\n1,2,3,4\n", "line 1: cannot tell which"),
-        ("from to\n4 5 6\n2 6 7\n", "line 2: expected 2 values"),
+        ("from to\n1 5 6\n2 6 7\n", "line 2: expected 2 values"),
         ("0 1 2 3 4 5 6\n1 2 3 4 5 6 7\n", "line 1: .*edge_index"),
         ("a b c d\nb c\nc d e\n", 'line 2: .*format="adjlist"'),
         ("person,friend\na,b\nb,c\n", "line 1: .* headings or ids"),

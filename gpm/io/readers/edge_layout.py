@@ -43,7 +43,7 @@ def of(lines: list[str], sample: Sample, columns: Columns | None, verbatim: bool
         skip = header.line
     if header and body and usual_width(body) == width + 1 and not any(row.cells[width:] > [""] for row in body):
         width += 1  # Every row ends in a separator, and the header does not.
-    elif header and body and all(row.cells[0] == str(at) and row.cells[width:] for at, row in enumerate(body, 1)):
+    elif header and body and all(_has_row_name(lines, row, at, width) for at, row in enumerate(body, 1)):
         header, width = Row(header.line, ["", *header.cells]), width + 1  # R numbers the rows under no heading.
     ends = _choose_ends(header, above, body, width, columns)
 
@@ -71,6 +71,11 @@ def _among_edges(row: Row, rows: list[Row]) -> bool:
     names = {cell for other in others if other.cells != row.cells for cell in other.cells[:2]}
     ends = [row.cells[end] for end in recognise(row.cells) or () if end < 2]
     return bool(ends) and not numeric_columns(rows) and (row is rows[-1] or not names.isdisjoint(ends))
+
+
+def _has_row_name(lines: list[str], row: Row, number: int, headings: int) -> bool:
+    """Whether a row begins with its number in quotes, and has a cell more than the header, as R writes it."""
+    return len(row.cells) == headings + 1 and lines[row.line - 1].startswith(f'"{number}"')
 
 
 def _has_number(row: Row) -> bool:

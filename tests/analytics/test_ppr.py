@@ -183,7 +183,7 @@ def test_a_mask_picks_the_roots():
 
 @pytest.mark.parametrize(("roots", "error"), [(50_000, gpm.InputError), (30_000, gpm.BudgetError)])
 def test_too_many_roots_are_refused_before_their_memory_is_taken(roots, error, monkeypatch):
-    monkeypatch.setattr(solver, "budget_for", lambda *_: 2**30)
+    monkeypatch.setattr("gpm.runtime.context.free_memory", lambda *_: 2**30)
     with pytest.raises(error, match="fewer roots"):
         gpm.DynamicPPR(gpm.load([(0, 1)], num_vertices=50_000), range(roots))
 

@@ -12,13 +12,14 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.kernels.graph.csr import MAX_INT32_ITEMS
 from gpm.kernels.graph.edges import degrees_if_clean
 from gpm.runtime import host
 from gpm.runtime.device import INTERPRETED, launching_on, working_device
 from gpm.runtime.host import HOST
 
-# Vertices and list positions are int32 on the device; the margin lets a kernel step past a list's end.
-MAX_SIZE = 2**31 - 2**16
+# Vertices are int32, and so are the places of pairs that are cleaned at once.
+MAX_SIZE = MAX_INT32_ITEMS
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
 CHUNK = {"cuda": 2**24, "cpu": 2**18}
 SAMPLE = 1 << 12

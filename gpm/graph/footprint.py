@@ -7,14 +7,9 @@ VERTEX_BYTES = 96  # Its id, degree, rank and core number, its offsets, and a re
 KEPT_EDGE_BYTES, ALWAYS_KEPT = 32, 1 << 30
 
 
-def footprint(graph: Graph, oriented: bool) -> int:
-    """The bytes of the edges and the oriented CSR, and unless the job is `oriented`, of the symmetric CSR too."""
-    return (12 if oriented else 20) * graph.num_edges + VERTEX_BYTES * graph.num_vertices
-
-
-def fits(graph: Graph, oriented: bool, memory: int) -> bool:
-    """Whether the graph leaves half of a budget to the search."""
-    return footprint(graph, oriented) <= memory // 2
+def footprint(graph: Graph, symmetric: bool) -> int:
+    """The bytes of the edges and the oriented CSR, and if asked, of the symmetric CSR too."""
+    return (20 if symmetric else 12) * graph.num_edges + VERTEX_BYTES * graph.num_vertices
 
 
 def most_kept(graph: Graph) -> int:

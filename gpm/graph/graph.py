@@ -16,15 +16,16 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import CHUNK, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
+from gpm.graph.cleaning import CHUNK, PAIR_BYTES, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
 from gpm.graph.compress import compress, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels, pair_keys
 from gpm.graph.rows import InputRows
-from gpm.graph.vertices import Vertices
+from gpm.graph.vertices import Vertices, dropping_indexes
 from gpm.runtime.device import launching_on, pick_device, working_device
 from gpm.runtime.host import HOST
+from gpm.runtime.memory import budget_for
 from gpm.runtime.trace import phase
 
 
@@ -123,17 +124,27 @@ class Graph(Vertices):
         device = working_device(self.device)
         return self if self.device == device else self.index(("order", "on", device), lambda: self.to(device))
 
-    def underlying(self) -> "Graph":
-        """The undirected graph with an edge wherever this one has an edge or an arc."""
+    def underlying(self, memory: int | None = None) -> "Graph":
+        """The undirected graph with an edge wherever this one has an edge or an arc.
+
+        It is on the host if this one is, or if making it at once would not fit `memory` or what is free.
+        """
 
         def build() -> Graph:
-            return replace(Graph.from_pairs(self._edges, self._names), _labels=self._labels)
+            device, needed = working_device(self.device), PAIR_BYTES * self.num_edges
+            budget = budget_for(needed, memory, device)
+            with launching_on(device):
+                if self.device == device and needed <= budget:
+                    return replace(Graph.from_pairs(self._edges, self._names), _labels=self._labels)
+                source = self.on_host()
+                return replace(Graph.from_chunks([source._edges], source._names, False, budget), _labels=source._labels)
 
         return self.index(("order", "underlying"), build) if self.directed else self
 
     def underlying_edges(self) -> Tensor:
         """For each arc, the place of its edge among those of `underlying`."""
-        return torch.searchsorted(pair_keys(*self.underlying()._edges.T), pair_keys(*self._edges.sort(1).values.T))
+        edges = self.underlying()._edges
+        return torch.searchsorted(pair_keys(*edges.T), pair_keys(*self._edges.to(edges.device).sort(1).values.T))
 
     def to(self, device: torch.device) -> "Graph":
         """A copy without indexes."""
@@ -185,7 +196,8 @@ def check_undirected(graph: Graph, job: str) -> None:
         raise InputError(f"{job} need an undirected graph; load it with directed=False")
 
 
-def without_direction(graph: Graph, job: str) -> Graph:
+@dropping_indexes
+def without_direction(graph: Graph, job: str, memory: int | None = None) -> Graph:
     """The graph of a job for which direction has no meaning."""
     check_graph(graph, job)
-    return graph.underlying()
+    return graph.underlying(memory)

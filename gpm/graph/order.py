@@ -13,6 +13,7 @@ from torch import Tensor
 
 from gpm.graph.cleaning import count_ends
 from gpm.graph.graph import Graph, without_direction
+from gpm.graph.vertices import dropping_indexes
 from gpm.kernels.graph.csr import CSR, new_items, offset_type
 from gpm.kernels.graph.edges import arc_keys
 from gpm.kernels.graph.peel import peel
@@ -38,6 +39,7 @@ class RankedCSR(NamedTuple):
     """The length of the longest list."""
 
 
+@dropping_indexes
 def core_numbers(graph: Graph) -> Tensor:
     """For each vertex, the largest k for which it is in a subgraph whose degrees are all at least k.
 
@@ -45,9 +47,9 @@ def core_numbers(graph: Graph) -> Tensor:
     >>> gpm.core_numbers(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])).tolist()
     [2, 2, 2, 1]
     """
-    graph = without_direction(graph, "core numbers")
+    plain = without_direction(graph, "core numbers")
     with launching_on(graph.device):
-        return peeled(graph, Context.begin(graph.device))[0].long()
+        return peeled(plain.on_device(), Context.begin(graph.device))[0].long()
 
 
 def peeled(graph: Graph, context: Context) -> tuple[Tensor, Tensor]:

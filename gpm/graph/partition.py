@@ -29,8 +29,9 @@ def partition(graph: Graph, parts: int, context: Context) -> Partition:
 
     def build() -> Partition:
         whole = graph.on_host()
-        by_rank = _metis(whole.underlying(), parts, context)
-        ranks = order_by(whole.underlying(), "degree", context).ranks
+        plain = whole.underlying(context.budget)
+        by_rank = _metis(plain, parts, context)
+        ranks = order_by(plain, "degree", context).ranks
         by_vertex = by_rank[ranks]
         vertices, sizes = by_vertex.argsort(stable=True), by_vertex.bincount(minlength=parts)
         renumbered = torch.empty_like(by_vertex)

@@ -1,19 +1,21 @@
 """The base class of plain and compressed graphs."""
 
-from collections.abc import Callable, Hashable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
+from gpm.errors import BudgetError, InputError
+from gpm.runtime.memory import as_budget_error, release_memory
 
 if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Vertices:
@@ -70,13 +72,40 @@ class Vertices:
                 index.drop_indexes(keep_order=True)
 
     def trim_indexes(self, limit: int, device: torch.device) -> None:
-        """Drop indexes until they take at most `limit` bytes of a device: the least recently used, and orders last."""
-        sizes = {key: bytes_on(device, index) for key, index in self._indexes.copy().items()}
-        held = sum(sizes.values())
-        for key in sorted(filter(sizes.get, sizes), key=_is_order):
-            if held > limit:
-                self._indexes.pop(key, None)
-                held -= sizes[key]
+        """Drop indexes until they take at most `limit` bytes of a device: the least recently used, and orders last.
+
+        An index may be a graph, such as a copy on the device. Its own indexes are dropped before it is.
+        """
+        held = bytes_on(device, list(self._indexes.values()))
+        for owner, key in sorted(self._kept(), key=lambda kept: _is_order(kept[1])) if held > limit else ():
+            if held > limit and (size := bytes_on(device, owner._indexes.get(key))):
+                owner._indexes.pop(key, None)
+                held -= size
+
+    def _kept(self) -> Iterator[tuple["Vertices", Hashable]]:
+        for key, index in self._indexes.copy().items():
+            yield from index._kept() if isinstance(index, Vertices) else ()
+            yield self, key
+
+
+def dropping_indexes(job: Callable[P, T]) -> Callable[P, T]:
+    """Decorate a function of a graph. If it runs out of memory, it runs once more without the graph's indexes."""
+
+    @wraps(job)
+    def run(*arguments: P.args, **named: P.kwargs) -> T:
+        try:
+            with as_budget_error():
+                return job(*arguments, **named)
+        except BudgetError as error:
+            graph = arguments[0] if arguments else named.get("graph")
+            if not (error.__cause__ and isinstance(graph, Vertices)):
+                raise
+        graph.drop_indexes()
+        release_memory()
+        with as_budget_error():
+            return job(*arguments, **named)
+
+    return run
 
 
 def _is_order(key: Hashable) -> bool:

@@ -16,7 +16,7 @@ from gpm.errors import InputError, switch, whole_number
 from gpm.graph import generators
 from gpm.graph.catalogue import CATALOGUE, fetch
 from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
-from gpm.graph.footprint import fits
+from gpm.graph.footprint import footprint
 from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
 from gpm.graph.rows import MOST_ROWS, InputRows
@@ -150,7 +150,7 @@ def _placed(graph: Graph, device: torch.device, memory: int | None) -> Graph:
         return graph
     with launching_on(device):
         small = graph.num_edges <= MAX_SIZE and graph._edges.nbytes <= own_memory(device) // 4
-        return graph.to(device) if (fits(graph, False, memory) if memory else small) else graph
+        return graph.to(device) if (footprint(graph, symmetric=True) <= memory // 2 if memory else small) else graph
 
 
 def _clean(raw: Raw, directed: bool, device: torch.device, memory: int | None, attributes: tuple[Any, Any]) -> Graph:

@@ -16,6 +16,7 @@ from gpm.mining import triangles
 from gpm.mining.cliques import counting, orientation, pivoting, planning
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
+from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import counting as patterns
 from gpm.patterns.pattern import MAX_PLAIN, Pattern
@@ -23,7 +24,8 @@ from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan, PlanLike
 
 # The groups of a program cannot share a vertex while its edges visit different pages of a graph on the host.
-SHARED_ROOTS = {"parallel": "vertex"}
+ORIENTATION = Needs(unpageable={"parallel": "vertex"})
+PER_EDGE_BYTES = 40  # A count for each edge, the keys that place it, and the sum of the earlier shards.
 
 
 @overload
@@ -40,7 +42,8 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
     >>> gpm.count_triangles(diamond, per="vertex").tolist()
     [1, 2, 2, 1]
     """
-    plain, asked = without_direction(graph, "triangles"), Plan.of(plan)
+    asked = Plan.of(plan)
+    plain = without_direction(graph, "triangles", asked.memory)
     if per not in (None, "vertex", "edge"):
         raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
     if asked.partitions and not per:
@@ -50,11 +53,12 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
         prepared = prepared.plan_for("triangles", asked, context, parallel="edge", order="degree")
         if per is None:
             return orientation.count(prepared, 3, context)
-        counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context).to(graph.device)
-        return counts[graph.underlying_edges()] if per == "edge" and graph.directed else counts
+        counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context).to(plain.device)
+        return (counts[graph.underlying_edges()] if per == "edge" and graph.directed else counts).to(graph.device)
 
     query = f"triangles per {per}" if per else "3-cliques"
-    return pipeline.run(plain, query, asked, job, oriented=per != "edge", **SHARED_ROOTS)
+    needs = Needs(True, PER_EDGE_BYTES, ORIENTATION.unpageable) if per == "edge" else ORIENTATION
+    return pipeline.run(plain, query, asked, job, needs)
 
 
 @overload
@@ -71,26 +75,33 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
     >>> gpm.count_cliques(five, 4, per="vertex").tolist()
     [4, 4, 4, 4, 4]
     """
-    graph, k, asked = without_direction(graph, "cliques"), whole_number("k", k, 1), Plan.of(plan)
+    k, asked, given = whole_number("k", k, 1), Plan.of(plan), graph
+    graph = without_direction(graph, "cliques", asked.memory)
     if per not in (None, "vertex"):
         raise InputError(f"per must be 'vertex' or None, not {per!r}")
     if k < 3:
         asked.complete(f"{k}-cliques, which need no search", Context.begin(graph.device))
         if per:
-            return graph._degrees.long() if k == 2 else torch.ones_like(graph._degrees, dtype=torch.int64)
+            return (
+                graph._degrees.to(given.device).long() if k == 2 else torch.ones_like(given._degrees, dtype=torch.int64)
+            )
         return graph.num_edges if k == 2 else graph.num_vertices
 
     def per_vertex(prepared: PreparedGraph, context: Context) -> Tensor:
         prepared = planning.for_pivoting(prepared, "cliques per vertex", asked, context)
-        return pivoting.count_per_vertex(prepared, k, context).to(graph.device)
+        return pivoting.count_per_vertex(prepared, k, context).to(given.device)
+
+    def total(prepared: PreparedGraph, context: Context) -> int:
+        return counting.count(k, asked, prepared, context)
 
     if per:
-        return pipeline.run(graph, f"{k}-cliques per vertex", asked, per_vertex, oriented=True)
+        return pipeline.run(graph, f"{k}-cliques per vertex", asked, per_vertex, Needs())
     if asked.partitions:
         as_pattern = partial(patterns.embeddings, _as_pattern(k), False, asked)
-        return pipeline.run(graph, f"{k}-cliques", asked, as_pattern, oriented=False) // factorial(k)
-    resident_only = {} if planning.surely_pivots(k, asked) else SHARED_ROOTS
-    return pipeline.run(graph, f"{k}-cliques", asked, partial(counting.count, k, asked), oriented=True, **resident_only)
+        return pipeline.run(graph, f"{k}-cliques", asked, as_pattern, Needs(symmetric=True)) // factorial(k)
+    return pipeline.run(
+        graph, f"{k}-cliques", asked, total, Needs() if planning.surely_pivots(k, asked) else ORIENTATION
+    )
 
 
 def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
@@ -100,12 +111,13 @@ def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
     >>> gpm.clique_profile(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
     {1: 4, 2: 4, 3: 1}
     """
-    graph, asked = without_direction(graph, "cliques"), Plan.of(plan)
+    asked = Plan.of(plan)
+    graph = without_direction(graph, "cliques", asked.memory)
 
     def job(prepared: PreparedGraph, context: Context) -> dict[int, int]:
         return pivoting.profile(planning.for_pivoting(prepared, "clique profiles", asked, context), context)
 
-    return pipeline.run(graph, "the profile of cliques", asked, job, oriented=True)
+    return pipeline.run(graph, "the profile of cliques", asked, job, Needs())
 
 
 def list_cliques(
@@ -117,7 +129,8 @@ def list_cliques(
     >>> [batch.tolist() for batch in gpm.list_cliques(gpm.load([(7, 8), (8, 9), (7, 9), (9, 10)]), 3)]
     [[[7, 8, 9]]]
     """
-    graph, k, asked = without_direction(graph, "cliques"), whole_number("k", k, 1), Plan.of(plan)
+    k, asked = whole_number("k", k, 1), Plan.of(plan)
+    graph = without_direction(graph, "cliques", asked.memory)
     request, query = Request.checked(limit, batch_size), f"a list of {k}-cliques"
     if k == 1:
         asked.complete("1-cliques, which need no search", context := Context.begin(graph.device))
@@ -135,8 +148,8 @@ def list_cliques(
         return (batch.vertices.reshape(-1, k) for batch in found)
 
     if asked.partitions:
-        return request.run(graph, query, asked, in_parts, oriented=False)
-    return request.run(graph, query, asked, whole, oriented=True, **SHARED_ROOTS)
+        return request.run(graph, query, asked, in_parts, Needs(symmetric=True))
+    return request.run(graph, query, asked, whole, ORIENTATION)
 
 
 def _as_pattern(k: int) -> Pattern:

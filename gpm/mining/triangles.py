@@ -87,7 +87,7 @@ def per_edge(prepared: PreparedGraph, context: Context) -> Tensor:
     """The number of triangles at each of the graph's edges."""
 
     def of_shard(own: Context) -> Tensor:
-        whole = prepared.whole_csr and own.shard.whole
+        whole = prepared.is_one_page(oriented=True) and own.shard.whole
         if not whole or (GROUPING_BYTES + 4) * prepared.graph.num_edges > own.budget:
             return _by_common_neighbours(prepared, own)
         intersector, batch = Intersector.by_plan(prepared), next(frontier.roots(prepared, own))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -35,18 +36,22 @@ def free_memory(device: torch.device) -> int:
     return int(HEADROOM * (own_memory(device) - active))
 
 
-def release_memory(device: torch.device) -> None:
+def release_memory() -> None:
     """Hand PyTorch's unused blocks back after it has run out, so that `free_memory` asks the device afresh."""
-    _ours.pop(device, None)
+    _ours.clear()
     if not INTERPRETED:
         torch.cuda.empty_cache()
 
 
-def ran_out_of_memory(error: BaseException) -> bool:
-    """Whether the device refused an allocation of PyTorch's, or the loading of a kernel."""
-    return isinstance(error, torch.OutOfMemoryError) or (
-        isinstance(error, RuntimeError) and "out of memory" in str(error)
-    )
+@contextmanager
+def as_budget_error() -> Iterator[None]:
+    """Raise `BudgetError` if the device refuses an allocation of PyTorch's, or has no room to load a kernel."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error):
+            raise BudgetError("the device has too little free memory for this job") from error
+        raise
 
 
 def budget_for(needed: int, memory: int | None, device: torch.device) -> int:

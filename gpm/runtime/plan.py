@@ -54,9 +54,9 @@ class BasePlan:
                     raise PlanError(f"plan.{name} has no effect on {job}; leave it unset")
                 defaults[name] = value
         context.note_plan(defaults)
-        return self.but(**defaults)
+        return self.replace(**defaults)
 
-    def but(self, **fields: Any) -> Self:
+    def replace(self, **fields: Any) -> Self:
         """A copy with some other values, unchecked: checking them takes a tenth of a small job's time."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **fields)

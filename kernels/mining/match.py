@@ -21,8 +21,8 @@ from gpm.kernels.mining.scan import (
     Adjacency,
     Entry,
     Lanes,
+    PageWork,
     Sink,
-    Visit,
     contains_all,
     grid,
     new_counters,
@@ -297,7 +297,7 @@ class Source(NamedTuple):
 
 def match(
     query: Query, matches: Matches, rows: range, at: int, source: Source, adjacency: Adjacency, sink: Sink,
-    sizes: bool, visit: Visit | None = None,
+    sizes: bool, visit: PageWork | None = None,
 ) -> Tensor | None:  # fmt: skip
     """Run the rule at rules[at] for some matches. Returns the counters of each program, if the query is counting.
 

@@ -19,8 +19,8 @@ from gpm.kernels.mining.scan import (
     Adjacency,
     Entry,
     Lanes,
+    PageWork,
     Sink,
-    Visit,
     grid,
     keep_all,
     new_counters,
@@ -134,7 +134,7 @@ def _probe_by_head(
 
 def probe(
     lists: CSR, entries: Entries, span: Span, adjacency: Adjacency | SharedTables, sink: Sink, lanes: Lanes,
-    counting: bool, visit: Visit | None = None,
+    counting: bool, visit: PageWork | None = None,
 ) -> Tensor | None:  # fmt: skip
     """Send each entry's hits to the sink. With `counting`, return the counters of each program."""
     turns = visit.span if visit else range(entries.size)

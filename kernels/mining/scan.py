@@ -38,7 +38,7 @@ class Adjacency(NamedTuple):
         return (self.lookup, None, 2**31 - 1, 0, 0) if hubs is None else (self.lookup, *hubs, hubs.bits.shape[1])
 
 
-class Visit(NamedTuple):
+class PageWork(NamedTuple):
     """The part of a launch's work whose heads are in one page of a graph on the host."""
 
     numbers: Tensor

@@ -139,7 +139,7 @@ def test_a_partitioned_listing_reports_its_progress_in_parts():
 
 def test_a_clique_that_is_searched_for_is_reckoned_with_both_lists():
     graph = load(reference.random_graph(100, 0.2, 1))
-    memory = 2 * footprint(graph, oriented=True)
+    memory = 2 * footprint(graph, symmetric=False)
     for shortcuts, streams in ("decompose", False), ("tail", True):
         with gpm.trace() as run:
             gpm.explain(graph, "clique4", plan={"shortcuts": shortcuts, "memory": memory})

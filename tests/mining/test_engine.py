@@ -190,3 +190,41 @@ def test_a_way_to_look_up_that_would_be_passed_over_is_refused(name, plan):
 def test_a_tree_needs_no_intersection_and_says_so():
     with pytest.warns(UserWarning, match="no effect on a pattern without a cycle"):
         assert gpm.count_embeddings(load(GRAPH), "path3", plan={"intersect": BLIND}) == embeddings("path3")
+
+
+def test_a_listing_keeps_its_indexes_until_it_ends(monkeypatch):
+    monkeypatch.setattr(footprint, "ALWAYS_KEPT", 0)
+    graph = load(GRAPH)
+    with patch.object(adjacency, "_lookup", wraps=adjacency._lookup) as built:
+        batches = list(gpm.list_subgraphs(graph, "triangle", plan={"intersect": "hash", "memory": 30_000}))
+    assert len(batches) > 1 and built.call_count == 1 and "lookup" not in kinds_of_index(graph)
+
+
+def test_the_indexes_of_a_graph_within_a_graph_are_dropped_before_it():
+    graph = gpm.load(GRAPH.get_edgelist(), directed=True)
+    plain = graph.underlying()
+    assert gpm.count_triangles(graph, plan={"intersect": "hash"}) == len(GRAPH.cliques(3, 3))
+    graph.trim_indexes(bytes_on(graph.device, plain) - 1, graph.device)
+    assert graph.underlying() is plain and kinds_of_index(plain) == {"order"}
+
+
+def test_a_directed_graph_loses_its_direction_within_the_budget():
+    graph = gpm.load([*GRAPH.get_edgelist(), *((v, u) for u, v in GRAPH.get_edgelist()[::2])], directed=True)
+    with patch.object(gpm.Graph, "from_pairs", side_effect=AssertionError):
+        assert gpm.count_triangles(graph, plan={"memory": 4000}) == len(GRAPH.cliques(3, 3))
+
+
+def test_other_functions_of_a_graph_drop_its_indexes_too():
+    graph, full = load(GRAPH), torch.OutOfMemoryError("CUDA out of memory")
+    cores = order.peeled(graph, Context.begin(graph.device))
+    with patch.object(order, "peeled", side_effect=[full, cores, full, full]):
+        assert gpm.core_numbers(graph).tolist() == GRAPH.coreness() and not graph._indexes
+        with pytest.raises(gpm.BudgetError):
+            gpm.core_numbers(graph)
+
+
+def test_an_index_of_int32_offsets_is_not_built_over_int64_ones(monkeypatch):
+    monkeypatch.setattr(csr, "MAX_INT32_ITEMS", 10)
+    assert gpm.count_triangles(load(GRAPH), plan={"intersect": "hash"}) == len(GRAPH.cliques(3, 3))
+    with pytest.raises(gpm.PlanError, match="blocks=true"):
+        gpm.count_triangles(load(GRAPH), plan={"intersect": "hash", "blocks": False})

@@ -19,6 +19,7 @@ from gpm.mining.engine import dfs, frontier, listing, pipeline
 from gpm.mining.engine.frontier import Batch, Intersector
 from gpm.mining.engine.listing import Cliques, Found, Request
 from gpm.mining.engine.local_graphs import EXCLUDED_COLUMNS, Builder, LocalGraphs
+from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
@@ -42,7 +43,7 @@ def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = 
     >>> gpm.maximal_clique_profile(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
     {2: 1, 3: 1}
     """
-    (graph, min_size), asked = _checked(graph, min_size), Plan.of(plan)
+    graph, min_size, asked = _checked(graph, min_size, plan)
 
     def sizes(local: LocalGraphs) -> Counter[int]:
         jobs, histogram = _searches(local, min_size, listing=False)
@@ -58,7 +59,7 @@ def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = 
 
         return sharing.total(prepared.graph, ("maximal", min_size, prepared.plan.order), of_shard, context)
 
-    profile = pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, oriented=False)
+    profile = pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
     return dict(sorted(profile.items()))
 
 
@@ -77,9 +78,9 @@ def list_maximal_cliques(
     >>> sorted(clique.tolist() for batch in batches for clique in batch)
     [[0, 1, 2], [2, 3]]
     """
-    (graph, min_size), request, asked = _checked(graph, min_size), Request.checked(limit, batch_size), Plan.of(plan)
+    (graph, min_size, asked), request = _checked(graph, min_size, plan), Request.checked(limit, batch_size)
     job = partial(_list, min_size, request.at_once, asked)
-    return request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, oriented=False)
+    return request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
 
 
 def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
@@ -89,7 +90,7 @@ def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
     >>> gpm.maximum_clique(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])).tolist()
     [0, 1, 2]
     """
-    graph, asked = without_direction(graph, "maximal cliques"), Plan.of(plan)
+    graph, _, asked = _checked(graph, 1, plan)
 
     def job(prepared: PreparedGraph, context: Context) -> np.ndarray:
         best = graph.ids[:0].copy()
@@ -99,12 +100,13 @@ def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
         return best
 
     context = pipeline.begin(graph, "a maximum clique", asked, shared=False).unshared()
-    return pipeline.Call(graph, asked, context, job, oriented=False).result()
+    return pipeline.Call(graph, asked, context, job, Needs(symmetric=True)).result()
 
 
-def _checked(graph: Graph, min_size: int) -> tuple[Graph, int]:
-    graph = without_direction(graph, "maximal cliques")
-    return graph, min(whole_number("min_size", min_size, 1), graph.num_vertices + 1)
+def _checked(graph: Graph, min_size: int, plan: PlanLike) -> tuple[Graph, int, Plan]:
+    asked = Plan.of(plan)
+    graph = without_direction(graph, "maximal cliques", asked.memory)
+    return graph, min(whole_number("min_size", min_size, 1), graph.num_vertices + 1), asked
 
 
 def _local_graphs(prepared: PreparedGraph, min_size: int, context: Context) -> Iterator[LocalGraphs]:

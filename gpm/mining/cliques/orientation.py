@@ -21,7 +21,7 @@ from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
 
-MOST_SHARES = 64  # Levels that a budget is divided among at once. Few searches have roots left that far down.
+MOST_LEVELS = 64  # A budget is divided among at most this many levels at once. Few searches go that far down.
 
 
 def count(prepared: PreparedGraph, k: int, context: Context) -> int:
@@ -36,7 +36,7 @@ def count(prepared: PreparedGraph, k: int, context: Context) -> int:
         return dfs.count(_searches(work, orient.counting, k), work.context)
 
     def of_shard(own: Context) -> int:
-        return sum(map(cliques_of, _expand(intersector, k, k - 2, own)))
+        return sum(map(cliques_of, _expand(intersector, k, own, listing=False)))
 
     return sharing.total(prepared.graph, ("cliques", k, prepared.plan.order), of_shard, context)
 
@@ -60,16 +60,17 @@ def find(prepared: PreparedGraph, k: int, at_once: int, context: Context) -> Ite
             matrix = torch.searchsorted(work.layout.starts, origin, right=True) - 1
             yield from members(work, roots, matrix, origin, clique, k)
 
-    for found in map(cliques_of, _expand(Intersector.by_plan(prepared), k, k - 1, context)):
+    for found in map(cliques_of, _expand(Intersector.by_plan(prepared), k, context, listing=True)):
         yield from found
 
 
-def _expand(intersector: Intersector, k: int, last: int, context: Context) -> Iterator[Batch | LocalGraphs]:
-    """Expand the roots to the plan's level and build their local graphs, or else go on to the `last` level.
+def _expand(intersector: Intersector, k: int, context: Context, listing: bool) -> Iterator[Batch | LocalGraphs]:
+    """Expand the roots to the plan's level and build their local graphs, or else go on to the last level.
 
     A root whose matrix would not fit is expanded further, so no candidate set is too large.
     """
     builder, plan = Builder(intersector, symmetric=False), intersector.prepared.plan
+    last = k - 1 if listing else k - 2  # At that level, the candidate sets themselves give the answer.
     levels = plan.levels or last
 
     def children(work: Batch | LocalGraphs) -> Iterator[Batch | LocalGraphs] | None:
@@ -77,12 +78,12 @@ def _expand(intersector: Intersector, k: int, last: int, context: Context) -> It
             return None
         if level >= levels:
             layout = builder.lay_out(work)
-            searchable = plan.tensor_cores or builder.search_fits(work, layout, k - level, listing=last == k - 1)
+            searchable = plan.tensor_cores or builder.search_fits(work, layout, k - level, listing)
             if searchable and builder.fits(work, layout):
                 return iter([builder.build(work, layout)])
             if work.frontier.sets.num_lists > 1:
                 return builder.parts(work, layout)
-        return intersector.expand(work, k - level - 1, min(max(levels - level, 1), MOST_SHARES))
+        return intersector.expand(work, min_candidates=k - level - 1, levels=min(max(levels - level, 1), MOST_LEVELS))
 
     return frontier.descend(frontier.roots(intersector.prepared, context), children)
 

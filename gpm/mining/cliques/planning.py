@@ -21,7 +21,7 @@ WIDE = 256  # Where some neighbourhood is this large, tensor cores repay the bui
 
 
 class _Densest(NamedTuple):
-    """The last vertices of an order, one more of them than the longest list: where the largest cliques tend to be."""
+    """The last d + 1 ranks, where d is the length of the longest list. The largest cliques tend to lie among them."""
 
     size: int
     density: float
@@ -30,8 +30,8 @@ class _Densest(NamedTuple):
 def for_count(prepared: PreparedGraph, k: int, asked: Plan, context: Context) -> PreparedGraph:
     """The graph under the plan for counting k-cliques, for k of at least 3."""
     order = asked.order or (prepared.best_order if k >= PEEL_FROM else "degree")
-    ordered = prepared.under(asked.but(order=order))
-    if surely_pivots(k, asked) or (_is_open(asked) and k > 3 and _pivoting_pays(_densest(ordered), k)):
+    ordered = prepared.with_plan(asked.replace(order=order))
+    if surely_pivots(k, asked) or (_method_is_unset(asked) and k > 3 and _pivoting_pays(_densest(ordered), k)):
         return for_pivoting(prepared, f"{k}-cliques by pivoting", asked, context)
     fields = {"method": "orient", "parallel": "edge", "order": order}
     if k == 3 or asked.local_matrices is False:
@@ -50,7 +50,7 @@ def for_count(prepared: PreparedGraph, k: int, asked: Plan, context: Context) ->
 
 def surely_pivots(k: int, asked: Plan) -> bool:
     """Whether a count pivots whatever the graph is."""
-    return asked.method == "pivot" or (k >= PIVOT_FROM and _is_open(asked))
+    return asked.method == "pivot" or (k >= PIVOT_FROM and _method_is_unset(asked))
 
 
 def for_pivoting(prepared: PreparedGraph, job: str, asked: Plan, context: Context) -> PreparedGraph:
@@ -64,9 +64,9 @@ def for_listing(prepared: PreparedGraph, k: int, asked: Plan, context: Context) 
     if asked.method == "pivot":
         raise PlanError("listing k-cliques needs plan.method=orient")
     if k == 2:  # The lists are the edges, so nothing is looked up.
-        unused = asked.but(hub_matrix=asked.hub_matrix or None)
+        unused = asked.replace(hub_matrix=asked.hub_matrix or None)
         blocks = not prepared.resident
-        return prepared.under(unused.complete("listing edges", context, order="degree", memory=None, blocks=blocks))
+        return prepared.with_plan(unused.complete("listing edges", context, order="degree", memory=None, blocks=blocks))
     job, fields = f"listing {k}-cliques", {"method": "orient", "parallel": "edge", "order": "degree"}
     if asked.local_matrices is False:
         return prepared.plan_for(f"{job} without local matrices", asked, context, **fields, local_matrices=False)
@@ -79,8 +79,7 @@ def for_maximal(prepared: PreparedGraph, asked: Plan, context: Context) -> Prepa
     return prepared.plan_for("maximal cliques", asked, context, **fields)
 
 
-def _is_open(asked: Plan) -> bool:
-    """Whether the plan leaves the method to us."""
+def _method_is_unset(asked: Plan) -> bool:
     return asked.method is None and all(getattr(asked, name) is None for name in ORIENT_ONLY)
 
 
@@ -88,7 +87,9 @@ def _densest(ordered: PreparedGraph) -> _Densest:
     csr, longest = ordered.ranked(oriented=True)
     if not longest:
         return _Densest(0, 0.0)
-    return _Densest(longest + 1, (len(csr.items) - int(csr.ptr[-2 - longest])) / comb(longest + 1, 2))
+    size = longest + 1
+    edges = len(csr.items) - int(csr.ptr[csr.num_lists - size])
+    return _Densest(size, edges / comb(size, 2))
 
 
 def _pivoting_pays(densest: _Densest, k: int) -> bool:

@@ -9,6 +9,7 @@ from math import isqrt
 
 import torch
 
+from gpm.errors import PlanError
 from gpm.graph.graph import Graph
 from gpm.kernels.graph.csr import CSR
 from gpm.kernels.mining.hub_matrix import HubMatrix, build_hub_matrix
@@ -30,8 +31,8 @@ HUB_MATRIX_COST, HASH_COST, ITEM_COST = 20_000_000, 80_000_000, 4
 class Indexes:
     """The look-ups of one call in the CSRs of a graph on the device."""
 
-    def __init__(self, room: int) -> None:
-        self.room = {True: room // 3, False: 2 * room // 3}
+    def __init__(self, room: int, symmetric: bool = True) -> None:
+        self.room = {True: room // 3 if symmetric else room, False: 2 * room // 3 * symmetric}
         """The bytes that the indexes of the oriented CSR may take, and those of the symmetric one."""
         self.keys = {True: 0.0, False: 0.0}
         """How many have been looked up, in the oriented CSR and in the symmetric one."""
@@ -39,19 +40,17 @@ class Indexes:
     def adjacency(self, graph: Graph, csr: CSR, oriented: bool, plan: Plan, keys: float, context: Context) -> Adjacency:
         """How to look up about so many more keys."""
         self.keys[oriented] += keys
-        name, pinned, size = (plan.order, oriented), plan.intersection, csr.num_lists
-        hubs = _hub_count(csr, oriented, MOST_HUB_BYTES if plan.hub_matrix else self.room[oriented] // 2)
-        if pinned:  # It must have an effect, so the hub matrix is only built on request and leaves it half.
-            intersection, hubs = pinned, min(hubs, size // 2) * bool(plan.hub_matrix)
+        name, size, room = (plan.order, oriented), csr.num_lists, self.room[oriented]
+        hubs = _hub_count(csr, oriented, room // 2) * (plan.hub_matrix is not False)
+        if intersection := plan.intersection:
+            if intersection.needs_index and csr.ptr.dtype != torch.int32:
+                raise PlanError(f"plan.intersect={intersection.name} needs plan.blocks=true for a graph of this size")
+            hubs = min(hubs, size // 2) * bool(plan.hub_matrix)  # The pinned intersection must have some work.
         else:
-            hubs *= plan.hub_matrix is not False
             cost = HUB_MATRIX_COST + HASH_COST * (hubs < size) + ITEM_COST * len(csr.items)
-            pays = self.keys[oriented] >= cost or ("lookup", *name, hubs, HASH) in graph._indexes
-            fits = (
-                hubs == size
-                or HASH_BYTES * (len(csr.items) + size) + hubs * (hubs if oriented else size) // 8
-                <= self.room[oriented]
-            )
+            built = any(key in graph._indexes for key in (("hubs", *name, hubs), ("lookup", *name, hubs, HASH)))
+            pays, hub_bytes = built or self.keys[oriented] >= cost, hubs * (hubs if oriented else size) // 8
+            fits = hubs == size or HASH_BYTES * (len(csr.items) + size) + hub_bytes <= room
             intersection = HASH if pays and fits and csr.ptr.dtype == torch.int32 else BINARY
             hubs *= bool(pays or plan.hub_matrix)
 
@@ -69,9 +68,11 @@ class Indexes:
         return Adjacency(graph.index(("lookup", *name, hubs, intersection), build_lookup), matrix)
 
 
-def most_bytes(graph: Graph) -> int:
-    """The room that the default indexes of both CSRs could use."""
-    return 3 * (HASH_BYTES * (graph.num_edges + graph.num_vertices) + 2 * MOST_HUB_BYTES)
+def useful_bytes(graph: Graph, symmetric: bool, most: int) -> int:
+    """The room, up to `most`, that the default indexes could use: for hash tables and hubs, or else for hubs alone."""
+    shares, hubs = 3 if symmetric else 1, 2 * MOST_HUB_BYTES
+    tables = HASH_BYTES * (graph.num_edges + graph.num_vertices)
+    return min(shares * (hubs + tables * (shares * tables <= most)), most)
 
 
 def _hub_count(csr: CSR, oriented: bool, room: int) -> int:

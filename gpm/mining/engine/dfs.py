@@ -22,12 +22,29 @@ from gpm.runtime.device import side_stream
 from gpm.runtime.memory import require
 
 WARPS_PER_PROCESSOR = 32  # As many as fit with 64 registers a lane.
-# An iteration takes about a microsecond on a GPU and ten milliseconds in the interpreter, and a launch as long as
-# fifty of the first or one of the second. So a round lasts a few seconds at most, or once its queues are empty, about
-# as long as a few launches.
+# An iteration takes about a microsecond on a GPU, where a launch costs as much as fifty of them. In the interpreter
+# both take about ten milliseconds. So a round lasts a few seconds at most, or a few launches once its queues are empty.
 ITERATIONS, SPILL_AFTER = (256, 4) if INTERPRETED else (1 << 16, 48)
 MAX_STACK_BYTES = 1 << 31  # Stacks are sized for the worst case; past this, fewer searches run at once.
 TASKS_PER_GROUP = 32  # Room for spilled tasks: enough that the next round is long.
+
+
+class Sizes(NamedTuple):
+    """The sizes that a step is told. `SearchParameters` describes them."""
+
+    min_size: int
+    max_size: int
+    max_columns: int
+    copies: int
+
+
+class _Tasks(NamedTuple):
+    """The tasks of one generation, as `WorkQueues` describes them."""
+
+    size: int
+    first: int
+    starts: Tensor | None
+    queues: int
 
 
 class Search(NamedTuple):
@@ -36,8 +53,7 @@ class Search(NamedTuple):
     step: Step
     bits: Tensor
     first_row: int
-    sizes: tuple[int, int, int, int]
-    """The kernel's `min_size`, `max_size`, `max_columns` and `copies`."""
+    sizes: Sizes
     depth: int
     """The most frames that a stack can hold."""
     tasks: range
@@ -45,7 +61,7 @@ class Search(NamedTuple):
     rebalance: bool
     share: float
     """Its fraction of the work of all the searches that run together."""
-    teams: tuple[Tensor, range] | None = None
+    shared_roots: tuple[Tensor, range] | None = None
     """If a program's groups are to share a root: where each root's tasks start, and which roots these are."""
 
     @property
@@ -140,7 +156,7 @@ class _Run:
         self.constants = (groups, lanes.team, lanes.subwarp, words, record, visits, max_leaves > 0)
         groups *= self.programs
         self.queues = min(groups // lanes.team, max(processors(job.bits.device), 4))
-        cursors = max(self.queues * kernel.CURSORS.value, len(job.teams[1]) if job.teams else 0)
+        cursors = max(self.queues * kernel.CURSORS.value, len(job.shared_roots[1]) if job.shared_roots else 0)
         new = job.bits.new_empty
         self.buffers = Buffers(
             stacks=new((job.depth, groups, record)),
@@ -152,17 +168,18 @@ class _Run:
         )
         self.status = self.buffers.status[: kernel.LISTED.value + 1]
         self.work = new((self.programs, 4), dtype=torch.int64) if context.counting else None
-        starts, roots = job.teams or (None, job.tasks)
-        self.tasks = (len(job.tasks), roots.start, starts, len(roots) if job.teams else self.queues)
+        starts, roots = job.shared_roots or (None, job.tasks)
+        self.tasks = _Tasks(len(job.tasks), roots.start, starts, len(roots) if job.shared_roots else self.queues)
         self.generation, self.found, self.finished = 0, 0, False
-        self.before: list[int] | None = None
+        self.last_status: list[int] | None = None
+        """The kernel's counters after the last round of this generation, if it has had one."""
         self.launcher, self.started = self._launcher(), False
 
     def _launcher(self) -> Callable[..., None]:
         return relauncher(search_round, self.programs, num_warps=self.job.lanes.warps)
 
     def launch(self) -> None:
-        job, first_round = self.job, self.before is None
+        job, first_round = self.job, self.last_status is None
         if self.stream is not None and (not self.started or self.max_leaves):
             self.stream.wait_stream(torch.accelerator.current_stream())
         self.started = True
@@ -182,17 +199,19 @@ class _Run:
         """Wait for the round, and choose the tasks of the next."""
         with self.stream or nullcontext():
             status = self.status.tolist()
-        found, pending, busy, claimed = (now - then for now, then in zip(status, self.before or [0] * 4, strict=False))
+        before = self.last_status or [0] * 4
+        found, pending, busy, claimed = (now - then for now, then in zip(status, before, strict=False))
         spilled, listed = min(status[kernel.SPILLED], self.capacity), status[kernel.LISTED]
-        self.before, self.found = status[:4], self.found + found % 2**64  # The running sum may wrap.
+        self.last_status, self.found = status[:4], self.found + found % 2**64  # The running sum may wrap.
         self.finished = not (pending or busy or spilled)
         self.context.note_work(self.work, self.programs, rounds=1)
         self.context.advance(0.9 * claimed / len(self.job.tasks) * (self.generation == 0) + 0.1 * self.finished)
         if spilled and not pending:
-            if self.tasks[2] is not None:
+            if self.tasks.starts is not None:  # Spilled tasks have no roots, which takes another variant.
                 self.launcher = self._launcher()
             self.buffers = self.buffers._replace(tasks=self.buffers.spill, spill=self.buffers.tasks)
-            self.tasks, self.generation, self.before = (spilled, 0, None, self.queues), self.generation + 1, None
+            self.tasks, self.generation = _Tasks(spilled, 0, None, self.queues), self.generation + 1
+            self.last_status = None
         if not listed:
             return None
         records, words = self.buffers.leaves[:listed], self.job.bits.shape[1]

@@ -95,8 +95,7 @@ def roots(prepared: PreparedGraph, context: Context, oriented: bool = True, end:
 
         split = None if oriented else excluded_ends(sets, vertices)
         is_graph = vertices is None and end == prepared.graph.num_vertices
-        # A page takes up to a quarter of the budget for itself.
-        budget = context.budget if prepared.resident and context.shard.whole else context.budget * 3 // 4
+        budget = context.budget if vertices is None else context.budget * 3 // 4  # A copied page takes the rest.
         yield Batch(Frontier(sets, 1, ranks, split, is_graph), context.part(share, budget))
 
 
@@ -184,22 +183,22 @@ class Intersector(NamedTuple):
         self.run(batch, entries, sinks.count_sink(counts), span)
         return counts
 
-    def expand(self, batch: Batch, least: int, levels: int = 1) -> Iterator[Batch]:
-        """The next level in batches, without the roots that have fewer than `least` candidates.
+    def expand(self, batch: Batch, min_candidates: int, levels: int = 1) -> Iterator[Batch]:
+        """The next level in batches, without the roots that have too few candidates.
 
         `levels` is how many levels, the next one included, are still to be built and share the budget.
         """
         allowance = batch.context.budget // (2 * levels + 2)
         for part in batch.within(ENTRY_BYTES, allowance):
-            yield from self._expand(part, least, allowance)
+            yield from self._expand(part, min_candidates, allowance)
 
-    def _expand(self, batch: Batch, least: int, allowance: int) -> Iterator[Batch]:
+    def _expand(self, batch: Batch, min_candidates: int, allowance: int) -> Iterator[Batch]:
         parent, context = batch
         span: Span = "after" if parent.split is None else "whole"
         with context.phase("expand"):
             entries = self.entries(batch, candidates=True)
             sizes = candidates = self.hits(batch, entries)
-            keep = candidates >= min(least, parent.size + 1)
+            keep = candidates >= min(min_candidates, parent.size + 1)
             if parent.split is not None:
                 sizes = self.hits(batch, entries, span)
                 keep &= (candidates > 0) | (sizes == 0)  # Otherwise only an excluded vertex extends the root.

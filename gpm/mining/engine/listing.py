@@ -13,6 +13,7 @@ from gpm.errors import whole_number
 from gpm.graph.graph import Graph
 from gpm.mining.engine import pipeline
 from gpm.mining.engine.local_graphs import LocalGraphs
+from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
@@ -81,12 +82,12 @@ class Request(NamedTuple):
         return min(self.batch_size, max(self.limit or self.batch_size, 1 << 18))
 
     def run(
-        self, graph: Graph, query: str, asked: Plan, job: pipeline.Job[Iterator[Listed]], oriented: bool, **more: str
+        self, graph: Graph, query: str, asked: Plan, job: pipeline.Job[Iterator[Listed]], needs: Needs
     ) -> Iterator[Listed]:
         """Start a listing job. With a limit it has no checkpoint, and only the first worker of a team searches."""
         context = pipeline.begin(graph, query, asked, shared=self.limit is None)
         own = context if self.limit is None else context.unshared()
-        return self.batches(pipeline.Call(graph, asked, own, job, oriented, **more).batches(), context)
+        return self.batches(pipeline.Call(graph, asked, own, job, needs).batches(), context)
 
     def batches(self, source: Iterator[Listed], context: Context) -> Iterator[Listed]:
         """Cut what a search yields into batches, and stop it at the limit."""

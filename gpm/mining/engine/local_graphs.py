@@ -35,7 +35,7 @@ EXCLUDED_COLUMNS = 512
 
 
 class Layout(NamedTuple):
-    """Where the matrices of a frontier lie. They are numbered by falling size, and their rows through all of them."""
+    """Where the matrices of a frontier lie. The largest comes first, and rows are numbered on from one to the next."""
 
     roots: Tensor
     starts: Tensor
@@ -71,17 +71,24 @@ class LocalGraphs(NamedTuple):
     """Each with its [rows, words] bits."""
 
     def search(
-        self, step: Step, bucket: Bucket, bits: Tensor, low: int, high: int, copies: int = 1, by_row: bool = False
+        self,
+        step: Step,
+        bucket: Bucket,
+        bits: Tensor,
+        min_size: int,
+        max_size: int,
+        copies: int = 1,
+        by_row: bool = False,
     ) -> dfs.Search:
         """A search of one bucket, with a task for each matrix or for each row."""
         most = self.layout.most_columns
-        depth = min(high if by_row else most, 32 * bucket.words)
+        depth = min(max_size if by_row else most, 32 * bucket.words)
         share = bits.numel() / max(sum(other.numel() for _, other in self.buckets), 1)
         tasks = bucket.rows if by_row else bucket.matrices
-        teams = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
+        shared_roots = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
         lanes, rebalance = _lanes(self.plan, bucket.words), bool(self.plan.rebalance)
-        sizes = (low, high, most, copies)
-        return dfs.Search(step, bits, bucket.rows.start, sizes, depth, tasks, lanes, rebalance, share, teams)
+        sizes = dfs.Sizes(min_size, max_size, most, copies)
+        return dfs.Search(step, bits, bucket.rows.start, sizes, depth, tasks, lanes, rebalance, share, shared_roots)
 
     def repeat(self, values: Tensor) -> Tensor:
         """A value of each matrix, for each of its rows."""
@@ -149,8 +156,9 @@ class Builder(NamedTuple):
             for bucket in buckets:
                 words, log = bucket.words, bucket.words.bit_length() - 1
                 views.append((bucket, bits[used : used + len(bucket.rows) * words].view(-1, words)))
-                classes = bucket.needed.bit_length()  # Narrower buckets follow, and take over their own.
-                widths[:classes] = [(used - bucket.rows.start * words) << 4 | log] * classes
+                # All matrices that need no more words are sent here, until a narrower bucket takes over its own.
+                served, row_zero = bucket.needed.bit_length(), used - bucket.rows.start * words
+                widths[:served] = [row_zero << 4 | log] * served
                 used += ceil_div(len(bucket.rows) * words, 4) * 4
             storage = MatrixStorage(bits, layout.by_root.view(torch.int64), to_device(widths, torch.int64, bits.device))
             self.intersector.run(batch, entries, sinks.bits_sink(storage), layout.window or "after")
@@ -202,6 +210,7 @@ def _lay_out(frontier: Frontier, matrix: str | None) -> Layout:
     starts, columns = starts_of(lengths[roots]), -negated
     by_root = ptr.new_empty((len(roots), 2))
     by_root[roots] = torch.stack((starts[1:] - columns, columns), dim=1)
+    # A matrix needs a width if it has more columns than half that width holds. The sort is by negated columns.
     bounds = to_device([-16 * words for words in WIDTHS[:-1]] + [1], torch.int32, ptr.device)
     ends = torch.searchsorted(negated, bounds, out_int32=True)
     numbers = torch.cat((ends, starts[ends], columns[:1])).tolist()

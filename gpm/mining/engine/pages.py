@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.graph.csr import CSR, new_items, spans, starts_of
-from gpm.kernels.mining.scan import Visit
+from gpm.kernels.mining.scan import PageWork
 from gpm.runtime import host
 from gpm.runtime.context import Context
 from gpm.runtime.memory import cut, require
@@ -70,12 +70,12 @@ class HeadPages:
         self.offsets: dict[int, Tensor] = {}
         self.last: tuple[int, CSR] | None = None
 
-    def visits(self, heads: Tensor, first_number: int) -> Iterator[tuple[CSR, Visit]]:
+    def visits(self, heads: Tensor, first_number: int) -> Iterator[tuple[CSR, PageWork]]:
         """Pages that hold all these heads, each with the work that looks in it, which is numbered from a first."""
         heads, numbers = heads.sort()
         ends = torch.searchsorted(heads, self.cuts_on_device).tolist()
         in_page = heads - self.cuts_on_device[torch.bucketize(heads, self.cuts_on_device, right=True) - 1]
-        visit = Visit(numbers.int().add_(first_number), in_page, range(0))
+        visit = PageWork(numbers.int().add_(first_number), in_page, range(0))
         waiting = 0  # The work from here on wants few lists of its blocks, so those will be gathered.
         for block, (first, end) in enumerate(pairwise(ends)):
             if (end - first) * GATHER_COST >= self.cuts[block + 1] - self.cuts[block]:
@@ -84,7 +84,7 @@ class HeadPages:
                 waiting = end
         yield from self._gathered(heads, visit, waiting, len(heads))
 
-    def _gathered(self, heads: Tensor, visit: Visit, first: int, stop: int) -> Iterator[tuple[CSR, Visit]]:
+    def _gathered(self, heads: Tensor, visit: PageWork, first: int, stop: int) -> Iterator[tuple[CSR, PageWork]]:
         if first == stop:
             return
         self.last, wanted = None, heads[first:stop].unique_consecutive().to(self.csr.ptr.device)

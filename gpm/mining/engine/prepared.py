@@ -1,6 +1,6 @@
 """`PreparedGraph`: a graph in the order of a job, either resident on the device or paged in from the host.
 
-The rest of the engine asks it for roots and for look-ups, and never needs to know which kind it has.
+The engine asks it for roots and for look-ups, which both kinds answer. `placement.py` chooses the kind.
 """
 
 from abc import ABC, abstractmethod
@@ -11,29 +11,22 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from gpm.errors import BudgetError, PlanError
-from gpm.graph.footprint import fits, footprint
+from gpm.errors import PlanError
 from gpm.graph.graph import Graph
 from gpm.graph.order import Order, RankedCSR, order_by, ranked_csr
-from gpm.graph.vertices import bytes_on
 from gpm.kernels.graph.csr import CSR, offset_type
 from gpm.kernels.lanes import ceil_div
-from gpm.kernels.mining.scan import Adjacency, Visit, every_key_hits
+from gpm.kernels.mining.scan import Adjacency, PageWork, every_key_hits
 from gpm.kernels.mining.shared_tables import SharedTables
-from gpm.mining.engine import adjacency, pages
+from gpm.mining.engine import pages
 from gpm.mining.engine.adjacency import BINARY, INDEX_BYTES, Indexes
 from gpm.mining.engine.pages import HeadPages, Page
 from gpm.runtime.context import Context
 from gpm.runtime.memory import require
 from gpm.runtime.plan import Plan
 
-# These plan fields need the whole graph on the device.
-RESIDENT_ONLY = {"order": "degeneracy", "hub_matrix": True, "shortcuts": "decompose", "reuse": "prefixes", "peel": True}
-PINNED_INDEX_BYTES = 32  # An item's share of the index of an intersection that the plan pins.
-PAGES = 4  # Of a graph on the host, this many may be on the device at once: of each CSR, and while the next arrives.
-
-Lookups = Iterator[tuple[Adjacency | SharedTables, Visit | None]]
-"""One or more launches that together serve some heads."""
+Lookups = Iterator[tuple[Adjacency | SharedTables, PageWork | None]]
+"""For each of one or more launches, where it finds the heads' neighbours, and which part of the work it does."""
 
 
 class PreparedGraph(ABC):
@@ -43,7 +36,8 @@ class PreparedGraph(ABC):
     def __init__(self, source: Graph, plan: Plan, context: Context) -> None:
         self.source = source
         """The graph with its labels and directions."""
-        self.graph = source.underlying()
+        plain = source.underlying(context.budget)
+        self.graph = plain.on_device() if self.resident else plain.on_host()
         self.plan, self.context = plan, context
 
     def plan_for(self, job: str, asked: Plan, context: Context, **fields: Any) -> Self:
@@ -52,9 +46,9 @@ class PreparedGraph(ABC):
         if asked.intersect == "shared" and asked.hub_matrix:
             raise PlanError("plan.hub_matrix has no effect with plan.intersect=shared; leave it unset")
         plan = asked.complete(job, context, **shared, blocks=not self.resident, **fields)
-        return self.under(plan.but(order=plan.order or "degree"))
+        return self.with_plan(plan.replace(order=plan.order or "degree"))
 
-    def under(self, plan: Plan) -> Self:
+    def with_plan(self, plan: Plan) -> Self:
         other = copy(self)
         other.plan = plan
         return other
@@ -65,10 +59,9 @@ class PreparedGraph(ABC):
         other.source = other.graph = graph
         return other
 
-    @property
-    def whole_csr(self) -> bool:
-        """Whether all the roots of either CSR come in one page, which is the CSR itself."""
-        return self.resident and offset_type(2 * self.graph.num_edges) == torch.int32
+    def is_one_page(self, oriented: bool) -> bool:
+        """Whether all the roots of a CSR come in one page, which is the CSR itself."""
+        return self.resident and offset_type((2 - oriented) * self.graph.num_edges) == torch.int32
 
     @property
     def best_order(self) -> str:
@@ -96,9 +89,9 @@ class PreparedGraph(ABC):
     def lookups(
         self, oriented: bool, heads: Callable[[], Tensor] | None, numbers: range, keys: float, by_head: bool | None
     ) -> Lookups:
-        """How to look up about so many keys in the lists of some heads, one for each of the `numbers`.
+        """How to look up about so many keys. The work has these `numbers`, and `heads` gives the head of each piece.
 
-        `by_head` says whether they are sorted, and is None for a kernel that cannot use tables in shared memory.
+        `by_head` says whether the work is sorted by head. It is None for a kernel without tables in shared memory.
         """
 
     @abstractmethod
@@ -116,14 +109,14 @@ class PreparedGraph(ABC):
 class ResidentGraph(PreparedGraph):
     resident = True
 
-    def __init__(self, source: Graph, plan: Plan, context: Context, index_room: int) -> None:
+    def __init__(self, source: Graph, plan: Plan, context: Context, indexes: Indexes) -> None:
         super().__init__(source, plan, context)
-        self.indexes = Indexes(index_room)
+        self.indexes = indexes
 
     def root_pages(self, oriented: bool, end: int, item_bytes: int, context: Context) -> Iterator[tuple[Page, float]]:
         """A CSR with int64 offsets is taken a page at a time too, so that a frontier always has int32 ones."""
         csr = self.ranked(oriented).csr
-        if not context.shard.whole or csr.ptr.dtype != torch.int32:
+        if not context.shard.whole or not self.is_one_page(oriented):
             return super().root_pages(oriented, end, item_bytes, context)
         return iter([(Page(None, csr if end == csr.num_lists else csr.part(0, end)), 1.0)])
 
@@ -163,7 +156,7 @@ class PagedGraph(PreparedGraph):
     ) -> Lookups:
         if heads is None:
             own = torch.arange(numbers.start, numbers.stop, dtype=torch.int32, device=self.context.device)
-            yield every_key_hits(own), Visit(own, own, range(len(own)))
+            yield every_key_hits(own), PageWork(own, own, range(len(own)))
             return
         intersection = self.plan.intersection or BINARY
         if oriented not in self.head_pages:
@@ -196,57 +189,9 @@ class PagedGraph(PreparedGraph):
 
 def resident_graph(graph: Graph, context: Context, plan: Plan | None = None) -> ResidentGraph:
     """A graph on the device in the order by degree, for a job that cannot be paged."""
-    return ResidentGraph(graph, (plan or Plan()).but(order="degree"), context, context.budget // 2)
+    return ResidentGraph(graph, (plan or Plan()).replace(order="degree"), context, Indexes(context.budget // 2))
 
 
 def repays_tables(plan: Plan, entries: int, lists: CSR) -> bool:
     """Whether so many entries look in some lists often enough to repay hashing those into shared memory."""
     return plan.intersect == "shared" or 4 * entries >= len(lists.items)
-
-
-def pinned_to_device(asked: Plan, **more: Any) -> str | None:
-    """The field of a plan, if any, that keeps a graph from being paged."""
-    pinned = (name for name, value in (RESIDENT_ONLY | more).items() if getattr(asked, name) == value)
-    return next((f"plan.{name}={str(getattr(asked, name)).lower()}" for name in pinned), None)
-
-
-def prepare(
-    graph: Graph, asked: Plan, context: Context, oriented: bool, paged: bool = False, **resident_only: Any
-) -> tuple[PreparedGraph, Context]:
-    """Place a graph for a job, and return it with the context of the job's search.
-
-    An `oriented` job needs no symmetric CSR. Half of a user's budget is for the search, and half for the graph with
-    its indexes, or for its pages. So a larger budget never leaves the search less.
-    """
-    pinned, half = pinned_to_device(asked, **resident_only), context.budget // 2
-    if asked.blocks and pinned:
-        raise PlanError(f"{pinned} needs the whole graph on the device, unlike plan.blocks=true")
-    needed = footprint(graph, oriented)
-    if asked.memory and asked.blocks is False:  # The budget leaves the graph out.
-        search, index_room, resident = context.budget, Context.begin(context.device).budget // 2, True
-    elif asked.memory:
-        search, index_room, resident = half, half - needed, fits(graph, oriented, context.budget)
-    else:
-        # What the graph holds already is not free, but serves this job or can be dropped.
-        available = context.budget + (bytes_on(context.device, graph) if 16 * needed > context.budget else 0)
-        spare = max(available - needed, context.budget // 8)
-        index_room = min(spare // 2, adjacency.most_bytes(graph))
-        search = spare - index_room
-        resident = needed <= available * 7 // 8 or asked.blocks is False or pinned is not None
-        if available > context.budget:
-            graph.trim_indexes(needed + index_room, context.device)
-    if pinned and not resident:
-        raise BudgetError(
-            f"{pinned} needs the whole graph on the device, which plan.memory cannot hold; "
-            "with plan.blocks=false, the budget leaves the graph out"
-        )
-    if asked.intersection and asked.intersection.needs_index and not pinned and asked.blocks is None:
-        items = graph.num_edges * (2 - oriented)
-        room = index_room if asked.memory else search
-        resident &= PINNED_INDEX_BYTES * items <= room and offset_type(items) == torch.int32
-    if asked.memory and asked.blocks is None:  # Whichever way it goes, the counter is there to be read.
-        context.add_counts(bytes_moved=0)
-    if resident and not (paged or asked.blocks):
-        context = context.part(budget=search)
-        return ResidentGraph(graph.on_device(), asked, context, index_room), context
-    return PagedGraph(graph.on_host(), asked, context.part(budget=half), half // PAGES), context.part(budget=half)

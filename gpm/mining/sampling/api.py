@@ -11,6 +11,7 @@ from torch import Tensor
 from gpm.errors import InputError, whole_number
 from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph, check_undirected
+from gpm.graph.vertices import dropping_indexes
 from gpm.mining.engine.prepared import resident_graph
 from gpm.mining.sampling.sampler import Sampler, SamplingPlan
 from gpm.mining.subgraphs.arguments import pattern_for
@@ -44,6 +45,7 @@ class Estimate(NamedTuple):
         return f"about {self.value:.6g} embeddings ({interval}; {self.successes:,} of {self.samples:,} samples matched)"
 
 
+@dropping_indexes
 def estimate_embeddings(
     graph: Graph,
     pattern: Any,
@@ -101,7 +103,7 @@ def estimate_embeddings(
 
 
 class _Sums(NamedTuple):
-    """Over warps. Heirs make a warp's samples depend on each other, but no warp depends on another."""
+    """Sums over warps. Inheritance makes the samples of a warp depend on each other, but warps are independent."""
 
     warps: int = 0
     total: float = 0.0

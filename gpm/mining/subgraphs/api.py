@@ -10,6 +10,7 @@ from gpm.errors import whole_number
 from gpm.graph.graph import Graph, check_undirected
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
+from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import counting, partitioned, planning
 from gpm.mining.subgraphs.arguments import pattern_for
@@ -32,8 +33,8 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     """
     pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
     planning.check_lookups(pattern, induced, asked)
-    job, oriented = partial(counting.embeddings, pattern, induced, asked), planning.counts_as_clique(pattern, asked)
-    return pipeline.run(graph, _query("embeddings", pattern, induced), asked, job, oriented)
+    job = partial(counting.embeddings, pattern, induced, asked)
+    return pipeline.run(graph, _query("embeddings", pattern, induced), asked, job, planning.needs(pattern, asked))
 
 
 def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
@@ -58,7 +59,7 @@ def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str,
     check_undirected(graph, "motifs")
     motifs, asked = names.motifs(whole_number("size", size, 1)), Plan.of(plan)
     job = partial(counting.decomposed, list(motifs.values()), True, asked)
-    counts = pipeline.run(graph, f"{size}-motifs", asked, job, oriented=False)
+    counts = pipeline.run(graph, f"{size}-motifs", asked, job, Needs(symmetric=True))
     return {name: count // automorphisms(motif) for (name, motif), count in zip(motifs.items(), counts, strict=True)}
 
 
@@ -88,7 +89,9 @@ def list_subgraphs(
             found = (places[:, columns] for places in found)
         return (listing.ids_of(graph, places, context) for places in found)
 
-    return request.run(graph, _query("matches", pattern, induced), asked, job, oriented=False)
+    return request.run(
+        graph, _query("matches", pattern, induced), asked, job, planning.needs(pattern, asked, listing=True)
+    )
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
@@ -104,7 +107,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
     """
     pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
     context, job = pipeline.begin(graph, "", asked, shared=False), partial(_explanation, pattern, induced, asked)
-    return "\n".join(pipeline.Call(graph, asked, context, job, planning.counts_as_clique(pattern, asked)).result())
+    return "\n".join(pipeline.Call(graph, asked, context, job, planning.needs(pattern, asked)).result())
 
 
 def _explanation(pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context) -> list[str]:

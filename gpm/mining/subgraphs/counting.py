@@ -107,14 +107,14 @@ class _Decomposer:
 
     def __init__(self, asked: Plan, prepared: PreparedGraph, context: Context, folding: bool) -> None:
         self.prepared = planning.for_decomposition(prepared, asked, context, folding)
-        self.asked, self.context, self.folding = asked.but(shortcuts=None), context.subtask(), folding
+        self.asked, self.context, self.folding = asked.replace(shortcuts=None), context.subtask(), folding
         self.known: dict[Pattern, int] = {}
 
     @cached_property
     def local(self) -> LocalCounts:
         """Its weights come out of the budget of whatever runs from now on."""
         held = planning.folding_bytes(self.prepared)
-        require(held, self.context.budget * self.prepared.whole_csr, "a decomposition")
+        require(held, self.context.budget * self.prepared.is_one_page(oriented=False), "a decomposition")
         self.context = self.context.part(budget=self.context.budget - held)
         return LocalCounts(self.prepared, self.context)
 

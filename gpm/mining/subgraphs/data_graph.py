@@ -15,6 +15,7 @@ from gpm.graph.order import order_by, peeled
 from gpm.mining.engine.prepared import PreparedGraph
 
 CODE_BITS = 15  # An item's arc labels are the code of the arc to it, and above that, of the arc back. 0 is no arc.
+LABELLING_BYTES = 80  # For an edge: its copy in the underlying graph, and the peak of making `arc_labels`.
 
 
 def core(prepared: PreparedGraph, degree: int) -> PreparedGraph:

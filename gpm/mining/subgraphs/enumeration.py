@@ -39,7 +39,7 @@ SUBWARP = 4
 TYPICAL_KEYS = 32  # The look-ups that one partial match is reckoned to make, for deciding when an index pays.
 
 
-class Batch(NamedTuple):
+class MatchBatch(NamedTuple):
     """Partial matches that have been through some of the operations, with the sets that are stored for them."""
 
     done: int
@@ -115,7 +115,7 @@ class Enumerator:
         if shard.whole or not self.program.operations:
             return self._count(self._roots(first_root, context))
 
-        def own(batch: Batch) -> Batch:
+        def own(batch: MatchBatch) -> MatchBatch:
             earlier, owner, newest = batch.matches
             kept = shard.holds_early(newest[batch.rows.start : batch.rows.stop]).nonzero()[:, 0] + batch.rows.start
             return batch._replace(matches=Matches(earlier, owner[kept], newest[kept]), rows=range(len(kept)))
@@ -126,14 +126,14 @@ class Enumerator:
     def _count_shard(self, context: Context) -> int:
         return self._count(self._roots(0, context))
 
-    def _count(self, batches: Iterator[Batch]) -> int:
+    def _count(self, batches: Iterator[MatchBatch]) -> int:
         return sum(map(self._count_tail, self._complete(batches)))
 
     def _about(self, job: str) -> tuple:
         cut = self.parts is not None and not self.context.alone and checksum(self.parts.by_rank)
         return job, *self.program.identity, cut
 
-    def _roots(self, first_root: int, context: Context) -> Iterator[Batch]:
+    def _roots(self, first_root: int, context: Context) -> Iterator[MatchBatch]:
         """Batches of first vertices."""
         graph, first = self.prepared.graph, self.program.order.core[0]
         if self.candidates and context.shard.whole:
@@ -145,20 +145,20 @@ class Enumerator:
         if self.parts:
             roots = roots[self.parts.on_border.to(roots.device)[roots]]
 
-        def on_device(batch: Batch) -> Batch:
+        def on_device(batch: MatchBatch) -> MatchBatch:
             own = roots[batch.rows.start : batch.rows.stop].to(context.device, copy=batch.rows.start > 0)
             matches = Matches(own.new_empty((1, 0)), torch.zeros_like(own), own)
             return batch._replace(matches=matches, rows=range(len(own)))
 
-        everything = Batch(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, context)
+        everything = MatchBatch(0, Matches(roots, roots, roots), range(len(roots) * bool(self.most)), {}, context)
         return map(on_device, self._cut(everything))
 
-    def _complete(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+    def _complete(self, batches: Iterator[MatchBatch]) -> Iterator[MatchBatch]:
         """Take batches through every operation."""
         last = len(self.program.operations)
         return frontier.descend(batches, lambda batch: None if batch.done == last else self._operate(batch))
 
-    def _cut(self, batch: Batch) -> Iterator[Batch]:
+    def _cut(self, batch: MatchBatch) -> Iterator[MatchBatch]:
         """Cut a batch into runs whose scratch fits."""
         rows = batch.rows
         if not rows:
@@ -174,7 +174,7 @@ class Enumerator:
             for run in (rows[first : first + at_once] for first in range(0, len(rows), at_once)):
                 yield batch._replace(rows=run, context=batch.context.part(len(run) / len(rows)))
 
-    def _operate(self, batch: Batch) -> Iterator[Batch]:
+    def _operate(self, batch: MatchBatch) -> Iterator[MatchBatch]:
         """The batches that the next operation makes of one."""
         (rule, store), context = self.program.operations[batch.done], batch.context
         with context.phase("expand"):
@@ -187,7 +187,7 @@ class Enumerator:
             require(size * ITEM_BYTES, min(self.allowance, 2**33), f"a breadth-first level of {size:,} partial matches")
         most = 2**30 if self.breadth_first else self.most_rows
         for run, sets, share in self._sets(batch, rule, sizes, self.allowance, most):
-            part = Batch(
+            part = MatchBatch(
                 batch.done + 1, batch.matches, batch.rows[run.start : run.stop], batch.stored, context.part(share)
             )
             if store:
@@ -199,7 +199,7 @@ class Enumerator:
                     matches = Matches(self._flatten(part._replace(done=batch.done)), sets.owner, sets.items)
                 yield from self._cut(part._replace(matches=matches, rows=range(len(sets.items))))
 
-    def _flatten(self, batch: Batch) -> Tensor:
+    def _flatten(self, batch: MatchBatch) -> Tensor:
         """A row of slots for each match."""
         (earlier, owner, newest), rows = batch.matches, slice(batch.rows.start, batch.rows.stop)
         columns = [earlier.index_select(0, owner[rows]), newest[rows, None]]
@@ -210,7 +210,7 @@ class Enumerator:
             columns.append(numbers[:, None])
         return torch.cat(columns, dim=1)
 
-    def _count_tail(self, batch: Batch) -> int:
+    def _count_tail(self, batch: MatchBatch) -> int:
         """The ways to complete some matches, from the sizes of the candidate sets of the pattern's last vertices."""
         tail, context, found = self.program.tail, batch.context, len(batch.rows)
 
@@ -238,7 +238,7 @@ class Enumerator:
             if size <= most:
                 vertices = torch.arange(edges.num_lists, dtype=torch.int32, device=context.device)
                 matches = Matches(vertices[:, None], owners(edges.ptr, len(edges.items)).int(), edges.items)
-                batch = Batch(0, matches, range(len(edges.items)), {}, context)
+                batch = MatchBatch(0, matches, range(len(edges.items)), {}, context)
                 sizes = self._sizes(batch, EDGE)
                 size += int(sizes.sum())
             if size > most:
@@ -248,7 +248,7 @@ class Enumerator:
         self.query = self.query._replace(data=self.query.data._replace(edge_ptr=edges.ptr, edge_items=edges.items))
         return Source(table.ptr, table.items)
 
-    def _sizes(self, batch: Batch, rule: Rule) -> Tensor:
+    def _sizes(self, batch: MatchBatch, rule: Rule) -> Tensor:
         """The size of each match's candidate set."""
         sizes, demands = self.query.rules.new_empty(len(batch.rows)), rule.demands
         scanned = rule.intersections or demands.unlinked or demands.arcs or demands.query_vertices or self.parts
@@ -256,14 +256,14 @@ class Enumerator:
         return sizes
 
     def _sets(
-        self, batch: Batch, rule: Rule, sizes: Tensor, allowance: int, most: int
+        self, batch: MatchBatch, rule: Rule, sizes: Tensor, allowance: int, most: int
     ) -> Iterator[tuple[range, CSR, float]]:
         def fill(run: range, sink: Sink) -> None:
             self._launch(batch._replace(rows=batch.rows[run.start : run.stop]), rule, sink)
 
         return frontier.candidate_sets(sizes, fill, ITEM_BYTES, allowance, most, batch.context)
 
-    def _launch(self, batch: Batch, rule: Rule, sink: Sink, unscanned: bool = False) -> None:
+    def _launch(self, batch: MatchBatch, rule: Rule, sink: Sink, unscanned: bool = False) -> None:
         """Send the candidates of a batch to a sink. The matches are numbered from zero."""
         (at, reads), matches, rows = self.places[rule], batch.matches, batch.rows
 

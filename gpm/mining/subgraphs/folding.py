@@ -62,7 +62,7 @@ class LocalCounts:
         return self.graph._degrees[self.prepared.order.vertices].long()
 
     @cached_property
-    def handles(self) -> Tensor:
+    def three_walks(self) -> Tensor:
         """The walks of three steps beside each oriented edge: its 4-cycles, and those that turn back."""
         return self.wedges.squares_per_edge + self.degrees[self.ends].sum(1) - 1
 
@@ -97,7 +97,7 @@ class _Folding:
             elif kind == "ear":
                 self.on_arc[onto].append(self._ear(onto[0], onto[1], piece[0]))
             else:
-                self.on_arc[onto].append(ring.values(local.handles[:, None], local.most**2))
+                self.on_arc[onto].append(ring.values(local.three_walks[:, None], local.most**2))
         u, v = set(range(pattern.size)).difference(*(fold.piece for fold in folds))
         if self.on_vertex[u] or self.on_vertex[v]:
             return ring.total(ring.product(self._leaf(u, v), *self.on_vertex[u]))

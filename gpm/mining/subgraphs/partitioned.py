@@ -14,7 +14,8 @@ from gpm.graph.footprint import footprint
 from gpm.graph.graph import Graph
 from gpm.graph.partition import partition
 from gpm.kernels.lanes import power_of_two
-from gpm.mining.engine.prepared import PreparedGraph, prepare
+from gpm.mining.engine.placement import prepare
+from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph, planning
 from gpm.mining.subgraphs.enumeration import Enumerator
 from gpm.patterns.describe import of_program
@@ -36,11 +37,11 @@ METIS_BYTES = 256  # On the host, for an edge.
 def chosen(pattern: Pattern, asked: Plan, prepared: PreparedGraph, context: Context) -> int | None:
     """The number of parts, if the plan asks for any, or if it leaves the choice open and they pay."""
     deep, graph = pattern.size >= LEAST_VERTICES and not pattern.centres, prepared.graph
-    if prepared.resident or context.nested or not deep or asked.but(memory=None) != Plan():
+    if prepared.resident or context.nested or not deep or asked.replace(memory=None) != Plan():
         return asked.partitions
     if METIS_BYTES * graph.num_edges > RAM // 2 or data_graph.typical_degree(prepared) > MOST_DEGREE:
         return None
-    parts = power_of_two(3 * footprint(graph, oriented=False) // (2 * context.budget) + 1)  # So that each fits.
+    parts = power_of_two(3 * footprint(graph, symmetric=True) // (2 * context.budget) + 1)  # So that each fits.
     return parts if partition(prepared.source, parts, context).cut <= MOST_CUT * graph.num_edges else None
 
 
@@ -57,7 +58,7 @@ class Search:
         self.prepared = prepared.plan_for("a partitioned search", asked, context, partitions=parts, **fields)
         self.partition = partition(prepared.source, parts, context)
         # `blocks=true` is for the searches across parts. A part is streamed only if it does not fit.
-        self.for_parts = asked.but(
+        self.for_parts = asked.replace(
             partitions=None, shared_execution=None, blocks=None if asked.blocks else asked.blocks
         )
         self.groups = arc_orbits(pattern)
@@ -100,8 +101,8 @@ class Search:
     def _inside(self, part: Graph, job: Callable[[Plan, PreparedGraph, Context], T]) -> T:
         """A graph on the host has no pages on the device meanwhile, so a part may use their half of the budget."""
         context = self.context.subtask().part(budget=self.context.budget * (1 if self.prepared.resident else 2))
-        oriented = not self.listing and planning.counts_as_clique(self.pattern, self.for_parts)
-        return job(self.for_parts, *prepare(part, self.for_parts, context, oriented))
+        needs = planning.needs(self.pattern, self.for_parts, self.listing)
+        return job(self.for_parts, *prepare(part, self.for_parts, context, needs))
 
     def _planned(self, arc: tuple[int, int]) -> planning.Planned:
         return planning.across_parts(self.pattern, self.induced, self.prepared, arc, self.listing)

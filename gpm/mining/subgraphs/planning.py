@@ -5,6 +5,7 @@ from math import log2
 from typing import Any, NamedTuple
 
 from gpm.errors import PlanError, warn
+from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
@@ -52,10 +53,12 @@ def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
     return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
 
 
-def counts_as_clique(pattern: Pattern, asked: Plan) -> bool:
-    """Whether the pattern goes to the k-clique count, which needs only the oriented CSR."""
-    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern)
-    return as_clique and not _must_search(asked) and not asked.partitions
+def needs(pattern: Pattern, asked: Plan, listing: bool = False) -> Needs:
+    """What a pattern's job needs of the graph. A clique goes to the k-clique count, which needs less than a search."""
+    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern) and not listing
+    if as_clique and not _must_search(asked) and not asked.partitions:
+        return Needs()
+    return Needs(symmetric=True, edge_bytes=data_graph.LABELLING_BYTES * bool(pattern.directed or pattern.edge_labels))
 
 
 def _must_search(asked: Plan) -> bool:
@@ -104,7 +107,7 @@ def _is_bipartite(pattern: Pattern) -> bool:
 
 def can_fold(prepared: PreparedGraph, context: Context) -> bool:
     """Whether the weights leave half of the budget to the wedges and the searches that they need."""
-    return prepared.whole_csr and 2 * folding_bytes(prepared) <= context.budget
+    return prepared.is_one_page(oriented=False) and 2 * folding_bytes(prepared) <= context.budget
 
 
 def folding_bytes(prepared: PreparedGraph) -> int:

@@ -11,7 +11,7 @@ from gpm.kernels.mining.entries import Entries, excluded_ends, group_by_head
 from gpm.kernels.mining.hub_matrix import build_hub_matrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
 from gpm.kernels.mining.probe import Until, Window, probe
-from gpm.kernels.mining.scan import Adjacency, Lanes, Visit, every_key_hits
+from gpm.kernels.mining.scan import Adjacency, Lanes, PageWork, every_key_hits
 from gpm.kernels.mining.shared_tables import SharedTables
 from gpm.kernels.mining.steps import maximal, orient, pattern, pivot
 from gpm.mining.engine import dfs
@@ -63,7 +63,7 @@ def compile_probes():
     ):
         probe(LISTS, listed._replace(heads=LISTS.items), "before", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
 
-    visit, counts = Visit(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
+    visit, counts = PageWork(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
     probe(LISTS._replace(owner=None), everything, "after", tables, total, Lanes(2, 1), False, visit)
     query = match.Query(match.DataGraph(*[LISTS.ptr] * 8), LISTS.ptr, Lanes(4, 1), True, False)
     matches, source = match.Matches(LISTS.ptr[None], LISTS.owner, LISTS.items), match.Source(*HUGE[:2])

@@ -31,7 +31,9 @@ def count_edges(intersector: Intersector, batch: Batch) -> int:
     straight = roots.level == 1 and prepared.resident and prepared.may_share and not intersector.share_root
     with context.phase("intersect"):
         if straight and longest <= SHORT_LISTS:
-            lanes = Lanes(plan.subwarp or 4, plan.warps or shared_tables.warps_for(longest))
+            lanes = Lanes(
+                plan.subwarp or 4, plan.warps or shared_tables.warps_for(longest), registers=shared_tables.REGISTERS
+            )
             note_launch(
                 add_triangles(graph, roots.sets, sinks.total_sink(sums), lanes, context.counting), lanes, context
             )

@@ -28,7 +28,6 @@ from gpm.kernels.mining.scan import (
 )
 from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
 
-REGISTERS = 64  # With no more, a multiprocessor holds 32 warps.
 IN_FLIGHT = 2  # The entries that a lane group has under way, so that their loads overlap.
 
 
@@ -156,6 +155,6 @@ def probe(
         kernel[(programs,)](
             lists, lists.num_lists, entries.pairs, entries.heads, visit and visit[:2], *limits, turns.start, turns.stop,
             tiles, sink, work, *lookup, groups, lanes.subwarp, lanes.block, kind,
-            num_warps=lanes.warps, maxnreg=REGISTERS,
+            num_warps=lanes.warps, maxnreg=lanes.registers,
         )  # fmt: skip
     return work

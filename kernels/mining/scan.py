@@ -81,6 +81,8 @@ class Lanes(NamedTuple):
     warps: int
     share_root: bool = False
     """Whether the lane groups of a program work on one list together."""
+    registers: int | None = None
+    """A bound on each lane's registers, which lets more warps run at once."""
 
     @property
     def team(self) -> int:

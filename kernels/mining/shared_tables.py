@@ -35,6 +35,7 @@ SEEDS = tl.constexpr(4)  # Hash functions to try for one table.
 EVICTIONS = tl.constexpr(32)  # A chain this long is almost surely a cycle.
 # A multiprocessor holds 32 warps if each has 4 KB. Longer lists need a larger table, which more warps share.
 WORDS_PER_WARP, MAX_WARPS = 1 << 17 if INTERPRETED else 1024, 8
+REGISTERS = 64  # The same 32 warps need this bound. Only a sink with much state is faster without it.
 TILES = 16  # The most tiles of entries for one program, which starts by building a table.
 
 

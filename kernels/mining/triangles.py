@@ -11,7 +11,7 @@ from gpm.kernels.front.shared import new_room
 from gpm.kernels.graph.csr import CSR, last_at_most, open_list
 from gpm.kernels.lanes import groups_per_program, jit, largest, tile, tl
 from gpm.kernels.mining import shared_tables
-from gpm.kernels.mining.probe import IN_FLIGHT, REGISTERS
+from gpm.kernels.mining.probe import IN_FLIGHT
 from gpm.kernels.mining.scan import Entry, Lanes, Sink, grid, new_counters, with_int32_offsets
 from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
 
@@ -62,6 +62,6 @@ def add_triangles(graph: CSR, roots: CSR, sink: Sink, lanes: Lanes, counting: bo
     if size:
         _triangles[(programs,)](
             graph[:2], roots.num_lists, size, tiles, sink, work, *tables.arguments(lanes.warps),
-            groups, lanes.subwarp, lanes.block, num_warps=lanes.warps, maxnreg=REGISTERS,
+            groups, lanes.subwarp, lanes.block, num_warps=lanes.warps, maxnreg=lanes.registers,
         )  # fmt: skip
     return work

@@ -17,6 +17,7 @@ from gpm.analytics.labels.weights import entry_weights
 from gpm.errors import ConvergenceWarning, InputError, warn, whole_number
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph, check_graph
+from gpm.graph.vertices import dropping_indexes
 from gpm.io.containers import typed
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on, to_host
@@ -79,6 +80,7 @@ class Communities:
             return modularity(self._schedule, codes, self._weights)
 
 
+@dropping_indexes
 def propagate_labels(
     graph: Graph | CompressedGraph,
     rounds: int | None = None,

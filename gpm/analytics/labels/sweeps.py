@@ -1,6 +1,7 @@
 """Running a pass over all the parts of a schedule, while the next part is copied from the host."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -12,7 +13,8 @@ from gpm.kernels.labels.passes import EXPAND
 from gpm.kernels.labels.scoring import Hooks
 from gpm.kernels.labels.sweep import Pass, Tasks, Votes, select, sweep
 from gpm.kernels.lanes import ceil_div, groups_per_program, processors, relauncher
-from gpm.runtime.device import INTERPRETED, side_stream
+from gpm.runtime.device import INTERPRETED
+from gpm.runtime.streaming import streamed
 
 PROGRAMS = 96  # The programs for each multiprocessor. With four times what it holds at once, the last ones soon end.
 ALWAYS = 2**31 - 1  # This is more than any round changes, so a pass with this limit always runs.
@@ -93,25 +95,19 @@ class Sweeps:
         return run
 
     def _arrivals(self) -> Iterator[int]:
-        """Yield the number of each part, after arranging that the next launch will find the part on the device."""
+        """The number of each part, once the next launch will find the part on the device."""
         schedule = self.schedule
         kept = len(schedule.parts) - len(schedule.streamed)
-        copier = side_stream(schedule.device, 0) if schedule.streamed else None
-        if copier is not None:
-            worker = torch.accelerator.current_stream(schedule.device)
-            vacant = [worker.record_event()] * 2
-        yield from range(kept)
-        for turn, part in enumerate(schedule.streamed):
-            words = schedule.lists.words[part.first_word : part.end_word]
-            buffer = self.buffers[turn % 2][: len(words)]
-            self.moved += words.nbytes
-            if copier is None:
-                buffer.copy_(words)
-                yield kept + turn
-                continue
-            copier.wait_event(vacant[turn % 2])
-            with copier:
-                buffer.copy_(words, non_blocking=True)
-            worker.wait_stream(copier)
-            yield kept + turn
-            vacant[turn % 2] = worker.record_event()
+
+        def load(place: int) -> int:
+            if place >= kept:
+                part = schedule.parts[place]
+                words = schedule.lists.words[part.first_word : part.end_word]
+                self.buffers[(place - kept) % 2][: len(words)].copy_(words, non_blocking=True)
+                self.moved += words.nbytes
+            return place
+
+        places = range(len(schedule.parts))
+        return (
+            streamed((partial(load, place) for place in places), schedule.device) if schedule.streamed else iter(places)
+        )

@@ -20,6 +20,7 @@ from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
+from gpm.runtime.memory import as_budget_error
 from gpm.runtime.plan import BasePlan, PlanLike
 
 MIN_EPS = 1e-12  # Below this, the rounding of float64 over a long stream could pass the bound.
@@ -210,7 +211,7 @@ class DynamicPPR:
 
     def _build(self, arcs: Tensor, estimate: Tensor, size: int, coming: Tensor, context: Context) -> None:
         """Make a solver with room for `size` vertices and the edges `coming`. If that fails, the old one stays."""
-        with context.phase("build"):
+        with context.phase("build"), as_budget_error():
             room, plan = size + size // SPARE_VERTICES + 1, self._plan
             check_cells(len(self._roots), room, context.budget)
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()

@@ -16,6 +16,7 @@ from gpm.io.containers import familiar, is_a
 from gpm.io.tables import columns, load
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
+from gpm.runtime.memory import as_budget_error
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import phase
 
@@ -44,6 +45,7 @@ class Ranking(_Ranks):
     """The same for `tied`."""
 
 
+@as_budget_error()
 def skyline(
     table: Any,
     k: int | None = None,
@@ -92,6 +94,7 @@ def skyline(
     return query.like_the_input(mask)
 
 
+@as_budget_error()
 def skyline_levels(table: Any, sense: Any = None, *, plan: PlanLike = None) -> Tensor | np.ndarray:
     """For each row, the smallest k at which it survives: one more than the columns, if it never does.
 
@@ -104,6 +107,7 @@ def skyline_levels(table: Any, sense: Any = None, *, plan: PlanLike = None) -> T
         return query.like_the_input(query.levels())
 
 
+@as_budget_error()
 def skyline_top(table: Any, top: int, sense: Any = None, *, plan: PlanLike = None) -> Ranking:
     """The `top` best rows: by the smallest k at which they survive, then by fewest dominators, then as they stand.
 

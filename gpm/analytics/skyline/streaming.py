@@ -1,16 +1,15 @@
 """Counting dominators in a table of any size, a block of rows at a time."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from gpm.analytics.skyline.scans import Scans
 from gpm.kernels.skyline.rows import take
-from gpm.runtime.device import INTERPRETED, side_stream
 from gpm.runtime.memory import require
+from gpm.runtime.streaming import streamed
 
 
 class Table:
@@ -49,22 +48,12 @@ class Table:
         return found
 
     def _fetch(self, blocks: Sequence[Tensor]) -> Iterator[Tensor]:
-        """The values of each block of rows. A thread gathers and copies the next while the caller compares one."""
+        """The values of each block of rows, on the device."""
+        if self.values.device == self.device:
+            return (self.values[rows].contiguous() for rows in blocks)
 
         def load(rows: Tensor) -> Tensor:
-            if self.values.device == self.device:
-                return self.values[rows].contiguous()
-            staged = torch.empty((len(rows), self.values.shape[1]), dtype=self.values.dtype, pin_memory=not INTERPRETED)
-            torch.index_select(self.values, 0, rows, out=staged)
-            with side_stream(self.device, 0) or nullcontext():
-                return staged.to(self.device)
+            staged = torch.empty((len(rows), self.values.shape[1]), dtype=self.values.dtype, pin_memory=True)
+            return torch.index_select(self.values, 0, rows, out=staged).to(self.device, non_blocking=True)
 
-        with ThreadPoolExecutor(1) as thread:
-            coming = thread.submit(load, blocks[0])
-            for following in (*blocks[1:], None):
-                block = coming.result()
-                if following is not None:
-                    coming = thread.submit(load, following)
-                if block.is_cuda:  # Its memory belongs to the copying stream, which must not reuse it too soon.
-                    block.record_stream(torch.cuda.current_stream(self.device))
-                yield block
+        return streamed((partial(load, rows) for rows in blocks), self.device)

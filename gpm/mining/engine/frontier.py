@@ -163,8 +163,8 @@ class Intersector(NamedTuple):
         with context.phase("index"):
             return group_by_head(sets, entries, csr.num_lists, skip)
 
-    def run(self, batch: Batch, entries: Entries, sink: Sink, span: Span = "after") -> None:
-        """Send the hits of some entries to a sink."""
+    def run(self, batch: Batch, entries: Entries, sink: Sink, span: Span = "after", heavy: bool = False) -> None:
+        """Send the hits of some entries to a sink. A `heavy` sink has too much state to bound its registers."""
         (frontier, context), plan = batch, self.prepared.plan
         sets, longest = frontier.sets, self.prepared.ranked(self.oriented).longest
         typical = frontier.size / max(sets.num_lists, 1)
@@ -173,8 +173,10 @@ class Intersector(NamedTuple):
         subwarp = plan.subwarp or (8 if span == "whole" else 4 if typical >= LONG_LIST else 2)
         heads, keys = lambda: entries.heads_in(sets), entries.size * typical
         for adjacency, visit in self.prepared.lookups(self.oriented, heads, range(entries.size), keys, entries.by_head):
-            warps = shared_tables.warps_for(longest) if isinstance(adjacency, SharedTables) else 1
-            lanes = Lanes(subwarp, plan.warps or warps, self.share_root)
+            lanes = Lanes(subwarp, plan.warps or 1, self.share_root)
+            if isinstance(adjacency, SharedTables):
+                warps, registers = shared_tables.warps_for(longest), None if heavy else shared_tables.REGISTERS
+                lanes = lanes._replace(warps=plan.warps or warps, registers=registers)
             note_launch(probe(sets, entries, span, adjacency, sink, lanes, context.counting, visit), lanes, context)
 
     def hits(self, batch: Batch, entries: Entries, span: Span = "after") -> Tensor:

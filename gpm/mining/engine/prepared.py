@@ -83,7 +83,8 @@ class PreparedGraph(ABC):
     def root_pages(self, oriented: bool, end: int, item_bytes: int, context: Context) -> Iterator[tuple[Page, float]]:
         """The lists of the shard's roots before `end`, each page with its share of them."""
         csr = self.ranked(oriented).csr
-        return pages.pages(csr, context.shard.roots(csr.num_lists, csr.ptr.device, 0, end), item_bytes, context)
+        roots = context.shard.roots(csr.num_lists, csr.ptr.device, 0, end)
+        return ((load(), share) for load, share in pages.page_loads(csr, roots, item_bytes, context))
 
     @abstractmethod
     def lookups(
@@ -148,7 +149,7 @@ class PagedGraph(PreparedGraph):
 
     def root_pages(self, oriented: bool, end: int, item_bytes: int, context: Context) -> Iterator[tuple[Page, float]]:
         for page, share in super().root_pages(oriented, end, item_bytes, context):
-            pages.note_moved(context, page.vertices, *page.lists)
+            pages.note_moved(page, context)
             yield page, share
 
     def lookups(
@@ -183,7 +184,7 @@ class PagedGraph(PreparedGraph):
                 continue
             require(cost * item_bytes, budget, f"reading {cost:,} neighbours for one partial match")
             page = pages.take(csr, wanted, cost - len(wanted), self.for_page, values)
-            pages.note_moved(self.for_page, page.vertices, *page.lists, page.values)
+            pages.note_moved(page, self.for_page)
             yield run, page
 
 

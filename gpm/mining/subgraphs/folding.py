@@ -130,5 +130,5 @@ class _Folding:
         sums = local.degrees.new_zeros((local.graph.num_edges, 2))
         weights = [each.tensor.expand_as(sums).contiguous() for each in (left, right)]
         sink = wedges.ear_sink(weights[0], weights[1], sums, local.whole.frontier.sets)
-        local.intersector.run(local.whole, local.entries, sink)
+        local.intersector.run(local.whole, local.entries, sink, heavy=True)
         return self.ring.values(sums, bound)

@@ -45,7 +45,6 @@ class Ranking(_Ranks):
     """The same for `tied`."""
 
 
-@as_budget_error()
 def skyline(
     table: Any,
     k: int | None = None,
@@ -72,7 +71,7 @@ def skyline(
     if sum(argument is not None for argument in (k, weights, at_least, top)) > 1:
         raise InputError("give only one of k=, weights=, at_least= and top=")
     query = _Query(table, sense, plan)
-    with launching_on(query.table.device):
+    with as_budget_error(), launching_on(query.table.device):
         if top is not None:
             ranking = query.rank(whole_number("top", top, 1))
             rows = torch.from_numpy(ranking.rows)
@@ -94,7 +93,6 @@ def skyline(
     return query.like_the_input(mask)
 
 
-@as_budget_error()
 def skyline_levels(table: Any, sense: Any = None, *, plan: PlanLike = None) -> Tensor | np.ndarray:
     """For each row, the smallest k at which it survives: one more than the columns, if it never does.
 
@@ -103,11 +101,10 @@ def skyline_levels(table: Any, sense: Any = None, *, plan: PlanLike = None) -> T
     [3, 3, 3, 4]
     """
     query = _Query(table, sense, plan)
-    with launching_on(query.table.device):
+    with as_budget_error(), launching_on(query.table.device):
         return query.like_the_input(query.levels())
 
 
-@as_budget_error()
 def skyline_top(table: Any, top: int, sense: Any = None, *, plan: PlanLike = None) -> Ranking:
     """The `top` best rows: by the smallest k at which they survive, then by fewest dominators, then as they stand.
 
@@ -116,7 +113,7 @@ def skyline_top(table: Any, top: int, sense: Any = None, *, plan: PlanLike = Non
     [2, 1]
     """
     query = _Query(table, sense, plan)
-    with launching_on(query.table.device):
+    with as_budget_error(), launching_on(query.table.device):
         return query.rank(whole_number("top", top, 1))
 
 
@@ -129,7 +126,8 @@ class _Query:
         self.index = table.index if is_a(table, "pandas", "DataFrame") or is_a(table, "pandas", "Series") else None
         self.context = context = Context.begin(values.device, asked.memory)
         self.plan, self.width = asked.completed(context), values.shape[1]
-        self.table = Table(values, context.device, context.budget)
+        with as_budget_error():
+            self.table = Table(values, context.device, context.budget)
 
     def like_the_input(self, result: Tensor) -> Tensor | np.ndarray:
         return result.to(self.source.device) if isinstance(self.source, Tensor) else result.cpu().numpy()

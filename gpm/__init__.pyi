@@ -18,6 +18,7 @@ from .graph.order import core_numbers as core_numbers
 from .io.load import load as load
 from .io.tables.load import load_table as load_table
 from .kernels.mining.intersections import Intersection as Intersection
+from .kernels.mining.steps.step import Step as Step
 from .mining.api import clique_profile as clique_profile
 from .mining.api import count_cliques as count_cliques
 from .mining.api import count_triangles as count_triangles
@@ -27,12 +28,15 @@ from .mining.cliques.maximal import list_maximal_cliques as list_maximal_cliques
 from .mining.cliques.maximal import maximal_clique_profile as maximal_clique_profile
 from .mining.cliques.maximal import maximum_clique as maximum_clique
 from .mining.conformance import check_intersection as check_intersection
+from .mining.conformance import check_order as check_order
 from .mining.engine.listing import Cliques as Cliques
 from .mining.sampling.api import Estimate as Estimate
 from .mining.sampling.api import estimate_embeddings as estimate_embeddings
 from .mining.sampling.sampler import SamplingPlan as SamplingPlan
 from .mining.sampling.workloads import random_query as random_query
 from .mining.sampling.workloads import with_random_labels as with_random_labels
+from .mining.search import SearchBatch as SearchBatch
+from .mining.search import search as search
 from .mining.subgraphs.api import count_embeddings as count_embeddings
 from .mining.subgraphs.api import count_motifs as count_motifs
 from .mining.subgraphs.api import count_subgraphs as count_subgraphs
@@ -41,6 +45,8 @@ from .mining.subgraphs.api import list_subgraphs as list_subgraphs
 from .patterns.pattern import Pattern as Pattern
 from .patterns.read import pattern as pattern
 from .runtime.checkpoint import checkpoint as checkpoint
+from .runtime.hooks import MatchingOrder as MatchingOrder
+from .runtime.hooks import VertexOrder as VertexOrder
 from .runtime.plan import Plan as Plan
 from .runtime.team import team as team
 from .runtime.trace import Trace as Trace

@@ -5,12 +5,15 @@ neighbours of each rank. That gives every clique one first vertex, and keeps the
 order by degree, and at most the degeneracy in the order by peeling. The *symmetric* CSR lists all neighbours.
 """
 
+import reprlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from gpm.errors import InputError
 from gpm.graph.cleaning import count_ends
 from gpm.graph.graph import Graph, without_direction
 from gpm.graph.vertices import dropping_indexes
@@ -20,6 +23,7 @@ from gpm.kernels.graph.peel import peel
 from gpm.runtime import host
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
+from gpm.runtime.hooks import VertexOrder
 
 MAX_KEYS = 1 << 28  # Sorted at once for a graph on the device. A graph with more is sorted in runs, and merged.
 
@@ -58,15 +62,19 @@ def peeled(graph: Graph, context: Context) -> tuple[Tensor, Tensor]:
         return graph.index("peeled", lambda: peel(_sort_arcs(graph, None, False, context)))
 
 
-def order_by(graph: Graph, order: str, context: Context) -> Order:
-    """The order by "degree" or "degeneracy". Ties go by degree and then by id, so it is the same on every device."""
+def order_by(graph: Graph, order: str | VertexOrder, context: Context) -> Order:
+    """By "degree", "degeneracy" or the user's keys. Ties go by degree and then by id, on every device alike."""
 
     def build() -> Order:
         if graph.device != context.device and "_degrees" not in vars(graph):
             near = _where_ranks_fit(graph, context)
             graph._degrees = count_ends(_chunks(graph, near, context), graph.num_vertices, near).cpu()
         degrees = graph._degrees
-        key = degrees if order == "degree" else (peeled(graph, context)[1].long() << 32) | degrees
+        if isinstance(order, VertexOrder):
+            levels = torch.unique(users_keys(graph, order), return_inverse=True)[1].to(degrees.device)
+            key = ((levels + 1) * (degrees > 0) << 32) | degrees
+        else:
+            key = degrees if order == "degree" else (peeled(graph, context)[1].long() << 32) | degrees
         vertices, ranks = torch.argsort(key, stable=True), torch.empty_like(degrees)
         ranks[vertices] = torch.arange(len(ranks), dtype=ranks.dtype, device=ranks.device)
         return Order(vertices, ranks)
@@ -75,7 +83,20 @@ def order_by(graph: Graph, order: str, context: Context) -> Order:
         return graph.index(("order", order), build)
 
 
-def ranked_csr(graph: Graph, order: str, oriented: bool, context: Context) -> RankedCSR:
+def users_keys(graph: Graph, order: VertexOrder) -> Tensor:
+    """The keys of a user's order, or an error that says how they break its contract."""
+    keys = order.keys(graph)
+    if isinstance(keys, np.ndarray | list) and (array := np.array(keys)).dtype.kind in "biuf":
+        keys = torch.from_numpy(array.astype(np.float64 if array.dtype.kind == "f" else np.int64))
+    if not isinstance(keys, Tensor) or keys.shape != (graph.num_vertices,) or keys.is_complex() or keys.isnan().any():
+        raise InputError(
+            f"the order {order.name!r} must give a tensor, an array or a list of {graph.num_vertices:,} numbers, "
+            f"one for each vertex and none of them NaN; it gave {reprlib.repr(keys)}"
+        )
+    return keys
+
+
+def ranked_csr(graph: Graph, order: str | VertexOrder, oriented: bool, context: Context) -> RankedCSR:
     """The oriented or the symmetric CSR in an order."""
 
     def build() -> RankedCSR:

@@ -144,7 +144,7 @@ def list_cliques(
     def whole(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
         prepared = planning.for_listing(prepared, k, asked, context)
         find = partial(orientation.find, prepared, k, request.at_once)
-        found = listing.cliques(prepared, ("clique list", k, prepared.plan.order), find, context)
+        found = listing.cliques(prepared, ("clique list", k, prepared.order_name), find, context)
         return (batch.vertices.reshape(-1, k) for batch in found)
 
     if asked.partitions:

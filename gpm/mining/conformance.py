@@ -1,9 +1,10 @@
-"""A check that a set intersection keeps the contract of `gpm.Intersection`."""
+"""Checks that a user's intersection or order keeps its contract."""
 
 import torch
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
+from gpm.graph.order import users_keys
 from gpm.kernels.lanes import INTERPRETED
 from gpm.kernels.mining.entries import Entries
 from gpm.kernels.mining.intersections import Intersection
@@ -12,6 +13,7 @@ from gpm.mining.engine.frontier import Intersector
 from gpm.mining.engine.prepared import resident_graph
 from gpm.runtime.context import Context
 from gpm.runtime.device import pick_device
+from gpm.runtime.hooks import VertexOrder
 from gpm.runtime.plan import Plan
 
 LENGTHS = (0, 1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 130)  # Around the edges of a load, a block and a word.
@@ -49,3 +51,17 @@ def check_intersection(intersection: Intersection) -> None:
                 f"the intersection {intersection.name!r} with subwarp={subwarp} found {int(counts[row])} of the keys "
                 f"{keys} in the list {items}, which holds {int(expected[row])} of them"
             )
+
+
+def check_order(order: VertexOrder) -> None:
+    """Ask an order for the keys of a small graph twice. Raises InputError if they are no keys, or if they differ.
+
+    Any keys give the right answers. But workers and checkpoints need the same keys each time.
+
+    >>> import gpm
+    >>> gpm.check_order(gpm.VertexOrder("falling", lambda graph: -graph.degrees))
+    """
+    pairs = torch.randint(40, (120, 2), generator=torch.Generator().manual_seed(0)).to(pick_device())
+    graph = Graph.from_pairs(pairs, torch.arange(41, device=pairs.device))
+    if not torch.equal(users_keys(graph, order), users_keys(graph, order)):
+        raise InputError(f"the order {order.name!r} gave two sets of keys for one graph; seed its random numbers")

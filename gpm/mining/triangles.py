@@ -82,7 +82,7 @@ def per_vertex(prepared: PreparedGraph, context: Context) -> Tensor:
             batch.context.advance()
         return by_rank[prepared.order.ranks]
 
-    return sharing.total(graph, ("triangles", "vertex", prepared.plan.order), of_shard, context)
+    return sharing.total(graph, ("triangles", "vertex", prepared.order_name), of_shard, context)
 
 
 def per_edge(prepared: PreparedGraph, context: Context) -> Tensor:
@@ -98,7 +98,7 @@ def per_edge(prepared: PreparedGraph, context: Context) -> Tensor:
         with context.phase("intersect"):
             return values_by_edge(prepared.graph._edges, prepared.order.ranks, batch.frontier.sets, counts)
 
-    return sharing.total(prepared.graph, ("triangles", "edge", prepared.plan.order), of_shard, context)
+    return sharing.total(prepared.graph, ("triangles", "edge", prepared.order_name), of_shard, context)
 
 
 def at_oriented_edges(intersector: Intersector, whole: Batch, entries: Entries) -> Tensor:

@@ -1,10 +1,11 @@
 """The order in which to match a pattern's vertices, from a rough model of how many partial matches each order makes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from gpm.errors import InputError
 from gpm.patterns.pattern import Pattern
 
 ROW_COST = 30  # Storing a partial match and starting on it, in look-ups.
@@ -64,6 +65,20 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
                 longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))
         beam = list(longer.values())
     return min(finished)[1]
+
+
+def given_order(pattern: Pattern, vertices: Sequence[int], most_tail: int) -> Order:
+    """A user's order, with as many of its last vertices in the tail as may be."""
+    listed = list(vertices) if isinstance(vertices, Iterable) else []
+    if len(listed) != pattern.size or set(listed) != set(range(pattern.size)):
+        raise InputError(f"a matching order must list each of 0 to {pattern.size - 1} once, not {vertices!r}")
+    order = tuple(map(int, listed))
+    for place, vertex in enumerate(order[1:], start=1):
+        if pattern.neighbours[vertex].isdisjoint(order[:place]):
+            raise InputError(f"in the matching order {order}, the vertex {vertex} comes before all its neighbours")
+    cuts = range(max(pattern.size - most_tail, 1), pattern.size + 1)
+    cut = next(cut for cut in cuts if _can_be_tail(pattern, order[cut:], frozenset(order[:cut])))
+    return Order(order[:cut], order[cut:])
 
 
 def _can_be_tail(pattern: Pattern, rest: tuple[int, ...], placed: frozenset[int]) -> bool:

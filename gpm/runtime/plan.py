@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
+from types import NoneType
 from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from gpm.errors import PlanError
 from gpm.kernels.mining.intersections import INTERSECTIONS, Intersection
 from gpm.runtime.context import Context
+from gpm.runtime.hooks import MatchingOrder, VertexOrder
 
 Subwarp = Literal[1, 2, 4, 8, 16, 32]
 Warps = Literal[1, 2, 4, 8]
@@ -31,7 +33,8 @@ class BasePlan:
                 if type(value) is not int or value < 1:
                     raise PlanError(f"plan.{name} must be a positive whole number, not {value!r}")
             elif not isinstance(value, classes) and (type(value), value) not in [(type(one), one) for one in choices]:
-                raise PlanError(f"plan.{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+                allowed = [*map(str, choices), *(f"a gpm.{kind.__name__}" for kind in classes if kind is not NoneType)]
+                raise PlanError(f"plan.{name} must be one of {', '.join(allowed)}, not {value!r}")
 
     @classmethod
     def of(cls, plan: "PlanLike") -> Self:
@@ -91,7 +94,7 @@ class Plan(BasePlan):
     parallel: Literal["vertex", "edge"] | None = None
     subwarp: Subwarp | None = None
     warps: Warps | None = None
-    order: Literal["degree", "degeneracy"] | None = None
+    order: Literal["degree", "degeneracy"] | VertexOrder | None = None
     intersect: Literal["merge", "binary", "hash", "bitmap", "shared"] | Intersection | None = None
     hub_matrix: bool | None = None
     local_matrices: bool | None = None
@@ -107,6 +110,7 @@ class Plan(BasePlan):
     blocks: bool | None = None
     partitions: int | None = None
     shared_execution: bool | None = None
+    matching_order: MatchingOrder | None = None
 
     @property
     def intersection(self) -> Intersection | None:

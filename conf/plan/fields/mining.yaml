@@ -19,3 +19,4 @@ memory: null
 blocks: null
 partitions: null
 shared_execution: null
+matching_order: null

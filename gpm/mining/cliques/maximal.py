@@ -57,7 +57,7 @@ def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = 
         def of_shard(own: Context) -> Counter[int]:
             return sum(map(sizes, _local_graphs(prepared, min_size, own)), Counter[int]())
 
-        return sharing.total(prepared.graph, ("maximal", min_size, prepared.plan.order), of_shard, context)
+        return sharing.total(prepared.graph, ("maximal", min_size, prepared.order_name), of_shard, context)
 
     profile = pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
     return dict(sorted(profile.items()))
@@ -149,4 +149,4 @@ def _list(min_size: int, at_once: int, asked: Plan, prepared: PreparedGraph, con
     def find(own: Context) -> Iterator[Found]:
         return chain.from_iterable(map(search, _local_graphs(prepared, min_size, own)))
 
-    return listing.cliques(prepared, ("maximal list", min_size, prepared.plan.order), find, context)
+    return listing.cliques(prepared, ("maximal list", min_size, prepared.order_name), find, context)

@@ -38,7 +38,7 @@ def count(prepared: PreparedGraph, k: int, context: Context) -> int:
     def of_shard(own: Context) -> int:
         return sum(map(cliques_of, _expand(intersector, k, own, listing=False)))
 
-    return sharing.total(prepared.graph, ("cliques", k, prepared.plan.order), of_shard, context)
+    return sharing.total(prepared.graph, ("cliques", k, prepared.order_name), of_shard, context)
 
 
 def find(prepared: PreparedGraph, k: int, at_once: int, context: Context) -> Iterator[Found]:

@@ -32,13 +32,13 @@ INT64_MAX = 2**63 - 1
 
 def count(prepared: PreparedGraph, k: int, context: Context) -> int:
     """The number of k-cliques, for k of at least 3."""
-    about = ("cliques", k, prepared.plan.order)
+    about = ("cliques", k, prepared.order_name)
     return sharing.total(prepared.graph, about, lambda own: _cliques(_leaves(prepared, k, own), k), context)
 
 
 def profile(prepared: PreparedGraph, context: Context) -> dict[int, int]:
     """The number of cliques of each size."""
-    about = ("profile", prepared.plan.order)
+    about = ("profile", prepared.order_name)
     counts = sharing.total(prepared.graph, about, lambda own: _sizes(_leaves(prepared, None, own)), context)
     counts[1] = prepared.graph.num_vertices
     return dict(sorted((+counts).items()))
@@ -75,7 +75,7 @@ def count_per_vertex(prepared: PreparedGraph, k: int, context: Context) -> Tenso
         ranks[-2], ranks[-1] = divmod(cliques, 2**32)
         return ranks
 
-    ranks = sharing.total(graph, ("cliques per vertex", k, prepared.plan.order), of_shard, context)
+    ranks = sharing.total(graph, ("cliques per vertex", k, prepared.order_name), of_shard, context)
     check(int(ranks[-2]) * 2**32 + int(ranks[-1]))
     return ranks[prepared.order.ranks]
 

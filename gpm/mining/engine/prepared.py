@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import PlanError
-from gpm.graph.graph import Graph
+from gpm.graph.graph import Graph, checksum
 from gpm.graph.order import Order, RankedCSR, order_by, ranked_csr
 from gpm.kernels.graph.csr import CSR, offset_type
 from gpm.kernels.lanes import ceil_div
@@ -22,6 +22,7 @@ from gpm.mining.engine import pages
 from gpm.mining.engine.adjacency import BINARY, INDEX_BYTES, Indexes
 from gpm.mining.engine.pages import HeadPages, Page
 from gpm.runtime.context import Context
+from gpm.runtime.hooks import VertexOrder
 from gpm.runtime.memory import require
 from gpm.runtime.plan import Plan
 
@@ -70,11 +71,17 @@ class PreparedGraph(ABC):
 
     @property
     def order(self) -> Order:
-        return order_by(self.graph, str(self.plan.order), self.context)
+        return order_by(self.graph, self.plan.order or "degree", self.context)
+
+    @property
+    def order_name(self) -> str | tuple[str, int] | None:
+        """The order as a checkpoint knows it. A user's order may change under its name, so its ranks are hashed."""
+        order = self.plan.order
+        return (order.name, checksum(self.order.ranks)) if isinstance(order, VertexOrder) else order
 
     def ranked(self, oriented: bool) -> RankedCSR:
         """The oriented or the symmetric CSR, where the graph lies."""
-        return ranked_csr(self.graph, str(self.plan.order), oriented, self.context)
+        return ranked_csr(self.graph, self.plan.order or "degree", oriented, self.context)
 
     def places_of(self, ranks: Tensor) -> Tensor:
         """The places in `graph.ids` of some ranks, on their device."""

@@ -10,14 +10,14 @@ from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
 from gpm.patterns import decomposition
-from gpm.patterns.ordering import Shape, best_order
+from gpm.patterns.ordering import Shape, best_order, given_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
 from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan
 
-SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel")
-LISTS_ONLY = ("reuse", "traversal")
+SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel", "matching_order")
+LISTS_ONLY = ("reuse", "traversal", "matching_order")
 MOST_TAIL = {None: 0, "none": 1, "pair": 2, "tail": MAX_LABELLED}
 FOLD_BYTES = 192  # An edge's share of the shared counts, and of the weights and products of one pattern.
 ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
@@ -148,13 +148,18 @@ def for_search(
     else:
         job = "listing patterns" if listing else "patterns without local matrices"
         fields |= {"reuse": _reuse(pattern, tabulated=table and prepared.resident), "traversal": "hybrid"}
+        fields["matching_order"] = None
         refuse_shared_tables(job, asked, context)
     prepared = prepared.plan_for(job, asked, context, **fields, local_matrices=bool(matrices))
     if prepared.plan.peel:
         prepared = data_graph.core(prepared, min(map(len, pattern.neighbours)))
     shape, candidates = _survey(prepared, pattern)
-    program = _program(pattern, induced, shape, MOST_TAIL[shortcuts], bool(matrices), prepared.plan.reuse or "path")
-    return Planned(prepared, program, candidates)
+    most_tail, reuse = MOST_TAIL[shortcuts], prepared.plan.reuse or "path"
+    if asked.matching_order:
+        sizes = list(candidates.sizes) if candidates else [prepared.graph.num_vertices] * pattern.size
+        order = given_order(pattern, asked.matching_order.vertices(pattern, sizes), most_tail)
+        return Planned(prepared, write_program(pattern, order, induced, reuse), candidates)
+    return Planned(prepared, _program(pattern, induced, shape, most_tail, bool(matrices), reuse), candidates)
 
 
 def refuse_shared_tables(job: str, asked: Plan, context: Context) -> None:

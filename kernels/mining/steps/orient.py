@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from gpm.kernels.lanes import jit, only, popcount, row_sum, size_of, tl
-from gpm.kernels.mining.steps.step import Step
+from gpm.kernels.mining.steps.step import Step, task_row
 
 
 class Node(NamedTuple):
@@ -43,8 +43,7 @@ class Data(NamedTuple):
 
 @jit
 def _root(search, task, live):
-    words: tl.constexpr = search.word.shape[1]
-    candidates = tl.load(search.bits + task.to(tl.int64) * words + search.word, live, 0)
+    candidates = task_row(search, task, live)
     return Node(candidates, tl.load(search.data.origins + task, live, 0), needed=task * 0 + search.max_size - 1)
 
 

@@ -22,7 +22,7 @@ A `Step` describes the search tree. With it, each lane group does the work of th
                 break
 
 To write a step, declare the named tuples of its node, its summary and its data, write the six functions, and give them
-to `Step`; `orient.py` is the shortest example. The host runs it with `gpm/mining/engine/dfs.py`. Three rules apply:
+to `Step`; `orient.py` is the shortest example. `gpm.search` runs it on a graph. Three rules apply:
 
 - A function runs for all groups of a program at once. It chooses with `tl.where` and not with `if`, and it is also
   called for groups that are idle, whose results are discarded. So it must mask each load and each atomic.
@@ -108,6 +108,13 @@ def matrix_row(search, node, vertex, live):
     """The neighbours of a vertex in the node's local graph. For a group that is not `live`, the set is empty."""
     words: tl.constexpr = search.word.shape[1]
     return tl.load(search.bits + (node.origin + vertex).to(tl.int64) * words + search.word, live, 0)
+
+
+@jit
+def task_row(search, task, live):
+    """In a search that has a task for each row, that row: the neighbours of the task's vertex."""
+    words: tl.constexpr = search.word.shape[1]
+    return tl.load(search.bits + task.to(tl.int64) * words + search.word, live, 0)
 
 
 @jit

@@ -5,6 +5,7 @@ from typing import Any
 
 import gpm
 from gpm.experiments.solvers import Workload
+from gpm.graph import frames
 from gpm.mining.subgraphs.arguments import pattern_for
 
 
@@ -22,4 +23,4 @@ def pattern_columns(graph: "gpm.Graph", pattern: Any, induced: bool = False, **_
 
 def clique_columns(graph: "gpm.Graph", k: int, **_: Any) -> list[str]:
     """The header of a listing of k-cliques."""
-    return [f"vertex_{place + 1}" for place in range(int(k))]
+    return frames.clique_columns(int(k))

@@ -6,7 +6,7 @@ writes to them, and never returns them or a view of them to the user.
 """
 
 import hashlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
+from gpm.graph import selection
 from gpm.graph.cleaning import CHUNK, PAIR_BYTES, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
 from gpm.graph.compress import compress, plain_lists
 from gpm.graph.compressed import CompressedGraph
@@ -23,6 +24,7 @@ from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels, pair_keys
 from gpm.graph.rows import InputRows
 from gpm.graph.vertices import Vertices, dropping_indexes
+from gpm.io.readers.columns import Columns
 from gpm.runtime.device import launching_on, pick_device, working_device
 from gpm.runtime.host import HOST
 from gpm.runtime.memory import budget_for
@@ -145,6 +147,55 @@ class Graph(Vertices):
         """For each arc, the place of its edge among those of `underlying`."""
         edges = self.underlying()._edges
         return torch.searchsorted(pair_keys(*edges.T), pair_keys(*self._edges.to(edges.device).sort(1).values.T))
+
+    @dropping_indexes
+    def subgraph(self, vertices: Any) -> "Graph":
+        """Some vertices with the edges among them. Give their ids, or a mask in line with `ids`.
+
+        >>> import gpm
+        >>> tailed = gpm.load([(1, 2), (2, 3), (1, 3), (3, 4)])
+        >>> tailed.subgraph(gpm.core_numbers(tailed) >= 2).ids.tolist(), tailed.subgraph([3, 4]).num_edges
+        ([1, 2, 3], 1)
+        """
+        kept = selection.vertex_mask(self, vertices)
+        among = torch.cat([kept[edges].all(1) for edges in self._edges.split(CHUNK[self.device.type])])
+        return self._part(kept, among, self._loops)
+
+    @dropping_indexes
+    def edge_subgraph(self, edges: Any, columns: Columns | None = None) -> "Graph":
+        """Some edges with their ends. Give a mask in line with `edges`, or pairs of ids as `gpm.load` takes them.
+
+        >>> import gpm
+        >>> tailed = gpm.load([(1, 2), (2, 3), (1, 3), (3, 4)])
+        >>> tailed.edge_subgraph(gpm.count_triangles(tailed, per="edge") == 0).ids.tolist()
+        [3, 4]
+        """
+        kept, loops = selection.edge_mask(self, edges, columns)
+        ends = selection.mask_of(self._edges[:0, 0] if loops is None else loops, self.num_vertices)
+        for pairs in self._edges_at(kept):
+            ends[pairs] = True
+        return self._part(ends, kept, loops)
+
+    def _edges_at(self, mask: Tensor) -> Iterator[Tensor]:
+        """The edges that a mask picks, in chunks."""
+        chunk = CHUNK[self.device.type]
+        return (edges[kept] for edges, kept in zip(self._edges.split(chunk), mask.split(chunk), strict=True))
+
+    def _part(self, vertices: Tensor, edges: Tensor, loops: Tensor | None) -> "Graph":
+        """The graph of what two masks pick. Its vertices keep their order, so its edges are sorted already."""
+        place = vertices.cumsum(0, dtype=torch.int32) - 1
+        if loops is not None:
+            loops = loops.to(self.device)
+            loops = place[loops[vertices[loops]]]
+        return Graph(
+            torch.cat([place[pairs] for pairs in self._edges_at(edges)]),
+            self._names[vertices] if isinstance(self._names, Tensor) else self._names[vertices.cpu().numpy()],
+            self.directed,
+            _labels=self._labels and self._labels.at(vertices),
+            _edge_labels=self._edge_labels and self._edge_labels.at(edges),
+            _loops=loops if loops is not None and len(loops) else None,
+            _rows=InputRows(sorted=True),
+        )
 
     def to(self, device: torch.device) -> "Graph":
         """A copy without indexes."""

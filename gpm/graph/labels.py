@@ -26,6 +26,10 @@ class Labels(NamedTuple):
     def copy(self) -> "Labels":
         return self._replace(codes=self.codes.clone(), code_of=dict(self.code_of))
 
+    def at(self, mask: Tensor) -> "Labels":
+        """The labels of the vertices or edges that a mask picks."""
+        return self._replace(codes=self.codes[mask.to(self.codes.device)])
+
     def on_edges(self, places: Tensor, edges: Tensor, directed: bool, ids: np.ndarray) -> "Labels":
         """From a label for each input pair, given as places in `ids`, to one for each edge of the clean graph."""
         proper = places[:, 0] != places[:, 1]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import BudgetError, InputError
+from gpm.graph import frames
 from gpm.runtime.memory import as_budget_error, release_memory
 
 if TYPE_CHECKING:
@@ -51,6 +52,19 @@ class Vertices:
         if (shape := list(np.shape(values))) != [self.num_vertices]:
             raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {shape}")
         return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
+
+    def frame(self, result: Any, per: str | None = None, columns: Any = None) -> "pd.DataFrame":
+        """A result as a pandas DataFrame in the user's ids; see docs/library.md.
+
+        The result has values for each vertex or for each edge, or maps names to several such, or is a listing.
+        `per` is "vertex" or "edge", and is needed if the values fit both. `columns` renames the columns.
+
+        >>> import gpm
+        >>> path = gpm.load([("a", "b"), ("b", "c")])
+        >>> path.frame({"degree": path.degrees}).to_dict()
+        {'degree': {'a': 1, 'b': 2, 'c': 1}}
+        """
+        return frames.frame(self.ids, getattr(self, "_edges", None), result, per, columns)
 
     def index(self, key: Hashable, build: Callable[[], T]) -> T:
         """A structure that no query changes, built on first use and kept with the graph.

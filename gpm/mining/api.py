@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, PlanError, whole_number
+from gpm.graph.frames import Listing
 from gpm.graph.graph import Graph, without_direction
 from gpm.mining import triangles
 from gpm.mining.cliques import counting, orientation, pivoting, planning
@@ -135,7 +136,7 @@ def list_cliques(
     if k == 1:
         asked.complete("1-cliques, which need no search", context := Context.begin(graph.device))
         everything = request._replace(limit=graph.num_vertices) if request.limit is None else request
-        return everything.batches(map(np.copy, [graph.ids[:, None]]), context)
+        return Listing(everything.batches(map(np.copy, [graph.ids[:, None]]), context), k)
 
     def in_parts(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
         matches = patterns.occurrences(_as_pattern(k), False, request.at_once, asked, prepared, context)
@@ -148,8 +149,8 @@ def list_cliques(
         return (batch.vertices.reshape(-1, k) for batch in found)
 
     if asked.partitions:
-        return request.run(graph, query, asked, in_parts, Needs(symmetric=True))
-    return request.run(graph, query, asked, whole, ORIENTATION)
+        return Listing(request.run(graph, query, asked, in_parts, Needs(symmetric=True)), k)
+    return Listing(request.run(graph, query, asked, whole, ORIENTATION), k)
 
 
 def _as_pattern(k: int) -> Pattern:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import whole_number
+from gpm.graph.frames import Listing
 from gpm.graph.graph import Graph, check_undirected
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
@@ -89,9 +90,8 @@ def list_subgraphs(
             found = (places[:, columns] for places in found)
         return (listing.ids_of(graph, places, context) for places in found)
 
-    return request.run(
-        graph, _query("matches", pattern, induced), asked, job, planning.needs(pattern, asked, listing=True)
-    )
+    needs, header = planning.needs(pattern, asked, listing=True), [pattern.names[column] for column in columns]
+    return Listing(request.run(graph, _query("matches", pattern, induced), asked, job, needs), header)
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:

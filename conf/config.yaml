@@ -53,6 +53,11 @@ report:
   figure: null
   x: null
   rivals: null
+  plot: null
+  width: null
+  height: null
+  scale: null
+  labels: null
 
 hydra:
   output_subdir: null

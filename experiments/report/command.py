@@ -10,7 +10,8 @@ from pathlib import Path
 from gpm.errors import GpmError, InputError
 from gpm.experiments import records
 from gpm.experiments.files import write_text
-from gpm.experiments.report.layout import FIGURES, METRICS, Layout
+from gpm.experiments.report.layout import FIGURES, Layout
+from gpm.experiments.report.metrics import METRICS
 from gpm.experiments.report.ratios import comparison
 from gpm.experiments.report.report import Report, write_table
 from gpm.experiments.text import printable
@@ -28,6 +29,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--baseline", metavar="VALUE,...", help="the column that speed-ups are measured against")
     add("--metrics", type=_names, metavar="NAME,...", help=f"a table for each of: {', '.join(METRICS)}")
     add("--figure", choices=FIGURES)
+    add("--plot", type=_names, metavar="NAME,...", help="a figure for each of these metrics, speedup or phases")
+    add("--width", type=_width, help="of a figure: column, page or inches")
+    add("--height", type=float, help="of a figure, in inches")
+    add("--scale", choices=("linear", "log"), help="of the axis that shows the metric")
+    add("--label", nargs=2, action="append", metavar=("NAME", "TEXT"), help="rename a value, a setting or a metric")
     add("--x", metavar="KEY", help="a curve's horizontal axis: edges, or a setting")
     add("--rivals", choices=("columns", "ratios"), help="show the recorded CUDA systems beside H100 records")
     options = parser.parse_args(arguments)
@@ -42,10 +48,13 @@ def _report(options: argparse.Namespace) -> None:
     experiments = defaultdict(list)
     for folder in (folder for given in options.folders for folder in _find(given)):
         experiments[Layout.load(folder).title].append(folder)
-    changes = {field.name: value for field in fields(Layout) if (value := getattr(options, field.name)) is not None}
+    changes = {field.name: value for field in fields(Layout) if (value := vars(options).get(field.name)) is not None}
     for first, *others in experiments.values():
-        report = Report(_read([first, *others]), replace(Layout.load(first), **changes), first.resolve().name)
-        report.check({name for name in ("rows", "columns", "baseline") if getattr(options, name)})
+        layout = Layout.load(first)
+        if options.label:
+            changes["labels"] = (layout.labels or {}) | dict(options.label)
+        report = Report(_read([first, *others]), replace(layout, **changes), first.resolve().name)
+        report.check(changes.keys())
         beside = first if (first / records.PACKED).exists() else first / "report"
         folder = options.out / report.name if options.out else beside
         if options.out:  # The records that are packed there may be the only copy.
@@ -78,6 +87,10 @@ def _find(folder: Path) -> list[Path]:
 
 def _read(folders: list[Path]) -> list[records.Record]:
     return list({record.id: record for folder in folders for record in records.read(folder)}.values())
+
+
+def _width(text: str) -> str | float:
+    return text if text.isalpha() else float(text)
 
 
 def _names(text: str) -> list[str]:

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 from gpm.experiments.text import CONTROL
 
+NOTHING = "–"
 # An article's page holds 45 lines, and a caption with notes takes up to a third of them.
 PAGE_ROWS = 30
 LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"{{{char}}}" for char in "[]*"}
@@ -27,8 +28,21 @@ LATEX |= {
 }
 
 
-class Best(str):
-    """The text of the best cell among its peers."""
+class Cell(str):
+    """A cell's text, with the number that it shows, if it shows one."""
+
+    value: float | None = None
+
+    @classmethod
+    def of(cls, text: str, value: Any = None) -> Self:
+        """With no `value`, the cell keeps the one that `text` has."""
+        made = cls(text)
+        made.value = value if isinstance(value, int | float) else getattr(text, "value", None)
+        return made
+
+
+class Best(Cell):
+    """The best cell among its peers."""
 
 
 @dataclass
@@ -45,8 +59,14 @@ class Table:
         header, *rows = (list(line) for line in zip(self.header, *self.rows, strict=True))
         return Table(self.name, self.title, [corner, *header[1:]], rows, 1, self.notes)
 
-    def plain_rows(self) -> list[list[str]]:
-        return [[str(cell) for cell in row] for row in self.rows]
+    def values(self) -> list[list[Any]]:
+        """The rows for a program to read. A column that has numbers holds nothing else, and None for a gap."""
+        columns = []
+        for cells in zip(*self.rows, strict=True):
+            numbers = [getattr(cell, "value", None) for cell in cells]
+            numeric = any(number is not None for number in numbers)
+            columns.append(numbers if numeric else [None if cell == NOTHING else str(cell) for cell in cells])
+        return [list(row) for row in zip(*columns, strict=True)]
 
     def text(self) -> str:
         lines = self._cells(_one_line, "*{}")

@@ -7,7 +7,8 @@ from typing import Any
 
 from gpm.experiments import rivals
 from gpm.experiments.records import Record, Status
-from gpm.experiments.report.layout import METRICS, TIMES, Layout
+from gpm.experiments.report.layout import Layout
+from gpm.experiments.report.metrics import TIMES, Metric, find_metric
 from gpm.experiments.text import spell
 
 Key = tuple[Any, ...]
@@ -22,6 +23,7 @@ class Grid:
     """The records of a report as a table. A row is a question, and a column is a way of answering it."""
 
     def __init__(self, records: Sequence[Record], layout: Layout) -> None:
+        self.labels = layout.labels or {}
         self.records = _judge(records) + (list(_recorded(records)) if layout.rivals == "columns" else [])
         varying = [name for name in _names(self.records) if len({_value(r, name) for r in self.records}) > 1]
         columns = layout.columns
@@ -50,8 +52,30 @@ class Grid:
             kind for kind in [*self.metrics, *TIMES] if kind in TIMES and any(getattr(r, kind) for r in records)
         ]
         self.time_name = next(iter(measured), "search")
-        self.time = METRICS[self.time_name]
+        self.time = self.metric(self.time_name)
         """The time that speed-ups and figures show: the first of the layout's that was measured."""
+
+    def label(self, name: str, default: str | None = None) -> str:
+        """The user's label for a value, a setting or a metric."""
+        return self.labels.get(name, name if default is None else default)
+
+    def metric(self, name: str) -> Metric:
+        metric = find_metric(name)
+        return metric._replace(title=self.label(name, metric.title))
+
+    def describe(self, fields: Sequence[str], values: Key) -> str:
+        """A row or column in words. A value that is not a name comes with its field."""
+        words = []
+        for name, value in zip(fields, values, strict=True):
+            if isinstance(value, str):
+                words.append(self.label(value))
+            elif value is not None or name.startswith("plan."):
+                shown = f"{value:,}" if type(value) is int else spell(value)
+                words.append(self.label(f"{name}={spell(value)}", f"{self.field_name(name)}={shown}"))
+        return ", ".join(words)
+
+    def field_name(self, name: str) -> str:
+        return self.label(name, name.rpartition(".")[2])
 
     def good(self, row: Key, column: Key) -> Record | None:
         """The record in a cell, if its figures may be used."""
@@ -64,10 +88,10 @@ class Grid:
         return record if record and self.time.samples(record) else None
 
     def row_name(self, row: Key) -> str:
-        return describe(self.row_fields, row)
+        return self.describe(self.row_fields, row)
 
     def column_name(self, column: Key) -> str:
-        return describe(self.column_fields, column)
+        return self.describe(self.column_fields, column)
 
     def named(self, name: str) -> Key | None:
         """The column that is called `name`, or whose values, joined by commas, are."""
@@ -98,17 +122,6 @@ class Grid:
             if not swept and len({spell(record.plan[name]) for record in cells if name in record.plan}) > 1:
                 found.append(f"plan.{name}")
         return found
-
-
-def describe(fields: Sequence[str], values: Key) -> str:
-    """A row or column in words. A value that is not a name comes with its field."""
-    words = []
-    for name, value in zip(fields, values, strict=True):
-        if isinstance(value, str):
-            words.append(value)
-        elif value is not None or name.startswith("plan."):
-            words.append(name.rpartition(".")[2] + (f"={value:,}" if type(value) is int else f"={spell(value)}"))
-    return ", ".join(words)
 
 
 def _metrics(records: Sequence[Record], layout: Layout) -> list[str]:

@@ -6,10 +6,10 @@ from gpm.errors import InputError
 from gpm.experiments import rivals
 from gpm.experiments.files import digest
 from gpm.experiments.records import Record, Status
-from gpm.experiments.report.formats import Best, Table
-from gpm.experiments.report.layout import METRICS, TIMES, Metric
-from gpm.experiments.report.tables import NOTHING, cell, mean, times
-from gpm.experiments.text import figure, label
+from gpm.experiments.report.formats import NOTHING, Best, Table
+from gpm.experiments.report.metrics import METRICS, TIMES, Metric
+from gpm.experiments.report.tables import cell, mean, number, times
+from gpm.experiments.text import label
 
 SEARCH = METRICS["search"]
 ARGUMENTS = ("task.k", "task.pattern", "task.size", "task.batch")
@@ -31,7 +31,7 @@ def suite_tables(records: Sequence[Record], title: str) -> list[Table]:
         ratios = [ratio for case, record in ran if (ratio := _ratio(case, record))]
         lost = sum(_loses(case, record) for case, record in ran)
         average = mean(ratios, sum(bool(case.rivals) for case in wanted))
-        jobs.append([job, average, times(min(ratios, default=None)), str(lost) if ratios or lost else NOTHING])
+        jobs.append([job, average, times(min(ratios, default=None)), number(lost) if ratios or lost else NOTHING])
     if not cases:
         return []
     header = ["job", "graph", "argument", "fastest rival", "rival (ms)", *(f"{kind} (ms)" for kind in TIMES)]
@@ -51,7 +51,7 @@ def suite_tables(records: Sequence[Record], title: str) -> list[Table]:
 def _case_row(case: rivals.Case, record: Record) -> list[str]:
     rival = min(case.rivals, key=case.rivals.__getitem__, default="none finished")
     argument = next((str(case.settings[key]) for key in ARGUMENTS if key in case.settings), "")
-    theirs = figure(case.rivals[rival]) if case.rivals else NOTHING
+    theirs = number(float(case.rivals[rival])) if case.rivals else NOTHING
     ours = [cell(record, METRICS[kind]) for kind in TIMES]
     verdict = Best("loses") if _loses(case, record) else ""
     return [case.job, case.settings["data"], argument, rival, theirs, *ours, times(_ratio(case, record)), verdict]

@@ -1,6 +1,7 @@
 """A report: the tables, warnings and figure of one experiment, and the folder that holds them with their records."""
 
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,18 @@ from gpm.experiments import records, rivals
 from gpm.experiments.files import write_text
 from gpm.experiments.records import Record
 from gpm.experiments.report import layout as layouts
+from gpm.experiments.report.charts import Chart, charts, figure_stem
 from gpm.experiments.report.formats import Table, escape_markdown, to_csv
 from gpm.experiments.report.grid import RECORDED, Grid, Key
-from gpm.experiments.report.layout import FIGURES, METRICS, Layout
+from gpm.experiments.report.layout import FIGURES, PLOTS, Layout
+from gpm.experiments.report.metrics import METRICS, file_stem, find_metric
 from gpm.experiments.report.ratios import suite_tables
 from gpm.experiments.report.tables import metric_table, speedup_table
 from gpm.experiments.text import printable, spell
 
-# Every table and figure that a report can have. They are removed before it is written, so that none is stale.
-MADE = [
-    *(f"{name}.{kind}" for name in (*METRICS, "speedup", "cases", "ratios") for kind in ("tex", "csv")),
-    *(f"{name}.{kind}" for name in FIGURES if name != "none" for kind in ("png", "pdf")),
-]
-
 
 class Report:
-    """The tables, notes and figure that a layout makes of some records."""
+    """The tables, notes and figures that a layout makes of some records."""
 
     def __init__(self, measured: Sequence[Record], layout: Layout, name: str) -> None:
         self.records, self.layout, self.name = measured, layout, name
@@ -52,6 +49,20 @@ class Report:
         ):
             columns = "; ".join(map(self.grid.column_name, self.grid.columns))
             raise InputError(f"{self.name} has no column {self.layout.baseline!r}; it has {columns}")
+        if "labels" in given and (unknown := self.grid.labels.keys() - known - self._names()):
+            raise InputError(f"{self.name} has no value, setting or metric called {min(unknown)!r} to label")
+        for name in self.layout.plot or () if "plot" in given else ():
+            if not any(chart.shows == name for chart in self.charts) and any(r.timed for r in self.records):
+                hint = "set a baseline" if name == "speedup" else "no job has a number for it"
+                raise InputError(f"{self.name} cannot plot {name}: {hint}")
+
+    def _names(self) -> set[str]:
+        """What can have a label, besides the name of a setting."""
+        settings = {(name, spell(value)) for record in self.grid.records for name, value in record.settings.items()}
+        names = {"edges", *METRICS, *PLOTS, *self.grid.metrics, *(self.layout.plot or ())}
+        names |= {name for record in self.records for name in (record.device, *record.phases)}
+        names |= {f"{name}=auto" for name, _ in settings} | {value.partition("-")[0] for _, value in settings}
+        return names | {text for name, value in settings for text in (value, f"{name}={value}")}
 
     @cached_property
     def baseline(self) -> Key | None:
@@ -70,6 +81,10 @@ class Report:
         if tables and any(record.code == RECORDED for record in self.grid.records):
             tables[0].notes.append(rivals.recorded()["method"])
         return tables
+
+    @cached_property
+    def charts(self) -> list[Chart]:
+        return list(charts(self.grid, self.layout, self.baseline, self.title))
 
     def notes(self) -> Iterator[str]:
         """Where the figures come from, and what to beware of."""
@@ -94,42 +109,47 @@ class Report:
 
     def markdown(self, figures: Sequence[Path] = ()) -> str:
         parts = [f"# {escape_markdown(self.title)}\n", "".join(f"- {escape_markdown(n)}\n" for n in self.notes())]
-        parts += [f"![{path.stem}]({path.name})\n" for path in figures]
+        captions = {chart.name: escape_markdown(chart.caption) for chart in self.charts}
+        parts += [f"![{path.stem}]({path.name})\n\n{captions[path.stem]}\n" for path in figures]
         return "\n".join(parts + [table.markdown() for table in self.tables])
 
     def write(self, folder: Path) -> list[Path]:
         """Write every format, and return the figures. The folder is enough to make the report again."""
         if folder.is_dir() and any(folder.iterdir()) and not (folder / layouts.FILE).exists():
             raise InputError(f"{folder} has files that are not a report's; choose another folder")
+        stale = _made(self.layout)
+        with suppress(InputError):  # A damaged layout is replaced.
+            stale += _made(Layout.load(folder))
+        drawn = self.charts  # A figure that cannot be made is refused before anything is written.
         self.layout.save(folder)
         write_text(folder / records.PACKED, "".join(record.to_json() for record in self.records))
-        write_text(folder / "jobs.csv", to_csv(self._jobs()))
-        for name in MADE:
+        write_text(folder / "jobs.csv", to_csv(self.jobs()))
+        for name in stale:
             (folder / name).unlink(missing_ok=True)
         for table in self.tables:
             write_table(table, folder)
-        figures = self._draw(folder)
+        figures = []
+        for chart in drawn:
+            from gpm.experiments.report.figures import draw  # Importing matplotlib takes half a second.
+
+            figures.append(draw(chart, self.layout, folder))
         write_text(folder / "README.md", self.markdown(figures))
         return figures
 
-    def _draw(self, folder: Path) -> list[Path]:
-        fields = len(self.grid.column_fields)
-        kind = self.layout.figure or ("heatmap" if fields == 2 else "bars" if fields else "none")
-        if kind == "none" or not any(record.timed for record in self.records):
-            return []
-        from gpm.experiments.report.figures import draw
+    def files(self, folder: Path) -> list[Path]:
+        """The files that `write` has made, without any that the user keeps beside them."""
+        names = ["README.md", "jobs.csv", records.PACKED, layouts.FILE, *_made(self.layout)]
+        return [folder / name for name in dict.fromkeys(names) if (folder / name).exists()]
 
-        devices = " and ".join(sorted({r.elsewhere or r.device for r in self.records if self.grid.time.samples(r)}))
-        return [draw(self.grid, kind, f"{self.title} on {devices}", self.baseline, self.layout.x, folder)]
-
-    def _jobs(self) -> list[list[Any]]:
+    def jobs(self) -> list[list[Any]]:
         """A line a job, with bare numbers, for the reader's own analysis."""
+        metrics = [find_metric(name) for name in dict.fromkeys([*METRICS, *self.grid.metrics])]
         lines = [
             record.settings
             | {f"plan.{name}": spell(value) for name, value in record.plan.items()}
             | ({"checksum": record.checksum} if record.checksum else {})
             | {"device": record.device, "status": record.status, "samples": len(record.search or record.repeat)}
-            | {metric.title: _tidy(metric.value(record)) for metric in METRICS.values() if metric.samples(record)}
+            | {metric.title: _tidy(metric.value(record)) for metric in metrics if metric.samples(record)}
             for record in self.grid.records
         ]
         header = list(dict.fromkeys(name for line in lines for name in line))
@@ -139,6 +159,16 @@ class Report:
 def write_table(table: Table, folder: Path) -> None:
     write_text(folder / f"{table.name}.tex", table.latex())
     write_text(folder / f"{table.name}.csv", table.csv())
+
+
+def _made(layout: Layout) -> list[str]:
+    """Every table and figure that a report of this layout can have, so that a new report leaves none of them stale."""
+    tables = [*map(file_stem, [*METRICS, *(layout.metrics or ())]), "speedup", "cases", "ratios"]
+    figures = [figure_stem(kind, name) for kind in FIGURES if kind != "none" for name in (None, *(layout.plot or ()))]
+    return [
+        *(f"{name}.{kind}" for name in tables for kind in ("tex", "csv")),
+        *(f"{name}.{kind}" for name in figures for kind in ("png", "pdf", "tex")),
+    ]
 
 
 def _tidy(value: Any) -> Any:

@@ -5,19 +5,18 @@ from statistics import geometric_mean
 from typing import Any
 
 from gpm.experiments.records import Record, Status
-from gpm.experiments.report.formats import Best, Table
+from gpm.experiments.report.formats import NOTHING, Best, Cell, Table
 from gpm.experiments.report.grid import Grid, Key
-from gpm.experiments.report.layout import METRICS, Metric
+from gpm.experiments.report.metrics import Metric, file_stem
 from gpm.experiments.text import figure
 
-NOTHING = "–"
 # A table with more columns than this, and more columns than rows, is turned on its side.
 WIDE = 5
 
 
 def metric_table(grid: Grid, name: str, title: str) -> Table | None:
     """One metric in every cell, with the best of each row marked. None if no job measured it."""
-    metric = METRICS[name]
+    metric = grid.metric(name)
     if name != "search" and not any(metric.samples(record) for record in grid.records):
         return None
     title = f"{title}: {metric.title}"
@@ -29,7 +28,9 @@ def metric_table(grid: Grid, name: str, title: str) -> Table | None:
         cells = [cell(grid.cells.get((row, column)), metric) for column in grid.columns]
         rows.append([_flagged(grid, row), *_mark(cells, values, metric)])
     spread = any(len(metric.samples(record)) > 1 for record in grid.records)
-    return _arrange(grid, Table(name, title, [], rows, notes=["Median ± half the range."] if spread else []), metric)
+    return _arrange(
+        grid, Table(file_stem(name), title, [], rows, notes=["Median ± half the range."] if spread else []), metric
+    )
 
 
 def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
@@ -71,21 +72,23 @@ def cell(record: Record | None, metric: Metric) -> str:
         return record.status
     if not record or not (samples := metric.samples(record)):
         return "resumed" if record and record.resumed else NOTHING
-    text = _number(metric.value(record))
+    text = number(metric.value(record))
     if len(samples) == 1:
         return text
-    return f"{text} ± {(max(samples) - min(samples)) / 2:,.{len(text.partition('.')[2])}f}"
+    spread = (max(samples) - min(samples)) / 2
+    return Cell.of(f"{text} ± {spread:,.{len(text.partition('.')[2])}f}", text.value)
 
 
 def times(ratio: float | None) -> str:
-    return NOTHING if ratio is None else f"{figure(ratio)}×"
+    return NOTHING if ratio is None else Cell.of(f"{figure(ratio)}×", ratio)
 
 
 def mean(ratios: Sequence[float], wanted: int) -> str:
     """A geometric mean, which says so if some of its terms are missing."""
     if not ratios:
         return NOTHING
-    return times(geometric_mean(ratios)) + ("" if len(ratios) == wanted else f" ({len(ratios)} of {wanted})")
+    value = geometric_mean(ratios)
+    return Cell.of(times(value) + ("" if len(ratios) == wanted else f" ({len(ratios)} of {wanted})"), value)
 
 
 SPEEDUP = Metric("speed-up", lambda record: [], max)
@@ -96,7 +99,7 @@ def _answers_by_key(grid: Grid, title: str) -> Table:
     answers = [r.answer if r.status == Status.OK and isinstance(r.answer, dict) else {} for r in records]
     keys = list(dict.fromkeys(key for answer in answers for key in answer))
     rows = [
-        [grid.row_name(row), *(_number(answer[key]) if key in answer else NOTHING for key in keys)]
+        [grid.row_name(row), *(number(answer[key]) if key in answer else NOTHING for key in keys)]
         for row, answer in zip(grid.rows, answers, strict=True)
     ]
     table = Table("answer", title, ["", *keys], rows)
@@ -118,8 +121,11 @@ def _mark(cells: list[str], values: list[Any], metric: Metric) -> list[str]:
     measured = {value for value in values if value is not None} if metric.best else set()
     if not metric.best or len(measured) < 2:
         return cells
-    return [Best(text) if value == metric.best(measured) else text for text, value in zip(cells, values, strict=True)]
+    best = metric.best(measured)
+    return [Best.of(text) if value == best else text for text, value in zip(cells, values, strict=True)]
 
 
-def _number(value: Any) -> str:
-    return f"{value:,}" if isinstance(value, int) else figure(value) if isinstance(value, float) else str(value)
+def number(value: Any) -> Cell:
+    """An integer in full, another number to three digits, and anything else as its text."""
+    text = f"{value:,}" if isinstance(value, int) else figure(value) if isinstance(value, float) else str(value)
+    return Cell.of(text, value)

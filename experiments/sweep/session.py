@@ -88,4 +88,4 @@ def _report(done: list[Record], sweep: Sweep) -> None:
     folder = sweep.folder / "report"
     figures = report.write(folder)
     console.show(f"\n{report.text()}\n{console.tally(done)}. The report is in {short(folder)}")
-    tracking.log_report(sweep, done, report.tables, figures)
+    tracking.log_report(sweep, report, folder, figures)

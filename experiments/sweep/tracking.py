@@ -6,6 +6,7 @@ Each is logged exactly once to each project.
 import inspect
 import json
 import os
+import re
 import shutil
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -13,12 +14,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 from gpm.errors import InputError
 from gpm.experiments.files import digest, exclusive, write_text
 from gpm.experiments.job import Sweep
 from gpm.experiments.records import Record, Status
-from gpm.experiments.report.formats import Table
+from gpm.experiments.report import Report
+from gpm.experiments.report.grid import RECORDED
+from gpm.experiments.report.metrics import TIMES
+from gpm.experiments.text import spell
 
 # The client's own telemetry is off, since its system monitor asks a cloud metadata address even when offline.
 QUIET: dict[str, Any] = {
@@ -65,19 +70,56 @@ def log_job(sweep: Sweep, record: Record, name: str) -> None:
         summary["answer_exact"] = json.dumps(record.answer)  # W&B rounds large integers.
         if isinstance(record.answer, int | float) and abs(record.answer) < 2**63:
             summary["answer"] = record.answer
-    summary |= {kind: median(times) for kind in ("search", "repeat", "total") if (times := getattr(record, kind))}
+    summary |= {kind: median(times) for kind in TIMES if (times := getattr(record, kind))}
+    summary |= {f"samples/{kind}": times for kind in TIMES if (times := getattr(record, kind))}
     for group in ("graph", "phases", "memory", "counters"):
         summary |= {f"{group}/{name}": value for name, value in getattr(record, group).items()}
-    _log_once(sweep, record.id, name, "job", config, lambda: summary, failed=record.status != Status.OK)
+    _log_once(sweep, record.id, name, "job", config, lambda run: run.log(summary), failed=record.status != Status.OK)
 
 
-def log_report(sweep: Sweep, records: Sequence[Record], tables: Sequence[Table], figures: Sequence[Path]) -> None:
-    def contents() -> dict[str, Any]:
+def log_report(sweep: Sweep, report: Report, folder: Path, figures: Sequence[Path]) -> None:
+    """Log the tables with their numbers, every job, every timed call, the figures, and the folder as an artifact."""
+
+    def log(run: Any) -> None:
         wandb = _client()
-        logged = {f"tables/{table.name}": wandb.Table(list(table.header), table.plain_rows()) for table in tables}
-        return logged | {f"figures/{path.stem}": wandb.Image(str(path)) for path in figures}
+        header, *jobs = report.jobs()
+        tables = {f"tables/{table.name}": _table(table.header, table.values()) for table in report.tables}
+        tables |= {"jobs": _table(header, jobs), "samples": _samples(report)}
+        run.log(tables | {f"figures/{path.stem}": wandb.Image(str(path)) for path in figures})
+        name = re.sub(r"[^\w.-]", "-", f"report-{sweep.folder.name}", flags=re.ASCII)[:LONGEST_NAME]
+        artifact = wandb.Artifact(name, type="report")
+        with patch.dict(os.environ, WANDB_DATA_DIR=str(sweep.folder / "wandb")):  # Its copies stay beside the runs.
+            for file in report.files(folder):
+                artifact.add_file(str(file))
+        run.log_artifact(artifact)
 
-    _log_once(sweep, digest([sorted(record.id for record in records), sweep.layout]), "report", "report", {}, contents)
+    _log_once(
+        sweep, digest([sorted(record.id for record in report.records), sweep.layout]), "report", "report", {}, log
+    )
+
+
+def _samples(report: Report) -> Any:
+    """A table with a row for each timed call."""
+    names = list(dict.fromkeys(name for record in report.records for name in record.settings))
+    rows = [
+        [*map(record.settings.get, names), str(record.status), kind, number, seconds]
+        for record in report.grid.records
+        for kind in TIMES
+        for number, seconds in enumerate(getattr(record, kind))
+        if record.code != RECORDED
+    ]
+    return _table([*names, "status", "time", "sample", "seconds"], rows)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Any:
+    """W&B wants one type in a column, and no integer beyond 64 bits. A column of mixed types becomes text."""
+    columns = []
+    for cells in zip(*rows, strict=True):
+        if all(cell is None or type(cell) in (int, float) for cell in cells):
+            columns.append([float(cell) if cell and 2**63 <= abs(cell) < 1e308 else cell for cell in cells])
+        else:
+            columns.append([None if cell is None else spell(cell) for cell in cells])
+    return _client().Table([name or "row" for name in header], [list(row) for row in zip(*columns, strict=True)])
 
 
 def _log_once(
@@ -86,7 +128,7 @@ def _log_once(
     name: str,
     kind: str,
     config: dict[str, Any],
-    contents: Callable[[], dict[str, Any]],
+    log: Callable[[Any], None],
     failed: bool = False,
 ) -> None:
     """Log a run unless a marker file says that it is there. One that a kill cut short is replaced under its id."""
@@ -101,18 +143,20 @@ def _log_once(
             return
         for unfinished in sweep.folder.glob(f"wandb/offline-run-*-{run_id}") if offline else ():
             shutil.rmtree(unfinished)
-        defaults = {"name": name[:LONGEST_NAME], "group": sweep.folder.name[:LONGEST_NAME], "job_type": kind}
+        if "name" in given:  # The runs of a sweep must still be told apart.
+            name = f"{given['name']}: {name}" if sweep.multirun else str(given["name"])
+        defaults = {"group": sweep.folder.name[:LONGEST_NAME], "job_type": kind}
         wandb = _client()
         with _uninterrupted(), _explained("The record is saved. logger=offline needs no account."):
             run = wandb.init(
-                **(defaults | given),
+                **(defaults | given | {"name": name[:LONGEST_NAME]}),
                 id=run_id,
                 resume=None if offline else "allow",
                 config=config,
                 dir=sweep.folder,
                 settings=wandb.Settings(silent=offline, **QUIET),
             )
-            run.log(contents())
+            log(run)
             run.finish(exit_code=int(failed))
             write_text(marker, "")
 

@@ -137,6 +137,7 @@ def wandb_runs():
             run.logged = {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
             run.exit_code = next(entry.exit.exit_code for entry in found if entry.HasField("exit"))
             run.entries = {entry.WhichOneof("record_type") for entry in found}
+            run.files = [file.path for entry in found for file in entry.artifact.manifest.contents]
             runs.append(run)
         return runs
 

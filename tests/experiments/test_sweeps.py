@@ -149,6 +149,7 @@ def test_wandb_gets_plans_exact_counts_and_the_report(run, tricks, wandb_runs):
     (report,) = (logged for logged in runs if logged.kind == "report")
     assert report.group == "pair"
     assert {"tables/search", "figures/bars"} <= {key.partition(".")[0] for key in report.logged}
+    assert "artifact" in report.entries
     assert [logged.logged["answer_exact"] for logged in runs if logged.group == "tricks"] == [str(10**70 + 1)]
     assert not any({"stats", "environment"} & logged.entries for logged in runs)
 

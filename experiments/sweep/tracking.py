@@ -88,9 +88,8 @@ def log_report(sweep: Sweep, report: Report, folder: Path, figures: Sequence[Pat
         run.log(tables | {f"figures/{path.stem}": wandb.Image(str(path)) for path in figures})
         name = re.sub(r"[^\w.-]", "-", f"report-{sweep.folder.name}", flags=re.ASCII)[:LONGEST_NAME]
         artifact = wandb.Artifact(name, type="report")
-        with patch.dict(os.environ, WANDB_DATA_DIR=str(sweep.folder / "wandb")):  # Its copies stay beside the runs.
-            for file in report.files(folder):
-                artifact.add_file(str(file))
+        for file in report.files(folder):
+            artifact.add_file(str(file))
         run.log_artifact(artifact)
 
     _log_once(
@@ -156,7 +155,8 @@ def _log_once(
                 dir=sweep.folder,
                 settings=wandb.Settings(silent=offline, **QUIET),
             )
-            log(run)
+            with patch.dict(os.environ, WANDB_DATA_DIR=str(sweep.folder / "wandb")):  # Artifacts are copied there.
+                log(run)
             run.finish(exit_code=int(failed))
             write_text(marker, "")
 

@@ -111,5 +111,5 @@ def test_wandb_gets_numbers_samples_and_the_report(wandb_runs):
     assert rows("tables/speedup")[0][1:] == [1, 2]
     assert rows("tables/answer")[-1][-1] == 1e70
     assert [row[-1] for row in rows("samples")] == [0.007, 0.008, 0.011, 0.004, 0.006, 0.001]
-    assert len(list(sweep.folder.glob("wandb/artifacts/staging/*"))) == len(run.files)
+    assert len(list(sweep.folder.glob("wandb/artifacts/staging/*"))) >= len(run.files)
     assert {"records.jsonl", "report.yaml", "search.tex"} <= set(run.files) and "private.txt" not in run.files

@@ -60,14 +60,38 @@ MOTIFS = {
     5: "star4 fork path5 cricket bull tadpole banner cycle5 dart kite bowtie k23 house book3 tailed_k4 fan3 "
     "braced_k23 eared_k4 wheel4 k5e clique5",
 }
+# The arcs of the connected triads, in NetworkX's order. A name counts the mutual, asymmetric and null pairs.
+TRIADS = {
+    "021D": "10 12",
+    "021U": "01 21",
+    "021C": "01 12",
+    "111D": "01 10 21",
+    "111U": "01 10 12",
+    "030T": "01 02 12",
+    "030C": "01 12 20",
+    "201": "01 10 12 21",
+    "120D": "02 10 12 20",
+    "120U": "01 02 20 21",
+    "120C": "01 02 12 20",
+    "210": "01 02 12 20 21",
+    "300": "01 02 10 12 20 21",
+}
+
+
+def _pairs(digits: str) -> tuple[tuple[int, int], ...]:
+    return tuple((int(u), int(v)) for u, v in map(list, digits.split()))
 
 
 @cache
 def edges_of(name: str, directed: bool = False, labelled: bool = False) -> tuple[tuple[int, int], ...] | None:
-    """Of the pattern of this name, if there is one. Only cycles and paths have a direction that goes without saying."""
+    """The edges of the pattern of this name, if there is one. Only triads, cycles and paths can be directed."""
+    if name in TRIADS:
+        if not directed:
+            raise InputError(f"the triad {name} is directed; give the graph, and gpm.pattern, directed=True")
+        return _pairs(TRIADS[name])
     family, edges = None, None
     if name in FIXED:
-        edges = tuple((int(u), int(v)) for u, v in map(list, FIXED[name].split()))
+        edges = _pairs(FIXED[name])
     elif (match := re.fullmatch(r"([a-z]+)([0-9]{1,18})", name)) and (family := match[1]) in FAMILIES:
         least, extra, make = FAMILIES[family]
         if (number := int(match[2])) < least:
@@ -77,7 +101,7 @@ def edges_of(name: str, directed: bool = False, labelled: bool = False) -> tuple
     if edges and directed and family not in ("cycle", "path"):
         raise InputError(
             f"{name} has no direction, and the graph has; "
-            "use cycleN or pathN, list the pattern's arcs, or load the graph with directed=False"
+            "use cycleN, pathN or a triad such as 030T, list the pattern's arcs, or load the graph with directed=False"
         )
     return edges
 
@@ -93,3 +117,9 @@ def motifs(size: int) -> dict[str, Pattern]:
     if size not in MOTIFS:
         raise InputError(f"motifs have 3, 4 or 5 vertices, not {size}")
     return {name: named(name) for name in MOTIFS[size].split()}
+
+
+@cache
+def triads() -> dict[str, Pattern]:
+    """Every connected directed pattern of three vertices."""
+    return {name: Pattern((0, 1, 2), _pairs(arcs), directed=True) for name, arcs in TRIADS.items()}

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from gpm.errors import whole_number
+from gpm.errors import InputError, whole_number
 from gpm.graph.frames import Listing
-from gpm.graph.graph import Graph, check_undirected
+from gpm.graph.graph import Graph, check_graph
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
 from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
-from gpm.mining.subgraphs import counting, partitioned, planning
+from gpm.mining.subgraphs import counting, partitioned, planning, triads
 from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.patterns import decomposition, describe, names
 from gpm.patterns.pattern import Pattern
@@ -53,12 +53,20 @@ def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: 
 def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str, int]:
     """The induced subgraphs of each connected shape of 3, 4 or 5 vertices, by name.
 
+    On a directed graph the size is 3, and the shapes are the 13 connected triads under NetworkX's names.
+
     >>> import gpm
     >>> gpm.count_motifs(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), 3)
     {'path3': 2, 'triangle': 1}
     """
-    check_undirected(graph, "motifs")
-    motifs, asked = names.motifs(whole_number("size", size, 1)), Plan.of(plan)
+    check_graph(graph, "motifs")
+    size, asked = whole_number("size", size, 1), Plan.of(plan)
+    if graph.directed:
+        if size != 3:
+            raise InputError(f"directed motifs have 3 vertices, not {size}; load the graph with directed=False")
+        needs = planning.needs(names.triads()["030C"], asked)
+        return pipeline.run(graph, "the triad census", asked, partial(triads.census, asked), needs)
+    motifs = names.motifs(size)
     job = partial(counting.decomposed, list(motifs.values()), True, asked)
     counts = pipeline.run(graph, f"{size}-motifs", asked, job, Needs(symmetric=True))
     return {name: count // automorphisms(motif) for (name, motif), count in zip(motifs.items(), counts, strict=True)}

@@ -22,6 +22,7 @@ read:
 output: null
 overwrite: false
 expect: null
+check: ${gpm.in_sweep:true,false}
 checkpoint: true
 checkpoint_seconds: 30
 

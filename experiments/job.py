@@ -13,6 +13,23 @@ from gpm.experiments.files import digest
 SEPARATORS = {".txt": " ", ".tsv": "\t", ".csv": ","}
 
 
+class Extension(NamedTuple):
+    """A kind of object that a setting can take from the user's folder: its class, and the function that checks it."""
+
+    kind: str
+    check: str | None
+    takes_graph: bool = False
+    """Whether one is made for each graph."""
+
+
+EXTENSIONS = {
+    "plan.intersect": Extension("gpm.Intersection", "gpm.check_intersection"),
+    "plan.order": Extension("gpm.VertexOrder", "gpm.check_order"),
+    "plan.matching_order": Extension("gpm.MatchingOrder", None),  # The library checks each order that it returns.
+    "task.rule": Extension("gpm.analytics.labels.Rule", "gpm.analytics.labels.check_rule", takes_graph=True),
+}
+
+
 @dataclass(frozen=True)
 class Call:
     """A function or class named in a config file, with its arguments."""
@@ -62,6 +79,11 @@ class Job:
     data: str
     plan: dict[str, Any]
     timing: Timing
+    parameters: dict[str, Any] = field(default_factory=dict)
+    """The parameters of the user's extensions, under keys such as `plan.order.seed`."""
+    check: bool = False
+    aside: bool = False
+    """Whether the job runs only to check others."""
     case: str | None = None
     expect: int | None = None
     output: Path | None = None
@@ -83,6 +105,7 @@ class Job:
             raise InputError(f"output must end in {', '.join(SEPARATORS)} or .parquet, unlike {self.output}")
         _check_seconds(checkpoint_seconds=self.checkpoint_seconds)
         switch("overwrite", self.overwrite)
+        switch("check", self.check)
 
     @property
     def shards(self) -> str | None:
@@ -100,10 +123,23 @@ class Job:
         return f"solver={self.solver.name}" if self.solver.target else f"task={self.task.name}"
 
     @property
-    def own_intersection(self) -> str | None:
-        """The name of the module in the config folder that `plan.intersect` stands for, if it stands for one."""
-        name = str(self.plan.get("intersect"))
-        return name if self.config_dir and (self.config_dir / f"{name}.py").is_file() else None
+    def extensions(self) -> dict[str, str]:
+        """The settings that name a module in the config folder, with those names."""
+        named = {f"plan.{name}": value for name, value in self.plan.items()}
+        if str(self.task.target).startswith("gpm."):  # A user's task reads its arguments in its own way.
+            named |= {f"task.{name}": value for name, value in self.task.arguments.items()}
+        folder, settings = self.config_dir, [setting for setting in EXTENSIONS if setting in named]
+        return {key: str(named[key]) for key in settings if folder and as_file(f"{folder}/{named[key]}.py")}
+
+    def parameters_of(self, setting: str) -> dict[str, Any]:
+        """The parameters that are given for the extension which a setting names."""
+        return {key.rpartition(".")[2]: value for key, value in self.parameters.items() if key.startswith(setting)}
+
+    @property
+    def defines_answer(self) -> bool:
+        """Whether the user's code says what is computed, so that all plans would share a mistake in it."""
+        targets = (self.task.target, self.task.special.get("prepare", "gpm."))
+        return "task.rule" in self.extensions or not all(str(target).startswith("gpm.") for target in targets)
 
     @property
     def staged_output(self) -> Path | None:
@@ -113,7 +149,7 @@ class Job:
     @property
     def options(self) -> dict[str, Any]:
         """How the job is measured, checked and stored. These are no part of its `settings` unless they are swept."""
-        names = ("expect", "output", "overwrite", "checkpoint", "checkpoint_seconds")
+        names = ("expect", "output", "overwrite", "checkpoint", "checkpoint_seconds", "check")
         return asdict(self.timing) | {name: getattr(self, name) for name in names}
 
     @property
@@ -123,7 +159,7 @@ class Job:
         groups = {"task": self.task.arguments, "read": self.read.arguments, "solver": self.solver.arguments}
         for group, values in (groups | {"plan": self.plan}).items():
             settings |= {f"{group}.{key}": value for key, value in values.items()}
-        settings |= self.files | {name: self.options[name] for name in self.swept_options}
+        settings |= self.parameters | self.files | {name: self.options[name] for name in self.swept_options}
         settings |= {"case": self.case} if self.case else {}
         return {key: value.name if isinstance(value, Path) else value for key, value in settings.items()}
 

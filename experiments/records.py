@@ -15,8 +15,12 @@ PACKED = "records.jsonl"
 
 class Status(StrEnum):
     OK = "ok"
+    UNCHECKED = "unchecked"
+    """The job gave an answer, and nothing has confirmed it."""
+    SKIPPED = "skipped"
+    """The plan's fields do not go together, or not with this task."""
     WRONG = "wrong"
-    """The answer is not the known one, or changed between calls."""
+    """The answer is not the known one, the reference's or the default plan's, or it changed between calls."""
     DISAGREES = "disagrees"
     """Another plan or solver gave another answer, and neither is known to be right."""
     INVALID = "invalid"
@@ -61,6 +65,9 @@ class Record:
     output: str = ""
     """A hash of the file that the job wrote."""
     verified: bool = False
+    """The answer is the known one."""
+    checked: list[str] = field(default_factory=list)
+    """What else gave the same answer: the task's reference, the default plan, or another job."""
     resumed: bool = False
     """The job went on from a checkpoint, so it is unfit for timing and has no times."""
     graph: dict[str, int] = field(default_factory=dict)
@@ -81,14 +88,19 @@ class Record:
         return digest([self.job, self.fingerprint, self.finished])
 
     @property
+    def succeeded(self) -> bool:
+        """Whether the job gave an answer that nothing contradicts."""
+        return self.status in (Status.OK, Status.UNCHECKED)
+
+    @property
     def failed(self) -> bool:
-        """Whether the job makes the command fail. A baseline that is absent only leaves a gap in a table."""
-        return self.status not in (Status.OK, Status.UNAVAILABLE)
+        """Whether the job makes the command fail. An absent baseline or a refused plan only leaves a gap in a table."""
+        return not self.succeeded and self.status not in (Status.UNAVAILABLE, Status.SKIPPED)
 
     @property
     def timed(self) -> bool:
         """Whether its figures may enter a comparison."""
-        return self.status == Status.OK and not self.resumed
+        return self.succeeded and not self.resumed
 
     @property
     def question(self) -> str:
@@ -99,7 +111,7 @@ class Record:
     @property
     def comparable(self) -> bool:
         """Whether there is an exact answer to compare with others."""
-        return self.status in (Status.OK, Status.DISAGREES) and not isinstance(self.answer, float | None)
+        return (self.succeeded or self.status == Status.DISAGREES) and not isinstance(self.answer, float | None)
 
     def agrees_with(self, other: "Record") -> bool:
         """Whether two jobs have the same answer, and the same full result if both have a hash of it."""
@@ -136,7 +148,7 @@ class Record:
             raise ValueError("a time or a size is not a number")
         if not all(isinstance(value, int | float) for value in self.counters.values()):
             raise ValueError("a counter is not a number")
-        if not all(isinstance(text, str) for text in [*self.warnings, *self.versions.values()]):
+        if not all(isinstance(text, str) for text in [*self.warnings, *self.checked, *self.versions.values()]):
             raise ValueError("a warning or a version is not text")
         if self.status not in tuple(Status) or not isinstance(self.settings["data"], str):
             raise ValueError("the status or the data is unknown")

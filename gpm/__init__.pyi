@@ -50,4 +50,5 @@ from .runtime.hooks import VertexOrder as VertexOrder
 from .runtime.plan import Plan as Plan
 from .runtime.team import team as team
 from .runtime.trace import Trace as Trace
+from .runtime.trace import add_counters as add_counters
 from .runtime.trace import trace as trace

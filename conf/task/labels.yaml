@@ -1,5 +1,5 @@
 # @package _global_
-# Propagate labels; with gamma, by the layered rule
+# Propagate labels; with gamma, by the layered rule, and with rule, by your own
 read:
   _target_: gpm.experiments.tasks.labels.read
 task:
@@ -7,3 +7,4 @@ task:
   _communities_: true
   rounds: 20
   gamma: null
+  rule: null

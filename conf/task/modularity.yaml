@@ -4,5 +4,7 @@ read:
   _target_: gpm.experiments.tasks.labels.read
 task:
   _target_: gpm.experiments.tasks.labels.modularity
+  _tolerance_: 1.0e-9
   rounds: 20
   gamma: null
+  rule: null

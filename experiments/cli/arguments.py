@@ -1,16 +1,28 @@
 """From the arguments that people type to the arguments that Hydra needs."""
 
+import glob
 import os
 import re
+from pathlib import Path
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import OverrideParseException
 
 from gpm.errors import InputError
 from gpm.experiments.files import digest
+from gpm.experiments.job import EXTENSIONS
+from gpm.graph.catalogue import CATALOGUE
+from gpm.patterns.names import edges_of
 
 MULTIRUN = ("-m", "--multirun")
 PATH_SETTINGS = ("data", "output", "results", "checkpoint", "task.pattern", "read.labels")
+INPUTS = ("data", "task.pattern")  # In a sweep, these may be a folder or a glob.
+GENERATED = re.compile(r"[a-z]+(-\d+)+")
+NOT_INPUT = re.compile(r"\.|(readme|licen[cs]e|thumbs\.db|desktop\.ini)\b", re.IGNORECASE)
+# Hydra cannot give `plan.order` both a value and a key, so `plan.order.seed` travels as `plan.order__seed`.
+PARAMETER = re.compile(rf"\+*({'|'.join(map(re.escape, EXTENSIONS))})\.(\w+)(?==|$)")
 # Hydra's grammar has no way to write a key such as `Größe`, so a map with such a key is passed as quoted text.
 COLUMN_MAPS = ("task.sense", "task.weights")
 ODD_MAP = re.compile(r"\{[^{}\\]*([^\x00-\x7f]|[()\[\]=&#'\"])[^{}\\]*\}")
@@ -22,7 +34,7 @@ ACCENTED = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
 EXPLICIT = re.compile(r"""[{]|[\[,]\s*['"]""")  # The user has written a map, or quotes of their own.
 # A sweep's folder is named after its arguments, less these, which do not change what its jobs are.
 INCIDENTAL = re.compile(
-    r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|checkpoint\w*|gpus|hydra[./]launcher)[.=]"
+    r"\+*(logger|retry|fetch|results|repeats|repeat_seconds|time_limit|report|check\w*|gpus|hydra[./]launcher)[.=]"
 )
 
 
@@ -41,11 +53,12 @@ def invocations(arguments: list[str]) -> list[list[str]]:
     # Hydra varies the first setting slowest, so each graph is loaded once.
     overrides = sorted((_protect(text, sweep) for text in overrides), key=lambda text: not text.startswith("data="))
     if not sweep:
-        return [options + overrides]
+        return [[*options, *map(for_hydra, overrides)]]
+    name = "sweep-" + digest(sorted(text for text in overrides if not INCIDENTAL.match(text)))[:6]
+    overrides = [for_hydra(with_files(text)) for text in overrides]
     if not any(option.startswith(("--cfg", "--info")) or option in ("-c", "-i") for option in options):
         options.append("--multirun")
     if not presets:
-        name = "sweep-" + digest(sorted(text for text in overrides if not INCIDENTAL.match(text)))[:6]
         return [[*options, *overrides, *([] if "name" in given else [f"name={quote(name)}"])]]
     suffix = "" if given.get("size", "default") == "default" else f"-{given['size']}"
     overrides = [text for text in overrides if not text.startswith("experiment=")]
@@ -53,6 +66,43 @@ def invocations(arguments: list[str]) -> list[list[str]]:
         [*options, f"experiment={name}", *overrides, *([] if "name" in given else [f"name={quote(name + suffix)}"])]
         for name in presets
     ]
+
+
+def for_hydra(override: str) -> str:
+    """An override or its key, with the parameter of an extension spelt as Hydra needs it."""
+    return PARAMETER.sub(r"++\1__\2", override, 1) if PARAMETER.match(override) else override
+
+
+def with_files(override: str) -> str:
+    """An override of a sweep, with each folder or glob of graphs or patterns replaced by its files."""
+    key = override.partition("=")[0]
+    if key not in INPUTS or "${" in override.replace(r"\${", ""):
+        return override
+    try:
+        parsed = OverridesParser.create().parse_override(override)
+    except OverrideParseException:  # Either this is a preset's glob, or Hydra will say what is wrong.
+        return with_files(quoted) if (quoted := _protect(override, True)) != override else override
+    values = list(parsed.sweep_iterator()) if parsed.is_choice_sweep() else [parsed.value()]
+    texts = [value.text if isinstance(value, QuotedString) else value for value in values]
+    if not all(isinstance(text, str) for text in texts):
+        return override
+    paths = [path for text in texts for path in _files(key, str(text))]
+    return f"{key}=" + ",".join(map(_quote_path, paths))
+
+
+def _files(key: str, text: str) -> list[str]:
+    """The files of a folder or a glob, in the order of the numbers in their names. Other text stands for itself."""
+    path = os.path.expanduser(text)  # noqa: PTH111
+    if os.path.isdir(path):  # noqa: PTH112
+        if (text in CATALOGUE or GENERATED.fullmatch(text)) if key == "data" else edges_of(text):
+            return [text]
+        path = f"{glob.escape(path.rstrip('/'))}/*"
+    elif _exists(path) or not re.search(r"[*?]|\[.+\]", path):
+        return [text]
+    found = glob.glob(path, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    if not (found := [name for name in found if Path(name).is_file() and not NOT_INPUT.match(Path(name).name)]):
+        raise InputError(f"{key}={text} holds no file")
+    return sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
 def column_maps(task: dict[str, Any]) -> dict[str, Any]:
@@ -93,7 +143,11 @@ def _protect(override: str, sweep: bool) -> str:
     if key not in PATH_SETTINGS or structured:
         return key + equals + ACCENTED.sub(lambda text: quote(text[0].strip()), value)
     paths = _separate(value) if sweep and key not in ("output", "results", "checkpoint") else [value]
-    return f"{key}=" + ",".join(quote(path.replace("${", r"\${") if _exists(path) else path) for path in paths)
+    return f"{key}=" + ",".join(map(_quote_path, paths))
+
+
+def _quote_path(path: str) -> str:
+    return quote(path.replace("${", r"\${") if _exists(path) else path)
 
 
 def _separate(value: str) -> list[str]:

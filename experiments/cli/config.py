@@ -15,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from gpm.errors import InputError
 from gpm.experiments import rivals
-from gpm.experiments.cli.arguments import column_maps, quote
+from gpm.experiments.cli.arguments import PARAMETER, column_maps, for_hydra, quote, with_files
 from gpm.experiments.cli.composing import each_config, top_level_settings
 from gpm.experiments.files import data_folders
 from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, as_file
@@ -74,6 +74,9 @@ def _distinct_jobs(found: list[Composed]) -> list[Job]:
     for job, sweep, _ in found:
         plan = {} if job.solver.target and sweep.multirun else job.plan  # A baseline runs once beside all the plans.
         job = replace(job, plan=plan, swept_options=tuple(sorted(swept)))
+        # So does a built-in choice, beside all the parameters of an extension.
+        used = {key: value for key, value in job.parameters.items() if key.rpartition(".")[0] in job.extensions}
+        job = replace(job, parameters=used)
         jobs.setdefault(job.key, job)
     return list(jobs.values())
 
@@ -84,7 +87,7 @@ def _difference(one: Composed, other: Composed) -> str:
 
 
 def _key(override: str) -> str:
-    return override.partition("=")[0].lstrip("+")
+    return override.partition("=")[0].lstrip("+").replace("__", ".")
 
 
 def _check_effects(jobs: list[Job], sweep: Sweep, typed: set[str]) -> None:
@@ -93,6 +96,8 @@ def _check_effects(jobs: list[Job], sweep: Sweep, typed: set[str]) -> None:
     for key in sorted(typed):
         if key.startswith(("hydra.job.", "hydra.callbacks")):
             raise InputError(f"{key} has no effect, since jobs run in a process of gpm's own")
+        if (parameter := PARAMETER.match(key)) and not any(parameter[1] in job.extensions for job in jobs):
+            raise InputError(f"{key} has no effect unless {parameter[1]} names a module in the folder of --config-dir")
         needs_gpm = key == "counters" or key.startswith("plan.")
         if (needs_gpm and not own) or (key == "total" and not any(job.has_total for job in jobs)):
             raise InputError(f"{key} has no effect on {jobs[0].subject}; leave it unset")
@@ -115,7 +120,8 @@ def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
     swept = {**_root_.sweep, **_root_.get(size, {})}
     if _root_.cases:
         swept.setdefault("case", ",".join(_root_.cases))
-    return {str(key): str(values) for key, values in swept.items()}
+    overrides = (for_hydra(with_files(f"{key}={values}")).partition("=") for key, values in swept.items())
+    return {key: values for key, _, values in overrides}
 
 
 def _in_sweep() -> bool:
@@ -128,19 +134,22 @@ def _read(config: DictConfig) -> Composed:
     _check_added(config, [*overrides, *state.overrides.hydra])
     typed = overrides
     if config.case is not None:  # A case is a list of further overrides, or the name of one.
-        case = shlex.split(config.cases.get(config.case, str(config.case)))
+        case = list(map(for_hydra, shlex.split(config.cases.get(config.case, str(config.case)))))
         config = hydra.compose("config", [*case, *overrides], return_hydra_config=True)
         choices = config.hydra.runtime.choices
         typed = overrides + ([] if config.case in config.cases else case)
     folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
-    task = _plain(config.task)
+    task, plan = _plain(config.task), _plain(config.plan)
+    parameters = _take_parameters("task", task) | _take_parameters("plan", plan)
     job = Job(
         task=Call.of(choices["task"], task | column_maps(task) | _looked_up(task, "pattern")),
         solver=Call.of(choices["solver"], _plain(config.solver)),
         read=Call.of("read", _plain(config.read)),
         data=str(config.data),
-        plan={name: value for name, value in _plain(config.plan).items() if value is not None},
+        plan={name: value for name, value in plan.items() if value is not None},
         timing=Timing(config.repeats, config.repeat_seconds, config.time_limit, config.total, config.counters),
+        parameters=parameters,
+        check=config.check,
         case=config.case if config.case in config.cases else None,
         expect=config.expect,
         output=None if config.output is None else Path(str(config.output)).expanduser(),
@@ -155,6 +164,12 @@ def _read(config: DictConfig) -> Composed:
     logger, report = _plain(config.logger), _plain(config.report)
     sweep = Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout, config.gpus)
     return Composed(job, sweep, overrides)
+
+
+def _take_parameters(group: str, node: dict[str, Any]) -> dict[str, Any]:
+    """Remove the parameters of extensions from a task's or a plan's config, and return those that are set."""
+    taken = {key: node.pop(name) for name in list(node) if PARAMETER.match(key := _key(f"{group}.{name}"))}
+    return {key: value for key, value in taken.items() if value is not None}
 
 
 def _looked_up(arguments: dict[str, Any], key: str) -> dict[str, str]:

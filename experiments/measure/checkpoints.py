@@ -24,7 +24,8 @@ def folder_of(job: Job, record: Record, results: Path) -> Path:
     """The user's folder, or else one that changes with the job, the code and the data, but not with the workers."""
     if isinstance(job.checkpoint, Path):
         return job.checkpoint
-    inputs = [record.code, record.checksum, record.inputs, record.versions.get(f"{job.own_intersection}.py")]
+    inputs = [record.code, record.checksum, record.inputs]
+    inputs += [record.versions[f"{name}.py"] for name in job.extensions.values()]
     return results / "checkpoints" / f"{job.key}-{digest(inputs)}"
 
 

@@ -38,9 +38,9 @@ class Clock:
         self._paused_at = self._remaining = self._draining = 0.0
 
     @contextmanager
-    def limited(self) -> Iterator[None]:
-        """Hold one call to the limit, even if it is stuck in a kernel or in another library."""
-        signal.setitimer(signal.ITIMER_REAL, self.limit + GRACE_SECONDS if self.limit else 0)
+    def limited(self, extra: float = 0.0) -> Iterator[None]:
+        """Hold one call to the limit and any `extra` seconds, even if it is stuck in a kernel or in another library."""
+        signal.setitimer(signal.ITIMER_REAL, self.limit + extra + GRACE_SECONDS if self.limit else 0)
         try:
             yield
             self.check()

@@ -18,10 +18,10 @@ import torch
 from tqdm import tqdm
 
 import gpm
-from gpm.errors import GpmError
+from gpm.errors import GpmError, PlanError
 from gpm.experiments.files import checksum
 from gpm.experiments.job import Job
-from gpm.experiments.measure import answers, calls, checkpoints, loading, outputs, teams
+from gpm.experiments.measure import answers, calls, checkpoints, extensions, loading, outputs, teams
 from gpm.experiments.measure.clock import Clock, start_gpu
 from gpm.experiments.records import Record, Status
 from gpm.experiments.solvers import Deferred, SelfTimed, TimeLimit, Unavailable
@@ -33,6 +33,7 @@ NOT_SEARCH = ("compile", "wait", "write", "check")
 # A timed call that spends more than this share of its time compiling is not warm, and is made again.
 COLD_SHARE = 0.01
 MOST_COLD_CALLS = 3  # A task that compiles in every call is timed as it is.
+CONTRACT_SECONDS = 60  # The checks of extensions get this long beyond the time limit, which may be meant for a GPU.
 BAR = "{percentage:3.0f}% |{bar}| {elapsed} so far, {remaining} left"
 
 
@@ -60,6 +61,8 @@ def measure(job: Job, record: Record, checkpoint: Path) -> tuple[Record, str]:
         except Exception as error:
             record.status = next((status for kind, status in FAILURES.items() if isinstance(error, kind)), Status.FAULT)
             record.message = str(error).strip().partition("\n")[0]
+            if isinstance(error, PlanError) and not calls.has_unknown_value(job):
+                record.status = Status.SKIPPED
             if record.status == Status.FAULT:
                 record.message, text = f"{type(error).__name__}: {record.message}", traceback.format_exc()
         record.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
@@ -86,12 +89,14 @@ class _Measurement:
         gpu = None if INTERPRETED else start_gpu()
         with ExitStack() as stack:
             # A library on the host needs no turn. Workers of a team wait for each other, so they must not take turns.
-            if gpu and job.timing.repeats and "package" not in job.solver.special and teams.SIZE == 1:
+            if gpu and (job.timing.repeats or job.aside) and "package" not in job.solver.special and teams.SIZE == 1:
                 stack.enter_context(self.clock.turn(gpu))
             with gpm.trace() as run, self.clock.compiling_apart(run.phases):
                 loaded = loading.load(job, record)
             self._note_phases(run)
             with self.clock.compiling_apart():
+                with self.clock.limited(CONTRACT_SECONDS):
+                    extensions.of(job)
                 self.solve, self.data = stack.enter_context(calls.prepare(job, loaded))
             teams.gather(None)  # If one worker has failed so far, all fail here.
             preview = self._first_call(checkpoint)
@@ -143,6 +148,8 @@ class _Measurement:
             else:  # A table or a compressed graph is itself the raw input.
                 record.total = self._samples(lambda: data, data.drop_indexes) if indexed else record.search
         if timing.counters and job.solver.target is None:
+            if loading.is_graph(data):
+                data.drop_indexes()  # An extension may count what it does while it builds an index.
             with self._traced(counters=True) as run:
                 self._confirm(answers.drain(SelfTimed.split(self.solve(data)).result))
             record.counters = {name: round(value, 4) for name, value in run.counters.items()}

@@ -36,7 +36,7 @@ def identify(job: Job) -> Record:
     except (GpmError, OSError) as error:
         record.status, record.message = Status.NO_DATA, str(error)
     record.job = digest([job.key, teams.SIZE, record.device])
-    asked = [asdict(job.timing), job.expect, job.output, job.task, job.solver, job.read]
+    asked = [asdict(job.timing), job.expect, job.check, job.output, job.task, job.solver, job.read]
     record.fingerprint = digest([record.code, record.checksum, record.inputs, record.status, record.versions, asked])
     return record
 
@@ -54,12 +54,12 @@ def files_by_name(names: list[str]) -> list[Path]:
 
 
 def _versions(job: Job) -> dict[str, str]:
-    """The versions of Python and the libraries, and hashes of the user's own intersection and baseline."""
+    """The versions of Python and the libraries, and hashes of the user's own extensions and baseline."""
     versions = {"python": platform.python_version(), "torch": str(torch.__version__), "triton": triton.__version__}
     if package := job.solver.special.get("package"):
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[package] = importlib.metadata.version(package)
-    if name := job.own_intersection:
+    for name in job.extensions.values():
         versions[f"{name}.py"] = sources.module_code(job, name)
     if code := sources.solver_code(job):
         versions["solver"] = code

@@ -48,7 +48,7 @@ def _hashes(paths: Iterable[Path]) -> list[str]:
 
 def _modules(call: Call) -> list[str]:
     """The top-level modules, other than gpm, of the functions that a config file names."""
-    targets = [call.target, call.special.get("prepare"), call.special.get("columns")]
+    targets = [call.target, *map(call.special.get, ("prepare", "columns", "reference"))]
     return sorted({re.split("[.:]", target)[0] for target in targets if target} - {"gpm"})
 
 

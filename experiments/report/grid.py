@@ -101,11 +101,14 @@ class Grid:
         """Failed jobs, and every way in which the cells of a row differ besides the one that is swept."""
         for (row, column), record in self.cells.items():
             where = ", ".join(filter(None, (self.row_name(row), self.column_name(column))))
-            if record.status != Status.OK:
+            if not record.succeeded:
                 yield f"{where}: {record.status} ({record.message})."
             elif record.resumed:
                 yield f"{where}: resumed from a checkpoint, and so unfit for timing; retry=true runs it afresh."
             yield from (f"{where}: {warning}" for warning in record.warnings)
+        doubts = Counter(record.message for record in self.records if record.status == Status.UNCHECKED)
+        for doubt, count in doubts.items():
+            yield f"Unchecked, {count} of {len(self.records)} jobs: {doubt}."
         for row in self.rows:
             if extra := self.confounds(row):
                 yield f"† {self.row_name(row)}: the cells also differ in {', '.join(extra)}."
@@ -175,7 +178,8 @@ def _judge(records: Sequence[Record]) -> list[Record]:
             voters = [other for other in group if other.verified] or group
             votes = Counter(other.agrees_with(record) for other in voters)
             if votes[True] > votes[False]:
-                record = replace(record, status=Status.OK, message="")
+                outvoted = replace(record, status=Status.UNCHECKED, message="a minority of the jobs disagrees")
+                record = record if record.succeeded else outvoted
             else:
                 rival = next(other.answer for other in voters if not other.agrees_with(record))
                 message = f"got {record.answer}, others {rival}" if rival != record.answer else "got other values"

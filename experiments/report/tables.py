@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import Any
 
-from gpm.experiments.records import Record, Status
+from gpm.experiments.records import Record
 from gpm.experiments.report.formats import NOTHING, Best, Cell, Table
 from gpm.experiments.report.grid import Grid, Key
 from gpm.experiments.report.metrics import Metric, file_stem
@@ -50,7 +50,7 @@ def speedup_table(grid: Grid, baseline: Key, title: str) -> Table:
     if len(devices := {record.device for record in grid.records}) > 1:
         scope = "ratios" if "device" in grid.column_fields else "geometric means"
         notes.append(f"The {scope} mix devices: {', '.join(sorted(devices))}.")
-    places = {str(r.settings.get("solver")): r.elsewhere for r in grid.records if r.elsewhere and r.status == Status.OK}
+    places = {str(r.settings.get("solver")): r.elsewhere for r in grid.records if r.elsewhere and r.succeeded}
     for place in sorted(set(places.values())):
         notes.append(f"The ratios mix devices: {', '.join(s for s in places if places[s] == place)} ran on {place}.")
     title = f"{title}: {grid.time_name} speed-up over {grid.column_name(baseline)}"
@@ -68,7 +68,7 @@ def speedups(grid: Grid, baseline: Key) -> dict[tuple[Key, Key], float]:
 
 def cell(record: Record | None, metric: Metric) -> str:
     """A median with its spread, or the reason why there is none."""
-    if record and record.status != Status.OK:
+    if record and not record.succeeded:
         return record.status
     if not record or not (samples := metric.samples(record)):
         return "resumed" if record and record.resumed else NOTHING
@@ -96,7 +96,7 @@ SPEEDUP = Metric("speed-up", lambda record: [], max)
 
 def _answers_by_key(grid: Grid, title: str) -> Table:
     records = [grid.cells[row, grid.columns[0]] for row in grid.rows]
-    answers = [r.answer if r.status == Status.OK and isinstance(r.answer, dict) else {} for r in records]
+    answers = [r.answer if r.succeeded and isinstance(r.answer, dict) else {} for r in records]
     keys = list(dict.fromkeys(key for answer in answers for key in answer))
     rows = [
         [grid.row_name(row), *(number(answer[key]) if key in answer else NOTHING for key in keys)]

@@ -52,9 +52,9 @@ def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
         "memory": ", ".join(f"{name} {size / 1e6:,.1f} MB" for name, size in record.memory.items()),
         "counters": ", ".join(f"{name} {value:,}" for name, value in record.counters.items()),
         "record": short(saved),
-        "output": record.status == Status.OK and job.output,
+        "output": record.succeeded and job.output,
         "answer": record.answer is not None and _answer(record.answer, "\n" + " " * 10) + _unit(job),
-        "checked": record.verified and "equal to the known answer",
+        "checked": record.status == Status.OK and f"against {_witnesses(record)}",
         "": preview,
         "warning": ("\n" + " " * 10).join(record.warnings),
         record.status: record.message,
@@ -64,12 +64,13 @@ def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
 
 def job_line(number: int, job: Job, record: Record, skipped: bool = False) -> str:
     """One job of a sweep."""
-    if record.status != Status.OK:
+    if not record.succeeded:
         outcome = f"{record.status.upper()}: {record.message}"
     else:
         answer = _answer(record.answer, ", ")
         time = ", resumed and so not timed" if record.resumed else f" in {duration(median(record.search))}"
         outcome = f"{answer[:77] + '...' if len(answer) > 80 else answer}{_unit(job)}{time}"
+        outcome += ", unchecked so far" * (record.status == Status.UNCHECKED)
     line = f"[{number}] {label(job.brief)} -> {outcome}{' (done earlier)' if skipped else ''}"
     return "\n    warning: ".join([line, *record.warnings])
 
@@ -77,6 +78,10 @@ def job_line(number: int, job: Job, record: Record, skipped: bool = False) -> st
 def tally(records: Sequence[Record]) -> str:
     counts = Counter(record.status for record in records)
     return f"{len(records)} jobs: " + ", ".join(f"{count} {status}" for status, count in counts.items())
+
+
+def _witnesses(record: Record) -> str:
+    return " and ".join(["the known answer"] * record.verified + record.checked)
 
 
 def _unit(job: Job) -> str:

@@ -6,6 +6,7 @@ the file become the output. So after a kill at any point, the same command can t
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -16,11 +17,11 @@ from gpm.experiments.files import checksum, exclusive
 from gpm.experiments.job import Job, Sweep
 from gpm.experiments.measure import checkpoints, teams
 from gpm.experiments.records import Record, Status
-from gpm.experiments.sweep import console
+from gpm.experiments.sweep import checks, console
 from gpm.experiments.sweep.worker import Worker, WorkerDied
 
 # A single job with one of these ends the command with a message, and stores no record.
-MISTAKES = (Status.INVALID, Status.NO_DATA, Status.UNAVAILABLE)
+MISTAKES = (Status.INVALID, Status.SKIPPED, Status.NO_DATA, Status.UNAVAILABLE)
 
 
 class Outcome(NamedTuple):
@@ -51,10 +52,10 @@ def run(job: Job, sweep: Sweep, worker: Worker) -> Outcome:
             _claim_files(job, record, bool(own_output), locks)
         if _agree(record, done, worker):
             return Outcome(job, earlier or record, skipped=True)
-        record, preview = _measure(job, record, checkpoint, worker)
+        record, preview = _measure_and_check(job, record, checkpoint, sweep, worker)
         if leads:
             _store(job, sweep, record, own_output)
-        if record.status in (Status.OK, Status.WRONG):
+        if record.succeeded or record.status == Status.WRONG:
             checkpoints.discard(job, checkpoint)
     if not sweep.multirun and record.status in MISTAKES:
         raise InputError(record.message)
@@ -113,6 +114,23 @@ def _agree(record: Record, done: bool, worker: Worker) -> bool:
     return ranks[0][0]
 
 
+def _measure_and_check(job: Job, record: Record, checkpoint: Path, sweep: Sweep, worker: Worker) -> tuple[Record, str]:
+    def run_aside(other: Job) -> Record:
+        return run(other, replace(sweep, folder=sweep.folder / "checks", multirun=True, retry=False), worker).record
+
+    if job.check and record.status == Status.OK:
+        # Under torchrun every rank takes part in a check, but only rank 0 has its records.
+        checks.against_reference(job, replace(record) if teams.RANK else record, run_aside)
+        _agree(record, False, worker)
+    record, preview = _measure(job, record, checkpoint, worker)
+    if record.status == Status.OK and not record.verified:
+        if job.check:
+            checks.against_default_plan(job, record, run_aside)
+        else:
+            record.status, record.message = Status.UNCHECKED, "check=true compares it with the default plan"
+    return record, preview
+
+
 def _measure(job: Job, record: Record, checkpoint: Path, worker: Worker) -> tuple[Record, str]:
     preview, lost = "", False
     if record.status == Status.OK:
@@ -133,7 +151,7 @@ def _measure(job: Job, record: Record, checkpoint: Path, worker: Worker) -> tupl
 
 def _store(job: Job, sweep: Sweep, record: Record, own_output: str) -> None:
     """Save the record. If the job has succeeded, its staged file then becomes the output."""
-    if record.status == Status.OK and job.output and job.staged_output:
+    if record.succeeded and job.output and job.staged_output:
         try:
             _check_free(job, bool(own_output))  # Something may have appeared there during the job.
             _save(sweep, record)

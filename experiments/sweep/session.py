@@ -1,13 +1,13 @@
 """One invocation of the command: it launches the jobs, then compares, prints, logs and reports what comes back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gpm.experiments import records
 from gpm.experiments.job import Invocation, Job, Sweep
 from gpm.experiments.measure import teams
 from gpm.experiments.records import Record, Status
 from gpm.experiments.report import Layout, Report
-from gpm.experiments.sweep import conflicts, console, launchers, runner, tracking
+from gpm.experiments.sweep import checks, conflicts, console, launchers, runner, tracking
 from gpm.experiments.sweep.runner import Outcome
 from gpm.experiments.sweep.worker import Worker
 from gpm.experiments.text import label, short
@@ -33,14 +33,19 @@ def run(invocation: Invocation, worker: Worker) -> bool:
     done: dict[str, Record] = {}
     with launchers.start(invocation, worker) as outcomes:
         for outcome in outcomes:
-            if _disagrees(outcome.record, done.values()):
-                records.save(sweep.folder, outcome.record)
+            for changed in checks.against_each_other(outcome.job, outcome.record, done.values()):
+                records.save(sweep.folder, changed)
             done[outcome.job.key] = outcome.record
             _show(outcome, sweep, len(done))
-            tracking.log_job(sweep, outcome.record, label(outcome.job.brief))
+            if outcome.record.status not in (Status.UNCHECKED, Status.SKIPPED):
+                tracking.log_job(sweep, outcome.record, label(outcome.job.brief))
+    for job in jobs:  # An unchecked job is logged last, since a later one may confirm it.
+        if done[job.key].succeeded:
+            tracking.log_job(sweep, done[job.key], label(job.brief))
     if sweep.multirun:
         _report([done[job.key] for job in jobs], sweep)
-    return not any(record.failed for record in done.values())
+    ran = [record for record in done.values() if record.status != Status.SKIPPED]
+    return bool(ran) and not any(record.failed for record in ran)
 
 
 def _fetch(jobs: Sequence[Job], worker: Worker) -> bool:
@@ -51,25 +56,6 @@ def _fetch(jobs: Sequence[Job], worker: Worker) -> bool:
         console.show(f"{job.data}: {record.message or 'ready'}")
         found &= not record.failed
     return found
-
-
-def _disagrees(record: Record, before: Iterable[Record]) -> bool:
-    """Compare an answer that is not known to be right with the sweep's earlier answers to the same question."""
-    if record.status != Status.OK or not record.comparable:
-        return False
-    alike = [other for other in before if other.status == Status.OK and other.comparable]
-    differing = [other for other in alike if other.question == record.question and not record.agrees_with(other)]
-    # A verified answer stands against another answer, but it does not vouch for the full result behind it.
-    first = next((other for other in differing if not record.verified or other.answer == record.answer), None)
-    if first is None:
-        return False
-    differences = {key: first.settings.get(key) for key in first.settings | record.settings}
-    others = label({key: value for key, value in differences.items() if value != record.settings.get(key)}) or "gpm"
-    record.status = Status.DISAGREES
-    record.message = f"got {record.answer}, but {first.answer} with {others}"
-    if first.answer == record.answer:
-        record.message = f"got other values than with {others}"
-    return True
 
 
 def _show(outcome: Outcome, sweep: Sweep, number: int) -> None:

@@ -19,7 +19,7 @@ from unittest.mock import patch
 from gpm.errors import InputError
 from gpm.experiments.files import digest, exclusive, write_text
 from gpm.experiments.job import Sweep
-from gpm.experiments.records import Record, Status
+from gpm.experiments.records import Record
 from gpm.experiments.report import Report
 from gpm.experiments.report.grid import RECORDED
 from gpm.experiments.report.metrics import TIMES
@@ -74,7 +74,7 @@ def log_job(sweep: Sweep, record: Record, name: str) -> None:
     summary |= {f"samples/{kind}": times for kind in TIMES if (times := getattr(record, kind))}
     for group in ("graph", "phases", "memory", "counters"):
         summary |= {f"{group}/{name}": value for name, value in getattr(record, group).items()}
-    _log_once(sweep, record.id, name, "job", config, lambda run: run.log(summary), failed=record.status != Status.OK)
+    _log_once(sweep, record.id, name, "job", config, lambda run: run.log(summary), failed=not record.succeeded)
 
 
 def log_report(sweep: Sweep, report: Report, folder: Path, figures: Sequence[Path]) -> None:

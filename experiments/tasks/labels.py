@@ -34,9 +34,11 @@ def read(
     return CompressedGraph.load(path)
 
 
-def labels(graph: AnyGraph, rounds: int, gamma: float | None = None, plan: PlanLike = None) -> Deferred:
+def labels(
+    graph: AnyGraph, rounds: int, gamma: float | None = None, plan: PlanLike = None, rule: Any = None
+) -> Deferred:
     """Each vertex's label. Where the ids are not integers, the label is given as its place among them."""
-    found = _propagate(graph, rounds, gamma, plan)
+    found = _propagate(graph, rounds, gamma, plan, rule)
     values = found.labels  # Users read the labels on the host, so bringing them there is timed.
     return Deferred(lambda: torch.tensor(values) if isinstance(graph._names, Tensor) else found.codes)
 
@@ -51,8 +53,10 @@ def label_sum(graph: AnyGraph, rounds: int, plan: PlanLike = None) -> Deferred:
     return Deferred(lambda: sum((values - ids).tolist()) + largest * (largest + 1) // 2)
 
 
-def modularity(graph: AnyGraph, rounds: int, gamma: float | None = None, plan: PlanLike = None) -> float:
-    return _propagate(graph, rounds, gamma, plan).modularity
+def modularity(
+    graph: AnyGraph, rounds: int, gamma: float | None = None, plan: PlanLike = None, rule: Any = None
+) -> float:
+    return _propagate(graph, rounds, gamma, plan, rule).modularity
 
 
 def set_room(graph: AnyGraph, room: float, plan: dict | None = None, **others: Any) -> Workload:
@@ -71,5 +75,12 @@ def streamed(graph: AnyGraph, rounds: int, plan: PlanLike) -> Deferred:
         raise BudgetError(str(error).replace("plan.memory", "task.room")) from error
 
 
-def _propagate(graph: AnyGraph, rounds: int, gamma: float | None, plan: PlanLike) -> Communities:
+def _propagate(graph: AnyGraph, rounds: int, gamma: float | None, plan: PlanLike, rule: Any = None) -> Communities:
+    """`rule` makes the user's rule for a graph. The command passes on a name that it cannot find."""
+    if rule is not None:
+        if not callable(rule):
+            raise InputError(f"task.rule={rule} needs {rule}.py in the folder that --config-dir names")
+        if gamma is not None:
+            raise InputError("task.gamma chooses the layered rule; give it or task.rule")
+        return propagate_labels(graph, rounds, rule=rule(graph), plan=plan)
     return propagate_labels(graph, rounds, plan=plan) if gamma is None else layered(graph, gamma, rounds, plan=plan)

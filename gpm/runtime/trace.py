@@ -5,8 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
+import numpy as np
+from torch import Tensor
+
+from gpm.errors import InputError
 from gpm.runtime.device import synchronize
 
 
@@ -23,24 +28,27 @@ class Trace:
     _done: float = 0.0
     _totals: dict[str, int] = field(default_factory=dict)
     _counts: dict[str, float] = field(default_factory=dict)
+    _own: list[tuple[str, float | Tensor]] = field(default_factory=list)
 
     @property
     def counters(self) -> dict[str, float]:
         """The kernels' counters (see docs/counters.md); empty unless they were asked for."""
+        found = self._counts | self._kernel_counters()
+        for name, amount in self._own:
+            found[name] = found.get(name, 0) + (amount if isinstance(amount, Tensor) else np.array(amount)).sum().item()
+        return found
+
+    def _kernel_counters(self) -> dict[str, float]:
         totals = self._totals
         if not totals.get("slots"):
-            return dict(self._counts)
-        return (
-            self._counts
-            | {name: totals[name] for name in ["saved"] if name in totals}
-            | {
-                "nodes": totals["nodes"],
-                "intersections": totals["intersections"],
-                "rounds": totals.get("rounds", 0),
-                "lane_use": totals["useful"] / totals["slots"],
-                "imbalance": totals["span"] / totals["slots"],
-            }
-        )
+            return {}
+        return {name: totals[name] for name in ["saved"] if name in totals} | {
+            "nodes": totals["nodes"],
+            "intersections": totals["intersections"],
+            "rounds": totals.get("rounds", 0),
+            "lane_use": totals["useful"] / totals["slots"],
+            "imbalance": totals["span"] / totals["slots"],
+        }
 
     @contextmanager
     def _charging(self, name: str) -> Iterator[None]:
@@ -75,6 +83,25 @@ def trace(counters: bool = False, progress: Callable[[float], None] | None = Non
         yield run
     finally:
         current.reset(token)
+
+
+def add_counters(**amounts: float | Tensor) -> None:
+    """Add to counters of your own, if a trace is counting. Otherwise this does nothing.
+
+    A tensor is summed only when the counters are read, so a kernel can go on adding to it.
+
+    >>> import gpm
+    >>> with gpm.trace(counters=True) as run:
+    ...     gpm.add_counters(restarts=2)
+    ...     gpm.add_counters(restarts=1)
+    >>> run.counters
+    {'restarts': 3}
+    """
+    if (run := current.get()) and run.counting:
+        for name, amount in amounts.items():
+            if not isinstance(amount, Real | Tensor):
+                raise InputError(f"the counter {name} takes a number or a tensor, not {amount!r}")
+            run._own.append((name, amount))
 
 
 def phase(name: str) -> AbstractContextManager[None]:

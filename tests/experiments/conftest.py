@@ -43,7 +43,7 @@ def trick(graph, does, plan=None):
         return len(Path("calls.txt").read_text())
     if does == "huge":
         return 10**70 + 1
-    return graph.num_edges + (does == "slip" and plan["subwarp"] == 1)
+    return graph.num_edges + (does == "slip" and plan == {"subwarp": 1})
 """
 
 

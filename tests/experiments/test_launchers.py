@@ -25,18 +25,19 @@ def test_a_sweep_through_submitit_is_compared_logged_and_reported_as_one(run, tr
     sweep = [*tricks, "task.does=slip", "repeats=0", "logger=offline"]
     done = run(*sweep, "plan.subwarp=2,1", "hydra/launcher=submitit_local")
     assert len({process for _, process in calls()}) == 2
+    assert len(calls()) == 3  # The default plan runs once for both.
     assert not done.succeeded
-    assert [record.status for record in done.records] == ["ok", "disagrees"]
+    assert [record.status for record in done.records] == ["unchecked", "wrong"]
     assert [record.settings["plan.subwarp"] for record in Report.load("results/tricks/report").records] == [2, 1]
 
     assert "(done earlier)" in run(*sweep, "plan.subwarp=2", "hydra/launcher=submitit_local").out
-    assert len(calls()) == 2
+    assert len(calls()) == 3
     assert sorted(logged.exit_code for logged in wandb_runs() if logged.kind == "job") == [0, 1]
 
 
 def test_a_preempted_job_is_queued_again(run, tricks):
     done = run(*tricks, "task.does=preempt", "repeats=0", "hydra/launcher=submitit_local")
-    assert [record.status for record in done.records] == ["ok"]
+    assert [record.status for record in done.records] == ["unchecked"]
     assert len({process for _, process in calls()}) == 2
 
 

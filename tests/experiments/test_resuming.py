@@ -92,6 +92,7 @@ def test_only_a_large_job_gets_a_checkpoint_unasked(run, triangles):
 def test_workers_share_jobs_and_survive_a_kill(triangles, workers, killed, victim):
     cases = {"count": "task=cliques task.k=3", "list": "task=list-cliques task.k=3 output=found.txt"}
     cases[killed] += f" task._target_=mortal.{killed}_cliques"
+    cases["list" if killed == "count" else "count"] += " plan.subwarp=2"  # The team runs the default plan too.
     swept = [*sorted(cases.values(), key=lambda case: "mortal" in case), "task=core-numbers", "task.k=0"]
     Path(f"kill {workers - 1} {victim}").touch()
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -107,7 +108,7 @@ def test_workers_share_jobs_and_survive_a_kill(triangles, workers, killed, victi
         timeout=300,
     )
 
-    assert done.stdout.count("4 jobs: 2 ok, 2 invalid") == 1, done.stdout + done.stderr
+    assert done.stdout.count("4 jobs: 1 ok, 1 unchecked, 2 invalid") == 1, done.stdout + done.stderr
     whole, resumed, unshared, mistaken = records.read(Path("results/team"))
     assert listed() == triangles
     assert whole.answer == resumed.answer == len(triangles)

@@ -56,7 +56,7 @@ def test_failures_become_rows_and_the_sweep_goes_on(run, tricks, wandb_runs):
     done = run(
         *tricks, "task.does=exhaust,drift,raise,crash,hang,work", "repeats=1", "time_limit=0.2", "logger=offline"
     )
-    assert statuses(done) == ["out of memory", "wrong", "fault", "fault", "timeout", "ok"]
+    assert statuses(done) == ["out of memory", "wrong", "fault", "fault", "timeout", "unchecked"]
     assert not done.succeeded
     assert "FAULT: RuntimeError: CUDA error" in done.out
     process = dict(calls())
@@ -67,12 +67,12 @@ def test_failures_become_rows_and_the_sweep_goes_on(run, tricks, wandb_runs):
 
 def test_refused_plans_absent_data_and_slow_calls_become_rows(run):
     done = run("-m", "data=absent,kron-4", "plan.matrix=p,null", "time_limit=0.00001", "report.figure=none")
-    assert statuses(done) == ["no data", "no data", "invalid", "timeout"]
+    assert statuses(done) == ["no data", "no data", "skipped", "timeout"]
     assert "killed" not in done.out
 
 
 def test_plans_that_disagree_are_reported_and_the_majority_stands(run, tricks):
-    done = run(*tricks, "task.does=slip", "plan.subwarp=1,2,4", "repeats=1")
+    done = run(*tricks, "task.does=slip", "plan.subwarp=1,2,4", "repeats=1", "check=false")
     assert not done.succeeded
     assert "DISAGREES" in done.out
     assert "with plan.subwarp=1" in done.out
@@ -96,14 +96,14 @@ def test_a_graph_is_loaded_once_and_samples_are_kept(run):
 def test_total_time_keeps_ids_with_gaps(run, tmp_path):
     (path := tmp_path / "gaps.txt").write_text("5 9\n9 20\n20 5\n20 31\n")
     (record,) = run("task=label-sum", f"data={path}", "repeats=1", "total=true").records
-    assert (record.status, record.answer) == ("ok", sum(range(32)) - (5 + 9 + 20 + 31) + 4 * 5)
+    assert (record.status, record.answer) == ("unchecked", sum(range(32)) - (5 + 9 + 20 + 31) + 4 * 5)
 
 
 def test_total_time_keeps_labels(run):
     Path("data.graph").write_text("t 3 2\nv 0 0 1\nv 1 1 2\nv 2 1 1\ne 0 1\ne 1 2\n")
     Path("query.graph").write_text("t 2 1\nv 0 0 1\nv 1 1 1\ne 0 1\n")
     (record,) = run("task=embeddings", "task.pattern=query.graph", "data=data.graph", "total=true").records
-    assert (record.status, record.answer, len(record.total)) == ("ok", 1, 1)
+    assert (record.status, record.answer, len(record.total)) == ("unchecked", 1, 1)
 
 
 def test_jobs_run_again_only_when_their_code_or_data_changed(run, tricks):
@@ -134,7 +134,7 @@ def test_a_killed_sweep_finishes_with_no_job_lost_or_repeated(run, tricks, wandb
         first.kill()
     Path("go").touch()
     for _ in range(2):
-        assert statuses(run(*arguments)) == ["ok"] * 4
+        assert statuses(run(*arguments)) == ["unchecked"] * 4
     assert [does for does, _ in calls()] == ["work", "huge", "hang", "hang", "last"]
     assert sorted(logged.kind for logged in wandb_runs()) == ["job"] * 4 + ["report"]
 
@@ -200,8 +200,8 @@ def test_pattern_files_of_one_name_are_different_questions(run):
     graph = igraph.Graph(gpm.load("kron-4").edges.tolist())
     wedges = sum(degree * (degree - 1) // 2 for degree in graph.degree())
     assert [(record.status, record.answer) for record in done.records] == [
-        ("ok", wedges),
-        ("ok", len(graph.list_triangles())),
+        ("unchecked", wedges),
+        ("unchecked", len(graph.list_triangles())),
     ]
     assert "disagrees" not in done.out
 
@@ -216,9 +216,9 @@ def test_pattern_files_of_one_name_are_different_questions(run):
     ],
 )
 def test_plans_must_agree_on_a_value_for_each_vertex(run, own_task, result, agree):
-    task = own_task(f"import numpy as np\ndef task(graph, plan):\n    return {result}")
+    task = own_task(f"import numpy as np\ndef task(graph, plan=dict(subwarp=1)):\n    return {result}")
     done = run("-m", *task, "data=kron-4", "plan.subwarp=1,2", "repeats=1", "report.figure=none")
-    assert statuses(done) == ["ok", "ok" if agree else "disagrees"]
+    assert statuses(done) == ["unchecked", "unchecked" if agree else "wrong"]
 
 
 def test_a_broken_intersection_is_refused_even_alone(run):
@@ -239,7 +239,7 @@ def test_a_damaged_record_is_set_aside_and_measured_again(run, damage):
     (path,) = Path("results/damaged/records").iterdir()
     path.write_bytes(damage)
     (second,) = run(*sweep).records
-    assert (second.status, second.answer) == ("ok", first.answer)
+    assert (second.status, second.answer) == ("unchecked", first.answer)
     assert [kept.read_bytes() for kept in Path("results/damaged/superseded/records").iterdir()] == [damage]
 
 

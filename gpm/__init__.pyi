@@ -3,6 +3,7 @@ from .analytics.labels.api import propagate_labels as propagate_labels
 from .analytics.ppr.api import DynamicPPR as DynamicPPR
 from .analytics.ppr.api import PprPlan as PprPlan
 from .analytics.skyline.api import SkylineNote as SkylineNote
+from .analytics.skyline.api import dominated_by as dominated_by
 from .analytics.skyline.api import skyline as skyline
 from .analytics.skyline.api import skyline_levels as skyline_levels
 from .analytics.skyline.api import skyline_top as skyline_top

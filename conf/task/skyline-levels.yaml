@@ -9,3 +9,5 @@ task:
   _target_: gpm.experiments.tasks.skylines.levels
   _unit_: rows
   sense: null
+  by: null
+  missing: null

@@ -14,3 +14,5 @@ task:
   threshold: null
   at_least: null
   top: null
+  by: null
+  missing: null

@@ -24,7 +24,7 @@ NOT_INPUT = re.compile(r"\.|(readme|licen[cs]e|thumbs\.db|desktop\.ini)\b", re.I
 # Hydra cannot give `plan.order` both a value and a key, so `plan.order.seed` travels as `plan.order__seed`.
 PARAMETER = re.compile(rf"\+*({'|'.join(map(re.escape, EXTENSIONS))})\.(\w+)(?==|$)")
 # Hydra's grammar has no way to write a key such as `Größe`, so a map with such a key is passed as quoted text.
-COLUMN_MAPS = ("task.sense", "task.weights")
+COLUMN_MAPS = ("task.sense", "task.weights", "task.missing")
 ODD_MAP = re.compile(r"\{[^{}\\]*([^\x00-\x7f]|[()\[\]=&#'\"])[^{}\\]*\}")
 ENTRY = re.compile(
     r"""\s*(?P<quote>['"])?(?P<name>(?(quote).+?|[^:,]+?))(?(quote)(?P=quote))\s*:\s*(?P<value>[^:,]+?)\s*(,|$)"""

@@ -50,6 +50,9 @@ class SkylinePlan(BasePlan):
         return self.complete("a skyline", context, **fields, tile=128 * subwarp, compact=True)
 
 
+FIRST_DOMINATORS = SkylinePlan(method="partitioned", subwarp=4, tile=512, early_exit=True)
+
+
 class Cells(NamedTuple):
     """Rows sorted by the cell of a grid in which each lies."""
 
@@ -94,6 +97,22 @@ class Scans(NamedTuple):
             self.context.advance(share)
         return seen if rows is None else found.fill_(min(self.cap, NEVER)).index_copy_(0, rows, seen)
 
+    def first_dominators(self, candidates: Tensor, pruners: Tensor, share: float) -> Tensor:
+        """The place of each candidate's first dominator among the pruners, or -1.
+
+        The indexed kernel tries a candidate's suspects one at a time and in order, and adds a dominator's `copies` to
+        the count. With a cap of one and each pruner's place plus one as its copies, the count names the first.
+        """
+        scans = self._replace(cap=1, plan=FIRST_DOMINATORS)
+        found = torch.zeros(len(candidates), dtype=torch.int32, device=candidates.device)
+        with self.context.phase("index"):
+            sample = _sample(pruners)
+            numbers = torch.arange(1, len(pruners) + 1, dtype=torch.int32, device=pruners.device)
+            index = scans._tiled(pruners, slices.encode(pruners, sample)[0], numbers, sample)
+            ours = _by_cell(candidates, sample)
+        scans._scan(ours.rows, ours.buckets, index, found, share)
+        return torch.empty_like(ours.order).index_copy_(0, ours.order, found.long() - 1)
+
     def _are_few(self, candidates: Tensor, pruners: Tensor) -> bool:
         return self.plan.method is None and max(len(candidates), len(pruners)) <= FEW_ROWS
 
@@ -128,16 +147,20 @@ class Scans(NamedTuple):
         found[ours.order] = seen
 
     def _index(self, cells: Cells, sample: Tensor) -> PrunerIndex:
-        rows, buckets, size = cells.rows, cells.buckets, int(self.plan.tile or 0)
-        copies, partitioned = buckets.new_ones(len(rows)), self.plan.method != "two-scan"
+        rows, buckets, copies = cells.rows, cells.buckets, cells.buckets.new_ones(len(cells.rows))
         if (cells.keys[1:] == cells.keys[:-1]).any():
             # Equal rows never dominate each other, and would all be suspects of one another. Each stands once.
             firsts = torch.cat((copies[:1].bool(), (rows[1:] != rows[:-1]).any(1))).nonzero()[:, 0]
             copies = firsts.diff(append=firsts.new_full((1,), len(rows))).int()
             rows, buckets = take(rows, firsts), take(buckets, firsts)
+        return self._tiled(rows, buckets, copies, sample)
+
+    def _tiled(self, rows: Tensor, buckets: Tensor, copies: Tensor, sample: Tensor) -> PrunerIndex:
+        """The index of some rows, in their order. Only the method two-scan puts the strongest first instead."""
+        size = int(self.plan.tile or 0)
         # The last tile, which may be short, has a corner that passes every test.
         corners, least = buckets.new_zeros((ceil_div(len(rows), size), buckets.shape[1])), None
-        if partitioned:
+        if self.plan.method != "two-scan":
             torch.amin(_whole_tiles(buckets.view(torch.uint8), size), 1, out=corners.view(torch.uint8)[:-1])
             least = _whole_tiles(rows, size).amin(1) if rows.shape[1] <= NARROW else None
         else:

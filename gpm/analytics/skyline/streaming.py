@@ -47,6 +47,17 @@ class Table:
             found[places] = counts.to(found.device)
         return found
 
+    def first_dominators(self, scans: Scans, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
+        """For each of some rows, the first of the pruners that dominates it, or -1."""
+        found = torch.full_like(rows, -1)
+        others = pruners.split(self.block) if len(rows) and len(pruners) else ()
+        for block, theirs in zip(others, self._fetch(others), strict=True):
+            standing = [places for places in (found < 0).nonzero()[:, 0].split(self.block) if len(places)]
+            for places, ours in zip(standing, self._fetch([rows[places] for places in standing]), strict=True):
+                first = scans.first_dominators(ours, theirs, share / len(others) / len(standing)).to(rows.device)
+                found[places] = torch.where(first < 0, -1, block[first])
+        return found
+
     def _fetch(self, blocks: Sequence[Tensor]) -> Iterator[Tensor]:
         """The values of each block of rows, on the device."""
         if self.values.device == self.device:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from gpm.errors import InputError
-from gpm.io.readers.layout import FULL_WIDTH
+from gpm.io.readers.layout import FULL_WIDTH, MISSING
+from gpm.io.tables.missing import REFUSAL
 
 PLAIN = FULL_WIDTH | {ord("\N{MINUS SIGN}"): "-"}
 # How a number is written with each decimal mark. The other mark, or a space, may group thousands.
@@ -34,12 +35,21 @@ DATES = {
     r"(?P<day>\d\d?/\d\d?/\d{4})" + TIME: ["%d/%m/%Y", "%m/%d/%Y"],
     r"(?P<day>\d\d? [A-Za-z]{3} \d{4})" + TIME: ["%d %b %Y"],
 }
+NO_VALUE = f"({MISSING.pattern.removeprefix('(?i)')}|-|\N{EN DASH}|\N{EM DASH}|)"
 FLOAT_DIGITS = 15  # Decimal numbers of up to this many digits stay apart as floats.
 
 
-def as_integers(frame: pd.DataFrame) -> np.ndarray:
-    """[rows, columns]. A missing or unreadable cell is an error that names its row and column."""
-    columns = [_typed(frame.iloc[:, place]) for place in range(frame.shape[1])]
+def as_integers(frame: pd.DataFrame, optional: list[bool]) -> tuple[np.ndarray, np.ndarray]:
+    """The keys as [rows, columns], and which cells of the `optional` columns are missing.
+
+    Any other missing or unreadable cell is an error that names its row and column.
+    """
+    columns, absent = [], np.zeros(frame.shape, dtype=bool, order="F")
+    for place, (_, column) in enumerate(frame.items()):
+        if optional[place]:
+            absent[:, place] = _missing(column)
+            column = column[~absent[:, place]]
+        columns.append(_typed(column) if len(column) else pd.Series([], dtype=np.int64))
     fitting = {place: _marks(column) for place, column in enumerate(columns) if _is_text(column)}
     marks = (
         {frame.attrs["decimal"]}
@@ -54,7 +64,10 @@ def as_integers(frame: pd.DataFrame) -> np.ndarray:
         marks = {"."}
     for place, possible in fitting.items():
         columns[place] = _parsed(columns[place], possible & marks or possible)
-    return np.stack([_keys(column) for column in columns], axis=1)
+    keys = np.zeros(frame.shape, dtype=np.int64)
+    for place, column in enumerate(columns):
+        keys[~absent[:, place] if optional[place] else slice(None), place] = _keys(column)
+    return keys, absent
 
 
 def is_value(text: str) -> bool:
@@ -73,11 +86,21 @@ def _is_text(column: pd.Series) -> bool:
     return types.is_string_dtype(column.dtype)
 
 
+def _missing(column: pd.Series) -> np.ndarray:
+    """Which cells are empty, or say so with a word such as n/a. An ordered category is a value, whatever its name."""
+    missing = column.isna().to_numpy(bool)
+    if isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered:
+        column = column.astype(object)
+    if _is_text(column):
+        missing = missing | column.astype(str).str.strip().str.fullmatch(NO_VALUE, case=False, na=False).to_numpy(bool)
+    return missing
+
+
 def _typed(column: pd.Series) -> pd.Series:
     """Numbers, dates or text."""
     missing = column.isna() | (column == "") if _is_text(column) else column.isna()
     if missing.any():
-        _refuse(column, missing, "the value is missing")
+        _refuse(column, missing, REFUSAL)
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.codes if column.cat.ordered else column.astype(column.cat.categories.dtype)
     if column.dtype.kind == "O" and (values := _exact_numbers(column)) is not None:

@@ -4,11 +4,13 @@ import re
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from gpm.errors import InputError
 from gpm.io.readers import layout, regular
 from gpm.io.readers.text import File, blocks, head
 from gpm.io.tables.cells import is_value
+from gpm.io.tables.columns import exact_frame
 
 
 def read(file: File, sheet: str | None) -> pd.DataFrame:
@@ -19,7 +21,7 @@ def read(file: File, sheet: str | None) -> pd.DataFrame:
         raise InputError(f"{kind} files are not read; save the table as CSV, Parquet or .xlsx")
     if kind in (".parquet", ".pq"):
         with file.unpacked() as plain:
-            return pd.read_parquet(plain)
+            return exact_frame(pq.read_table(plain))
     frame = _with_header(_sheet(file, sheet) if kind == ".xlsx" else _text(file))
     frame.attrs["file"] = file.path.name
     return frame

@@ -16,6 +16,18 @@ sizes:
     repeats: 5
     repeat_seconds: 600
     time_limit: 3600
+  generated: ${sizes.paper}
+
+# Each paper's own graphs. docs/papers.md names the few that are left out.
+paper_graphs:
+  kcgpu: as-skitter,com-dblp,com-orkut,com-friendster,com-lj
+  mce_gpu: "wiki-Talk,as-skitter,socfb-B-anon,soc-pokec-relationships,wiki-topcats,soc-livejournal,com-orkut,\
+    soc-sinaweibo,aff-orkut-user2groups,web-ClueWeb09-50m,wiki-link,com-friendster"
+  parsec: com-youtube,cit-Patents,soc-pokec-relationships,com-orkut,com-friendster
+  rps: com-youtube,wiki-Talk,as-skitter,wiki-topcats,com-orkut
+  pbe: com-dblp,${paper_graphs.rps}
+  gsword: yeast,hprd,wordnet,cit-Patents,com-dblp,com-orkut,eu2005,uk2002
+  ppr: com-youtube,soc-pokec-relationships,com-lj,com-orkut
 
 graphs: ${sizes.${size}.graphs}
 repeats: ${sizes.${size}.repeats}

@@ -54,6 +54,7 @@ report:
   figure: null
   x: null
   rivals: null
+  paper: null
   plot: null
   width: null
   height: null

@@ -18,7 +18,7 @@ smoke:
   task.k: 3
   plan.memory: 10000000
 paper:
-  data: com-lj,com-orkut
+  data: ${paper_graphs.pbe}
   plan.memory: 100000000,300000000,1000000000,3000000000
 report:
   title: Graphs on the host

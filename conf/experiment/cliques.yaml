@@ -9,7 +9,8 @@ sweep:
 smoke:
   task.k: 3,4
 paper:
-  task.k: 3,4,5,6,7,8,9,10
+  data: ${paper_graphs.kcgpu}
+  task.k: 4,5,6,7,8,9,10,11
 report:
   title: k-cliques
   rows: [task.k]

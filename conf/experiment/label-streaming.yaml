@@ -26,3 +26,4 @@ report:
   title: Streaming lists from the host
   baseline: plain
   metrics: [search, repeat, bytes_per_round, bits_per_edge]
+  paper: cglp

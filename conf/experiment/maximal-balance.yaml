@@ -14,9 +14,11 @@ smoke:
   data: ${graphs}
   plan.parallel: vertex
 paper:
-  data: wiki-Talk,as-skitter,soc-pokec-relationships,com-orkut
+  data: ${paper_graphs.mce_gpu}
+  total: true
 report:
   title: Load balancing for maximal cliques
   rows: [data, plan.parallel]
   baseline: "false"
-  metrics: [search, repeat, imbalance, rounds]
+  metrics: [search, repeat, total, imbalance, rounds]
+  paper: mce-gpu-balance

@@ -12,9 +12,10 @@ sweep:
 smoke:
   data: ${graphs}
 paper:
-  data: wiki-Talk,as-skitter,soc-pokec-relationships,com-orkut
+  data: ${paper_graphs.mce_gpu}
 report:
   title: Roots and matrices for maximal cliques
   baseline: vertex,p
   metrics: [search, repeat, scratch]
   figure: bars
+  paper: mce-gpu-roots

@@ -12,6 +12,7 @@ sweep:
 smoke:
   plan.memory: 30000000,3000000000
 paper:
+  data: ${paper_graphs.kcgpu}
   plan.memory: 300000000,1000000000,3000000000,10000000000,30000000000
 report:
   title: Memory budget in bytes

@@ -19,6 +19,8 @@ cases:
   edge-centric: ${cases.sub-warps} plan.parallel=edge
   rebalancing: ${cases.edge-centric} plan.rebalance=true
   tensor-cores: ${cases.rebalancing} plan.tensor_cores=true plan.levels=null plan.rebalance=null
+paper:
+  data: ${paper_graphs.kcgpu}
 report:
   title: Optimisations added in turn
   baseline: binary-search

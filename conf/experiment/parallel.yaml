@@ -12,6 +12,7 @@ sweep:
 smoke:
   task.k: 4
 paper:
+  data: ${paper_graphs.kcgpu}
   task.k: 4,7
 report:
   title: Vertex- and edge-centric k-cliques

@@ -12,7 +12,7 @@ smoke:
   data: ${graphs}
   task.pattern: k5e
 paper:
-  data: com-youtube,cit-Patents,soc-pokec-relationships
+  data: ${paper_graphs.parsec}
 cases:
   binary-search: plan.subwarp=32 plan.intersect=binary plan.hub_matrix=false plan.reuse=none
   hash: ${cases.binary-search} plan.intersect=hash plan.hub_matrix=true

@@ -12,11 +12,14 @@ smoke:
   data: ${graphs}
   task.k: 4
 paper:
-  data: ${graphs}
+  data: ${paper_graphs.kcgpu}
+  total: true
+  time_limit: 18000
   task.k: 4,5,6,7,8,9,10,11
 report:
   title: Orientation and pivoting
   baseline: orient
-  metrics: [search, repeat]
+  metrics: [search, repeat, total]
   figure: curve
   x: task.k
+  paper: kcgpu-methods

@@ -16,6 +16,7 @@ smoke:
   task.batches: 1
   task.eps: 0.01
 paper:
+  data: ${paper_graphs.ppr}
   task.batch: 1000
 report:
   title: PageRank against recomputing and single updates

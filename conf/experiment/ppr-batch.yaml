@@ -15,6 +15,7 @@ smoke:
   task.batches: 1
   task.eps: 0.01
 paper:
+  data: ${paper_graphs.ppr}
   task.batch: 1,10,100,1000,10000,100000
 report:
   title: PageRank by batch size

@@ -16,6 +16,7 @@ smoke:
   task.batches: 1
   task.eps: 0.01
 paper:
+  data: ${paper_graphs.ppr}
   task.rank: 1,10,1000,100000
 report:
   title: PageRank by the target's rank in degree

@@ -15,6 +15,7 @@ smoke:
   task.alpha: 0.8
   task.batches: 1
 paper:
+  data: ${paper_graphs.ppr}
   task.eps: 1e-5,1e-6,1e-7,1e-8,1e-9,1e-10
 report:
   title: PageRank by error bound

@@ -21,6 +21,8 @@ smoke:
   task.alpha: 0.8
   task.batches: 1
   task.eps: 0.01
+paper:
+  data: ${paper_graphs.ppr}
 report:
   title: PageRank's optimisations
   baseline: neither

@@ -14,7 +14,7 @@ smoke:
   data: ${graphs}
   task.pattern: fan3
 paper:
-  data: com-youtube,wiki-Talk,as-skitter,com-orkut
+  data: ${paper_graphs.rps}
 report:
   title: Reused intersections
   baseline: none

@@ -4,8 +4,9 @@ defaults:
   - /benchmark
   - override /task: estimate
 
+own_labels: {yeast: null, hprd: null, wordnet: null}  # The other graphs get seeded labels.
 task:
-  labels: 20
+  labels: ${oc.select:'own_labels.${data}',20}
   walk: 16
 sweep:
   data: social-16
@@ -15,7 +16,8 @@ smoke:
   task.walk: 3
   task.samples: 64
 paper:
-  data: com-dblp,cit-Patents,com-orkut
+  data: ${paper_graphs.gsword}
+  task.samples: 1000000
 cases:
   wanderjoin: plan.estimator=wanderjoin plan.inherit=false
   wanderjoin-inheritance: ${cases.wanderjoin} plan.inherit=true
@@ -27,3 +29,4 @@ report:
   title: Optimisations of sampling
   metrics: [search, repeat, answer]
   figure: bars
+  paper: gsword

@@ -16,7 +16,7 @@ smoke:
   data: ${graphs}
   task.pattern: path3
 paper:
-  data: com-youtube,as-skitter
+  data: ${paper_graphs.pbe}
 report:
   title: Shared execution
   metrics: [search, repeat, searches]

@@ -10,7 +10,7 @@ sweep:
 smoke:
   data: kron-4,kron-5
 paper:
-  data: ${graphs}
+  data: ${paper_graphs.kcgpu}
 report:
   title: Graphs
   metrics: [answer]

@@ -13,6 +13,8 @@ sweep:
   plan.subwarp: 1,2,4,8,16,32
 smoke:
   plan.subwarp: 1,32
+paper:
+  data: ${paper_graphs.kcgpu}
 report:
   title: Sub-warp size
   columns: [plan.parallel, plan.subwarp]

@@ -13,7 +13,7 @@ smoke:
   data: ${graphs}
   task.pattern: diamond
 paper:
-  data: com-youtube,cit-Patents
+  data: ${paper_graphs.parsec}
 report:
   title: Breadth-first and hybrid search in 4 GB
   metrics: [search, repeat, scratch]

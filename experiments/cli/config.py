@@ -20,8 +20,9 @@ from gpm.experiments.cli.composing import each_config, top_level_settings
 from gpm.experiments.files import data_folders
 from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, as_file
 from gpm.experiments.measure import teams
+from gpm.graph.catalogue import stand_ins
 
-SIZES = ("smoke", "default", "paper")
+SIZES = ("smoke", "default", "paper", "generated")
 
 
 class Composed(NamedTuple):
@@ -117,7 +118,9 @@ def _swept(size: str, *, _root_: DictConfig) -> dict[str, str]:
     """What a preset sweeps at this size. Every named case is swept unless the preset says which."""
     if size not in SIZES:
         raise InputError(f"size must be one of {', '.join(SIZES)}, not {size!r}")
-    swept = {**_root_.sweep, **_root_.get(size, {})}
+    swept = {**_root_.sweep, **_root_.get("paper" if size == "generated" else size, {})}
+    if size == "generated" and "data" in swept:
+        swept["data"] = stand_ins(str(swept["data"]))
     if _root_.cases:
         swept.setdefault("case", ",".join(_root_.cases))
     overrides = (for_hydra(with_files(f"{key}={values}")).partition("=") for key, values in swept.items())

@@ -1,15 +1,15 @@
 # Triangles and cliques. mcp-gpu's times leave out its 40 to 280 ms of ordering, heuristic and reduction.
 repositories:
-  TRUST: wzbxpy/TRUST
-  WeTriC: jeffreyspaan/wedge-parallel-triangle-counting
-  G2Miner: chenxuhao/GraphMiner
-  KCGPU: ssmoha7/KCGPU
-  GraphSet: sth1997/GraphSet
-  PivotScale: ucsc-vama/pivotscale
-  RDMCE: MakiyamaIzuki/RDMCE
-  mce-gpu: yen-hsiang-chang/mce-gpu
-  mcp-gpu: salvatore-dimartino/mcp-gpu
-  MC-BRB: LijunChang/MC-BRB
+  TRUST: wzbxpy/TRUST@90845c6df63673569c7cb87aaa8c8499023d83a0
+  WeTriC: jeffreyspaan/wedge-parallel-triangle-counting@92083d7237b92682f5daf955ac5a7bc2e2c29b3b
+  G2Miner: chenxuhao/GraphMiner@2a76e3f612e40e46a821d603ca11d10fcbc63ddd
+  KCGPU: ssmoha7/KCGPU@314ac6d41fbe6582c2a258c2094c67ec1aa47116
+  GraphSet: sth1997/GraphSet@3bc6e6b9e2e0f61ba799a9c25cab96a9da6b4dc8
+  PivotScale: ucsc-vama/pivotscale@10753d685e79a71ab2e85a7ab456250972a06a3a
+  RDMCE: MakiyamaIzuki/RDMCE@59452dcfbcdc8dabf41abef277ef3e240248ee0c
+  mce-gpu: yen-hsiang-chang/mce-gpu@44ef6e034e39660c77c31eee475455a16af470e1
+  mcp-gpu: salvatore-dimartino/mcp-gpu@62708c588219cc4d176ef55bbce9e5a21ad8c6d2
+  MC-BRB: LijunChang/MC-BRB@26da8438b9a066e1187f1509f9dc1a5b917edfaa
 jobs:
   triangles:
     settings: {task: triangles}

@@ -1,6 +1,6 @@
 # Label propagation. GLP's released kernels ran under a new driver, with ties going to the smallest label.
 repositories:
-  GLP: Gibyeng/GLP
+  GLP: Gibyeng/GLP@4150aad96382b69f217d736bc69707323e99705d
 jobs:
   labels:
     settings: {task: label-sum, task.rounds: 20}

@@ -1,12 +1,12 @@
 # Patterns, motifs and labelled queries. Where no rival finished, two of our plans gave the answer, or for the 6-cycles
 # the trace formula. The yeast graph and its queries are from SNUCSE-CTA/FaSTest. gMatch's times include its filtering.
 repositories:
-  PARSEC: researchgroup-zx93920/BEEP
-  BEEP: researchgroup-zx93920/BEEP
-  RPS: guowentian/SubgraphMatchGPU
-  PBE: guowentian/SubgraphMatchGPU
-  T-DFS: lyuheng/tdfs
-  gMatch: w20chen/gMatch
+  PARSEC: researchgroup-zx93920/BEEP@3eca170387d9bbc1327d6e604994f69c4ffeee7b
+  BEEP: researchgroup-zx93920/BEEP@3eca170387d9bbc1327d6e604994f69c4ffeee7b
+  RPS: guowentian/SubgraphMatchGPU@984be6b7920fe2c5e228488ac08c1d166885e468
+  PBE: guowentian/SubgraphMatchGPU@984be6b7920fe2c5e228488ac08c1d166885e468
+  T-DFS: lyuheng/tdfs@4af3d9a0eb53ea762879a4207316be975170abdb
+  gMatch: w20chen/gMatch@8acf4e52e1b1f125f9471c9455ffd7c70aace729
 jobs:
   subgraphs:
     settings: {task: subgraphs}

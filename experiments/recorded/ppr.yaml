@@ -1,7 +1,7 @@
 # Personalized PageRank towards a target, over 20 batches. The rival divides by out-degree + 1, hence the sink.
 # Its scores and ours are each within 1e-9, so the sums may differ by twice that for each vertex, plus the rounding.
 repositories:
-  DynamicPPR: guowentian/dynamicppr
+  DynamicPPR: guowentian/dynamicppr@f78f3a4db4a78ba3165ada3354ffdcd3f2a8b561
 jobs:
   ppr:
     settings: {task: ppr-window, task.batches: 20, task.sink: true}

@@ -36,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     add("--label", nargs=2, action="append", metavar=("NAME", "TEXT"), help="rename a value, a setting or a metric")
     add("--x", metavar="KEY", help="a curve's horizontal axis: edges, or a setting")
     add("--rivals", choices=("columns", "ratios"), help="show the recorded CUDA systems beside H100 records")
+    add("--paper", metavar="NAME", help="set the records beside this published table, and test its findings")
     options = parser.parse_args(arguments)
     try:
         (_compare if options.compare else _report)(options)

@@ -142,7 +142,8 @@ class _Page:
             x = self.xs.index(point.x) - 0.4 + (number + 0.5) * step
             self.legend[point.series] = Patch(**_fill(number))
             if point.samples:
-                axes.bar(x, point.value, step, yerr=_spread([point]), error_kw={"elinewidth": 0.7}, **_fill(number))
+                spread = _spread([point]) if len(point.samples) > 1 else None
+                axes.bar(x, point.value, step, yerr=spread, error_kw={"elinewidth": 0.7}, **_fill(number))
             elif point.failure:
                 upright = {"transform": axes.get_xaxis_transform()}
                 if point.failure == Status.TIMEOUT:
@@ -238,12 +239,18 @@ class _Page:
         if self.log:
             axis.set_major_locator(LogLocator(subs=(1,) if self.high > LOG_SPAN * self.low else (1, 2, 5), numticks=9))
             axis.set_minor_formatter(NullFormatter())
-        axis.set_major_formatter(FuncFormatter(_plain))
+        long = self.high >= 1e5 or (self.log and 0 < self.low < 1e-3)
+        axis.set_major_formatter(FuncFormatter(_scientific if long else _plain))
 
 
 def _plain(value: float, _: Any) -> str:
-    """A tick as an ordinary number, with an exponent only if it is long."""
-    return f"{value:,g}" if abs(value) < 1e6 else f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
+    return f"{value:,g}"
+
+
+def _scientific(value: float, _: Any) -> str:
+    digits, _, power = f"{value:.2e}".partition("e")
+    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{float(digits):g}×10{raised}".removeprefix("1×") if value else "0"
 
 
 def _fill(number: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import yaml
 
 from gpm.errors import InputError
 from gpm.experiments.files import write_text
+from gpm.experiments.report import published
 from gpm.experiments.report.metrics import find_metric
 from gpm.experiments.text import spell
 
@@ -34,6 +35,7 @@ class Layout:
     figure: str | None = None
     x: str | None = None
     rivals: str | None = None
+    paper: str | None = None
     plot: list[str] | None = None
     width: str | float | None = None
     height: float | None = None
@@ -45,7 +47,7 @@ class Layout:
             names = getattr(self, name)
             if names is not None and not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
                 raise InputError(f"report.{name} must be a list of names, such as [a,b]")
-        for name in ("title", "x"):
+        for name in ("title", "x", "paper"):
             if not isinstance(getattr(self, name), str | None):
                 object.__setattr__(self, name, str(getattr(self, name)))  # A title such as 2027 is read as a number.
         for name, choices in {"figure": FIGURES, "rivals": ("columns", "ratios"), "scale": ("linear", "log")}.items():
@@ -58,6 +60,8 @@ class Layout:
             if value not in (None, *words) and not (type(value) in (int, float) and 1 <= value <= LARGEST_INCHES):
                 choices = " or ".join([*words, f"1 to {LARGEST_INCHES} inches"])
                 raise InputError(f"report.{name} takes {choices}, not {value!r}")
+        if self.paper is not None:
+            published.load(self.paper)
         if self.labels is not None:
             if not isinstance(self.labels, dict):
                 raise InputError("report.labels must map names to their labels, as in {edge:Edge-centric}")

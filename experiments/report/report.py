@@ -11,6 +11,7 @@ from gpm.experiments import records, rivals
 from gpm.experiments.files import write_text
 from gpm.experiments.records import Record
 from gpm.experiments.report import layout as layouts
+from gpm.experiments.report import papers, published
 from gpm.experiments.report.charts import Chart, charts, figure_stem
 from gpm.experiments.report.formats import Table, escape_markdown, to_csv
 from gpm.experiments.report.grid import RECORDED, Grid, Key
@@ -19,6 +20,7 @@ from gpm.experiments.report.metrics import METRICS, file_stem, find_metric
 from gpm.experiments.report.ratios import suite_tables
 from gpm.experiments.report.tables import metric_table, speedup_table
 from gpm.experiments.text import printable, spell
+from gpm.graph.catalogue import STAND_IN
 
 
 class Report:
@@ -28,6 +30,7 @@ class Report:
         self.records, self.layout, self.name = measured, layout, name
         self.title = layout.title or name
         self.grid = Grid(measured, layout)
+        self.reproduction = papers.Reproduction(published.load(layout.paper), self.grid) if layout.paper else None
 
     @classmethod
     def load(cls, folder: str | Path) -> "Report":
@@ -49,6 +52,8 @@ class Report:
         ):
             columns = "; ".join(map(self.grid.column_name, self.grid.columns))
             raise InputError(f"{self.name} has no column {self.layout.baseline!r}; it has {columns}")
+        if "paper" in given and self.reproduction and not self.reproduction.rows:
+            raise InputError(f"{self.name} has no job with the graphs and settings of {self.layout.paper}")
         if "labels" in given and (unknown := self.grid.labels.keys() - known - self._names()):
             raise InputError(f"{self.name} has no value, setting or metric called {min(unknown)!r} to label")
         for name in self.layout.plot or () if "plot" in given else ():
@@ -60,6 +65,7 @@ class Report:
         """What can have a label, besides the name of a setting."""
         settings = {(name, spell(value)) for record in self.grid.records for name, value in record.settings.items()}
         names = {"edges", *METRICS, *PLOTS, *self.grid.metrics, *(self.layout.plot or ())}
+        names |= {"paper", "here", "paper-figure", *self.reproduction.paper.columns} if self.reproduction else set()
         names |= {name for record in self.records for name in (record.device, *record.phases)}
         names |= {f"{name}=auto" for name, _ in settings} | {value.partition("-")[0] for _, value in settings}
         return names | {text for name, value in settings for text in (value, f"{name}={value}")}
@@ -80,11 +86,12 @@ class Report:
             tables.insert(1, speedup_table(self.grid, self.baseline, self.title))
         if tables and any(record.code == RECORDED for record in self.grid.records):
             tables[0].notes.append(rivals.recorded()["method"])
-        return tables
+        return tables + (self.reproduction.tables() if self.reproduction else [])
 
     @cached_property
     def charts(self) -> list[Chart]:
-        return list(charts(self.grid, self.layout, self.baseline, self.title))
+        beside = self.reproduction.charts() if self.reproduction and self.layout.figure != "none" else []
+        return [*charts(self.grid, self.layout, self.baseline, self.title), *beside]
 
     def notes(self) -> Iterator[str]:
         """Where the figures come from, and what to beware of."""
@@ -95,6 +102,13 @@ class Report:
                 yield "The interpreter's times and lane counters say nothing about a GPU's."
             if self.layout.rivals and not rivals.comparable(device):
                 yield f"The rivals' recorded times are left out for it: they are from an {rivals.recorded()['device']}."
+        if any(record.settings["data"].startswith(STAND_IN) for record in self.records):
+            yield papers.STAND_INS
+        if self.reproduction and self.reproduction.rows:
+            paper = self.reproduction.paper
+            yield f"{paper.system}'s figures are from {paper.source}." + f" Its code is {paper.code}." * bool(
+                paper.code
+            )
         first, *others = ({k: v for k, v in r.settings.items() if k != "solver"} for r in self.records)
         if fixed := [f"{k}={spell(v)}" for k, v in first.items() if all(other.get(k) == v for other in others)]:
             yield f"In every job: {' '.join(fixed)}."
@@ -164,10 +178,11 @@ def write_table(table: Table, folder: Path) -> None:
 def _made(layout: Layout) -> list[str]:
     """Every table and figure that a report of this layout can have, so that a new report leaves none of them stale."""
     tables = [*map(file_stem, [*METRICS, *(layout.metrics or ())]), "speedup", "cases", "ratios"]
+    tables += ["paper", "findings", "paper-answers"]
     figures = [figure_stem(kind, name) for kind in FIGURES if kind != "none" for name in (None, *(layout.plot or ()))]
     return [
         *(f"{name}.{kind}" for name in tables for kind in ("tex", "csv")),
-        *(f"{name}.{kind}" for name in figures for kind in ("png", "pdf", "tex")),
+        *(f"{name}.{kind}" for name in [*figures, "paper-figure"] for kind in ("png", "pdf", "tex")),
     ]
 
 

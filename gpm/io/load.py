@@ -14,7 +14,7 @@ from torch import Tensor
 
 from gpm.errors import InputError, switch, whole_number
 from gpm.graph import generators
-from gpm.graph.catalogue import CATALOGUE, fetch
+from gpm.graph.catalogue import CATALOGUE, STAND_INS, fetch, generate
 from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
 from gpm.graph.footprint import footprint
 from gpm.graph.graph import Graph
@@ -96,7 +96,7 @@ def load(
                 raise InputError(f"{'network' if format is None else 'format'}= applies only to files")
             source, chunks = objects.chunks_of(source, columns, num_vertices)
             if name is not None:
-                edges = generators.generate(name, target, memory)
+                edges = generate(name, target, memory)
                 if labelled or columns or num_vertices is not None:
                     graph = clean(objects.from_array(edges, columns), remember_rows=False)
                 else:  # The edges are simple and sorted already, and cleaning would take several times their memory.
@@ -127,7 +127,7 @@ def locate(source: str) -> Path | None:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
     if path.is_file():
         return path
-    if generators.NAME.fullmatch(source):
+    if generators.NAME.fullmatch(source) or source in STAND_INS:
         return None
     if source and path.name == source:
         for folder in filter(None, os.environ.get("GPM_DATA", "").split(os.pathsep)):

@@ -1,11 +1,13 @@
 import gzip
+import io
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 import gpm
-from gpm.graph.catalogue import CATALOGUE, Entry, fetch
+from gpm.graph.catalogue import CATALOGUE, Entry, fetch, stand_ins
 
 TRIANGLE = gzip.compress(b"1 2\n2 3\n3 1\n")
 
@@ -84,5 +86,27 @@ def test_counts_agree_with_independent_answers(answers):
     assert shared
     for name in shared:
         known = {key.replace("_", "-"): value for key, value in answers[name].items()}
-        known |= {f"cliques-{k}": count for k, count in known.get("clique-counts", {}).items()}
-        assert CATALOGUE[name].counts == {key: known[key] for key in CATALOGUE[name].counts}
+        cliques = known.get("clique-counts", known.get("clique-counts-partial", {}))
+        known |= {f"cliques-{k}": count for k, count in cliques.items()}
+        known |= {"cycle4": known["four-cycles"], "diamond": known["diamonds"]}
+        counts = {key: count for key, count in CATALOGUE[name].counts.items() if key not in ("braced_k23", "eared_k4")}
+        assert counts == {key: known[key] for key in counts}
+
+
+def test_a_zip_archive_is_checked_and_its_graph_found(server, monkeypatch, cache_dir):
+    monkeypatch.setitem(CATALOGUE, "tiny", Entry("soc/tiny.zip", {"edges": 3}, "networkrepository"))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("tiny.mtx", "%MatrixMarket matrix coordinate pattern symmetric\n3 3 3\n2 1\n3 1\n3 2\n")
+        archive.writestr("readme.html", "<html>Please cite us.</html>")
+    for damaged in packed.getvalue().replace(b"3 1\n", b"3 3\n"), packed.getvalue()[:-30]:
+        server.reply = (200, damaged, None)
+        with pytest.raises(gpm.InputError, match="cannot download"):
+            fetch("tiny")
+        assert not list(cache_dir.glob("downloads/*"))
+    server.reply = (200, packed.getvalue(), None)
+    assert gpm.load("tiny").num_edges == 3
+
+
+def test_a_stand_in_has_as_many_edges_as_its_graph():
+    assert stand_ins("ca-GrQc,kron-20") == "like-ca-GrQc,kron-20"
+    assert gpm.load("like-ca-GrQc").num_edges == 14_484

@@ -37,6 +37,7 @@ name: runs
 retry: false
 fetch: false
 gpus: 1
+objective: search
 
 # What a preset fills in.
 size: default
@@ -45,6 +46,7 @@ smoke: {}
 paper: {}
 cases: {}
 case: null
+tune: null
 report:
   title: null
   rows: null

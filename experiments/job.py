@@ -188,6 +188,19 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """How long to look for each job's best plan, and among which fields."""
+
+    seconds: float
+    fields: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        _check_seconds(**{"tune.seconds": self.seconds})
+        if not isinstance(self.fields, list | None):
+            raise InputError("tune.fields must be a list of plan fields, such as [subwarp,warps]")
+
+
+@dataclass(frozen=True)
 class Sweep:
     """What the jobs of one invocation share."""
 
@@ -200,6 +213,8 @@ class Sweep:
     typed_layout: frozenset[str] = frozenset()
     """The fields of the report's layout that the user gave, as opposed to a preset."""
     gpus: int | str = 1
+    objective: str = "search"
+    tune: Tuning | None = None
 
     def __post_init__(self) -> None:
         if self.gpus != "all" and (type(self.gpus) is not int or self.gpus < 1):

@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import OverrideParseException
@@ -19,6 +21,7 @@ from gpm.patterns.names import edges_of
 MULTIRUN = ("-m", "--multirun")
 PATH_SETTINGS = ("data", "output", "results", "checkpoint", "task.pattern", "read.labels")
 INPUTS = ("data", "task.pattern")  # In a sweep, these may be a folder or a glob.
+PLAN_FILE = "file-"  # The options of the group `plan` that stand for files begin with this.
 GENERATED = re.compile(r"[a-z]+(-\d+)+")
 NOT_INPUT = re.compile(r"\.|(readme|licen[cs]e|thumbs\.db|desktop\.ini)\b", re.IGNORECASE)
 # Hydra cannot give `plan.order` both a value and a key, so `plan.order.seed` travels as `plan.order__seed`.
@@ -134,6 +137,8 @@ def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
 def _protect(override: str, sweep: bool) -> str:
     """Quote what Hydra would read as syntax: the spaces and commas of a path, and accents anywhere."""
     key, equals, value = override.partition("=")
+    if key == "plan" and re.search(r"\.ya?ml\b", value):
+        return "plan=" + ",".join(map(_plan_option, _separate(value)))
     if key in COLUMN_MAPS and ODD_MAP.fullmatch(value):
         return f"{key}={quote(value)}"
     structured = value.startswith(("[", "{")) and "." in key  # These are a pattern's edges, or labels.
@@ -148,6 +153,23 @@ def _protect(override: str, sweep: bool) -> str:
 
 def _quote_path(path: str) -> str:
     return quote(path.replace("${", r"\${") if _exists(path) else path)
+
+
+def _plan_option(name: str) -> str:
+    """The option of the config group `plan` for a name. A file of fields is made an option here."""
+    if not name.endswith((".yaml", ".yml")):
+        return name
+    try:
+        fields = yaml.safe_load(Path(name).expanduser().read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"cannot read the plan {name}: {' '.join(str(error).split())}") from error
+    if not isinstance(fields, dict) or not all(
+        isinstance(value, str | int | float | None) for value in fields.values()
+    ):
+        raise InputError(f"{name} must hold a plan's fields, one on each line, such as `subwarp: 4`")
+    option = PLAN_FILE + digest(repr(fields))
+    ConfigStore.instance().store(option, {"defaults": ["auto", "_self_"]} | fields, group="plan")
+    return option
 
 
 def _separate(value: str) -> list[str]:

@@ -29,8 +29,10 @@ gpm: exact graph pattern mining on GPUs
   gpm task=cliques task.k=5 data=graph.txt.gz     one job on a file, a generator (kron-20) or a name (com-orkut)
   gpm task=triangles task.per=vertex data=graph.csv output=triangles.csv
   gpm -m task.k=4,5 data=kron-18 plan.parallel=vertex,edge plan.subwarp=1,4,32     a sweep
+  gpm -m task=triangles data=graphs/ plan.order=degree,degeneracy                  the same, over a folder or a glob
   gpm -m experiment=subwarp size=smoke            a preset; size is smoke, default or paper
   torchrun --nproc-per-node 8 -m gpm task.k=7 data=com-orkut                       one job on eight GPUs
+  gpm -m experiment=tune task.k=6 data=kron-18    find the fastest plan, and save it for plan=FILE
   gpm-report results/subwarp                      its tables and figures
 
 Tasks (task=NAME, task.ARGUMENT=VALUE):
@@ -44,14 +46,14 @@ Settings:
   read.format, read.encoding, read.network, read.columns=[from,to], read.directed, read.num_vertices   how to read data
   output=FILE        write the full result as .txt, .tsv, .csv or .parquet
   solver=NAME        a baseline: igraph, networkit, networkx, torch-sparse or command
-  repeats=N, time_limit=SECONDS, counters=true, expect=COUNT   how to measure and check
+  repeats=N, time_limit=SECONDS, counters=true, expect=COUNT, check=true   how to measure and check
   checkpoint=DIR     where a long count or listing keeps its progress; by default with the records, and false is nowhere
   gpus=all           a sweep's jobs side by side, one on each GPU; hydra/launcher=slurm sends them to a cluster
   logger=MODE        W&B: offline (the default), online or none
   results=DIR        where records go (results)
 
 Options:
-  --config-dir DIR   a folder with your own tasks, presets and intersections
+  --config-dir DIR   a folder with your own tasks, presets, orders, intersections and rules
   --cfg job          print every setting and stop
   --hydra-help       Hydra's other options
 """
@@ -95,13 +97,15 @@ def run(arguments: list[str], worker: "Worker") -> bool:
     """Run each preset that the arguments name, or their one job or sweep. Returns whether every job succeeded."""
     from gpm.experiments.cli import config
     from gpm.experiments.cli.arguments import invocations
-    from gpm.experiments.sweep import session
+    from gpm.experiments.sweep.session import Session
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and `main` shows them in one line.
     succeeded = True
     for typed in invocations(arguments):
-        if invocation := config.compose(typed):
-            succeeded &= session.run(invocation, worker)
+        session = Session(worker)
+        if invocation := config.compose(typed, session.try_job):
+            session.run(invocation)
+        succeeded &= session.finish()
     return succeeded
 
 

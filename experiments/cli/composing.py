@@ -16,7 +16,6 @@ from unittest.mock import patch
 import hydra
 import yaml
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -35,10 +34,11 @@ class _Stop(BaseException):
     """Ends a sweep at once. Hydra would hold an `Exception` back until it had composed the last job."""
 
 
-def each_config(arguments: list[str], visit: Callable[[DictConfig], None]) -> Callable[..., Launcher] | None:
+def each_config(arguments: list[str], visit: Callable[[DictConfig], float | None]) -> Callable[..., Launcher] | None:
     """Call `visit` with the config of each job, in this process. So a mistake shows before any job is sent anywhere.
 
-    If the arguments choose a launcher, this returns a function that makes it for a given `task_function`.
+    What `visit` returns goes to the sweeper. If the arguments choose a launcher, this returns a function that makes
+    it for a given `task_function`.
     """
     chosen: list[Callable[..., Launcher]] = []
     Plugins.instance()  # This defines Hydra's plugin classes anew, so an imported one is not the one that it uses.
@@ -46,16 +46,14 @@ def each_config(arguments: list[str], visit: Callable[[DictConfig], None]) -> Ca
     instantiate, is_group = Plugins.instantiate_launcher, folder_source.is_group
 
     @hydra.main("pkg://gpm.conf", "config", version_base="1.3")
-    def each(config: DictConfig) -> None:
+    def each(config: DictConfig) -> float | None:
         try:
-            visit(config)
+            return visit(config)
         except (GpmError, OSError, HydraException, OmegaConfBaseException) as error:
             raise _Stop from error
 
     def basic_launcher(plugins: Plugins, task_function: TaskFunction, **context: Any) -> Launcher:
         settings = context["config"].hydra
-        if settings.sweeper._target_ != f"{BasicSweeper.__module__}.{BasicSweeper.__name__}":
-            raise _Stop from InputError("gpm runs every combination of a sweep's values, and takes no other sweeper")
         if not settings.launcher._target_.endswith(BasicLauncher.__name__):
             chosen.append(partial(instantiate, plugins, **context))
         basic = BasicLauncher()

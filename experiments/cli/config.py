@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,10 +16,10 @@ from omegaconf import DictConfig, OmegaConf
 
 from gpm.errors import InputError
 from gpm.experiments import rivals
-from gpm.experiments.cli.arguments import PARAMETER, column_maps, for_hydra, quote, with_files
+from gpm.experiments.cli.arguments import PARAMETER, PLAN_FILE, column_maps, for_hydra, quote, with_files
 from gpm.experiments.cli.composing import each_config, top_level_settings
 from gpm.experiments.files import data_folders
-from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, as_file
+from gpm.experiments.job import Call, Invocation, Job, Sweep, Timing, Tuning, as_file
 from gpm.experiments.measure import teams
 from gpm.graph.catalogue import stand_ins
 
@@ -33,19 +34,34 @@ class Composed(NamedTuple):
     overrides: list[str]
 
 
-def compose(arguments: list[str]) -> Invocation | None:
-    """The jobs that the arguments ask for. None means that Hydra only printed something, as for `--cfg`."""
+def compose(arguments: list[str], try_job: Callable[[Job, Sweep], float] | None = None) -> Invocation | None:
+    """The jobs that the arguments ask for. None means that none is left to run, as after `--cfg`.
+
+    A sweeper plugin chooses each job by the measures of those before it, so its jobs go to `try_job` one at a time.
+    """
     OmegaConf.register_new_resolver("gpm.swept", _swept, replace=True)
     OmegaConf.register_new_resolver("gpm.in_sweep", lambda yes, no: yes if _in_sweep() else no, replace=True)
     OmegaConf.register_new_resolver("gpm.recorded_cases", rivals.sweep, replace=True)
     found: list[Composed] = []
-    make_launcher = each_config(arguments, lambda config: found.append(_read(config)))
+    typed = {_key(text) for text in arguments if not text.endswith(("=null", "=false"))}
+
+    def visit(config: DictConfig) -> float | None:
+        composed, state = _read(config), HydraConfig.get()
+        if state.sweeper._target_.endswith(".BasicSweeper") or not try_job:
+            found.append(composed)
+            return None
+        sweep, launches = composed.sweep, not state.launcher._target_.endswith(".BasicLauncher")
+        if launches or sweep.gpus != 1 or teams.SIZE > 1 or sweep.fetch or sweep.tune:
+            raise InputError("a sweeper plugin takes no gpus, hydra/launcher, torchrun, fetch or tune")
+        return try_job(_distinct_jobs([composed])[0], sweep)
+
+    make_launcher = each_config(arguments, visit)
     if not found:
         return None
     jobs, sweep = _distinct_jobs(found), found[0].sweep
-    _check_effects(jobs, sweep, {_key(text) for text in arguments if not text.endswith(("=null", "=false"))})
-    if (sweep.gpus != 1) + bool(make_launcher) + (teams.SIZE > 1) > 1:
-        raise InputError("choose one of gpus, hydra/launcher and torchrun")
+    _check_effects(jobs, sweep, typed)
+    if (sweep.gpus != 1) + bool(make_launcher) + (teams.SIZE > 1) + bool(sweep.tune) > 1:
+        raise InputError("choose one of gpus, hydra/launcher, torchrun and tune")
 
     def launch(function: TaskFunction) -> list[Any]:
         # The jobs travel inside the function, so the config that Hydra composes again on a node needs only its folder.
@@ -67,8 +83,8 @@ def _distinct_jobs(found: list[Composed]) -> list[Job]:
     swept: set[str] = set()
     for one, other in (pair for group in alike.values() for pair in pairwise(group)):
         differing = {name for name, value in one.job.options.items() if value != other.job.options[name]}
-        # Two cases become one job when the user replaces the settings in which they differ.
-        if not differing and _difference(one, other) not in ("", "case"):
+        # Two cases or plans become one job when the user replaces the settings in which they differ.
+        if not differing and _difference(one, other) not in ("", "case", "plan"):
             raise InputError(f"sweeping {_difference(one, other)} has no effect on these jobs")
         swept |= differing
     jobs: dict[str, Job] = {}
@@ -102,6 +118,10 @@ def _check_effects(jobs: list[Job], sweep: Sweep, typed: set[str]) -> None:
         needs_gpm = key == "counters" or key.startswith("plan.")
         if (needs_gpm and not own) or (key == "total" and not any(job.has_total for job in jobs)):
             raise InputError(f"{key} has no effect on {jobs[0].subject}; leave it unset")
+    if "objective" in typed and not sweep.tune:
+        raise InputError("objective has no effect without experiment=tune or a sweeper plugin")
+    if sweep.tune and any(job.output or job.solver.target for job in jobs):
+        raise InputError("tuning takes no output and no baseline; it saves a plan of gpm's among its results")
     if sweep.gpus != 1 and not sweep.multirun:
         raise InputError("gpus spreads the jobs of a sweep (-m); torchrun spreads one job")
 
@@ -144,6 +164,8 @@ def _read(config: DictConfig) -> Composed:
     folders = [source.path for source in state.runtime.config_sources if source.provider == "command-line"]
     task, plan = _plain(config.task), _plain(config.plan)
     parameters = _take_parameters("task", task) | _take_parameters("plan", plan)
+    if choices["plan"].startswith(PLAN_FILE):
+        typed = [*typed, *parameters, *(f"plan.{name}" for name in plan)]
     job = Job(
         task=Call.of(choices["task"], task | column_maps(task) | _looked_up(task, "pattern")),
         solver=Call.of(choices["solver"], _plain(config.solver)),
@@ -165,7 +187,9 @@ def _read(config: DictConfig) -> Composed:
     folder = Path(state.runtime.output_dir)
     layout = frozenset(_key(text).removeprefix("report.") for text in typed if text.startswith("report."))
     logger, report = _plain(config.logger), _plain(config.report)
-    sweep = Sweep(folder, _in_sweep(), config.retry, config.fetch, logger, report, layout, config.gpus)
+    tune = config.tune and Tuning(config.tune.seconds, _plain(config.tune).get("fields"))
+    shared = (config.retry, config.fetch, logger, report, layout, config.gpus, str(config.objective), tune)
+    sweep = Sweep(folder, _in_sweep(), *shared)
     return Composed(job, sweep, overrides)
 
 

@@ -16,6 +16,8 @@ from gpm.graph.compressed import CompressedGraph
 from gpm.runtime.plan import BasePlan
 
 Solve = Callable[[Any], Any]
+# Tuning tries these in place of all of a field's values. Streaming a graph that fits the device is never faster.
+TUNED = {"levels": (1, 2, 3), "hub_degree": (64, 256, 1024), "blocks": ()}
 
 
 def read(job: Job, arguments: dict[str, Any]) -> Any:
@@ -71,6 +73,13 @@ def resolve(call: Call) -> Callable[..., Any]:
 
 def plan_classes() -> list[type[BasePlan]]:
     return [gpm.Plan, gpm.LabelPlan, gpm.PprPlan, gpm.SamplingPlan, gpm.SkylinePlan]
+
+
+def plan_choices(fields: list[str]) -> dict[str, tuple[Any, ...]]:
+    """The values worth tuning for each field of the kind of plan that has these fields, the shortest lists first."""
+    kinds = [plans._allowed() for plans in plan_classes() if fields and plans._allowed().keys() >= set(fields)]
+    choices = {name: TUNED.get(name, values) for kind in kinds[:1] for name, (values, _) in kind.items()}
+    return {name: choices[name] for name in sorted(choices, key=lambda name: len(choices[name])) if choices[name]}
 
 
 def has_unknown_value(job: Job) -> bool:

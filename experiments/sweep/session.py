@@ -1,51 +1,100 @@
 """One invocation of the command: it launches the jobs, then compares, prints, logs and reports what comes back."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from gpm.experiments import records
 from gpm.experiments.job import Invocation, Job, Sweep
 from gpm.experiments.measure import teams
 from gpm.experiments.records import Record, Status
 from gpm.experiments.report import Layout, Report
-from gpm.experiments.sweep import checks, conflicts, console, launchers, runner, tracking
+from gpm.experiments.sweep import checks, conflicts, console, launchers, runner, tracking, tuning
 from gpm.experiments.sweep.runner import Outcome
 from gpm.experiments.sweep.worker import Worker
 from gpm.experiments.text import label, short
 
 
-def run(invocation: Invocation, worker: Worker) -> bool:
-    """Run the jobs, and return whether all of them succeeded."""
-    jobs, sweep = invocation.jobs, invocation.sweep
-    if sweep.fetch:
-        return bool(teams.RANK) or _fetch(jobs, worker)
-    conflicts.check(jobs, sweep, worker)
-    if teams.RANK:  # Rank 0 prints, records and logs, and its exit status is the command's.
-        for job in jobs:
-            runner.run(job, sweep, worker)
-        return True
+class Session:
+    """The jobs of one list of arguments. They come all at once, or one by one from a search for the best."""
+
+    sweep: Sweep
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker, self.found_data = worker, True
+        self.jobs: dict[str, Job] = {}
+        self.done: dict[str, Record] = {}
+        self.searching = False
+        self.conclusions: list[str] = []
+
+    def run(self, invocation: Invocation) -> None:
+        """Run the jobs, or with `fetch` find their data, or with `tune` find their best plans."""
+        jobs, sweep, worker = invocation.jobs, invocation.sweep, self.worker
+        if sweep.fetch:
+            self.found_data = bool(teams.RANK) or _fetch(jobs, worker)
+        elif sweep.tune:
+            for job, name in zip(jobs, tuning.file_names(jobs), strict=True):
+                path = sweep.folder / "plans" / name
+                self.conclusions.append(tuning.tune(job, sweep, worker, partial(self._trial, sweep), path))
+        else:
+            self._launch(invocation)
+
+    def try_job(self, job: Job, sweep: Sweep) -> float:
+        """Run a job that a sweeper plugin has chosen, and return its measure."""
+        measure = tuning.objective(self._trial(sweep, job), sweep.objective)
+        key = min(self.done, key=lambda key: tuning.objective(self.done[key], sweep.objective))
+        self.conclusions = [f"The best job is {label(self.jobs[key].brief)}"] * self.done[key].timed
+        return measure
+
+    def finish(self) -> bool:
+        """Log and report the jobs, and return whether they succeeded."""
+        if not self.done:
+            return self.found_data
+        ran = {key: self.done[key] for key in self.jobs if self.done[key].status != Status.SKIPPED}
+        for key, record in ran.items():  # An unchecked job is logged only now, since a later one might confirm it.
+            tracking.log_job(self.sweep, record, label(self.jobs[key].brief))
+        if self.sweep.multirun:
+            _report([self.done[key] for key in (ran if self.sweep.tune else self.jobs)], self.sweep)
+        for conclusion in self.conclusions:
+            console.show(conclusion)
+        expected = (Status.TIMEOUT, Status.MEMORY) if self.searching and self.conclusions else ()
+        return bool(ran) and not any(record.failed and record.status not in expected for record in ran.values())
+
+    def _trial(self, sweep: Sweep, job: Job) -> Record:
+        self.searching = True
+        if job.key not in self.done:
+            self._launch(Invocation([job], sweep))
+        return self.done[job.key]
+
+    def _launch(self, invocation: Invocation) -> None:
+        self.sweep, first = invocation.sweep, not self.jobs
+        self.jobs |= {job.key: job for job in invocation.jobs}
+        conflicts.check(list(self.jobs.values()), self.sweep, self.worker)
+        if teams.RANK:  # Rank 0 prints, records and logs, and its exit status is the command's.
+            for job in invocation.jobs:
+                runner.run(job, self.sweep, self.worker)
+            return
+        if first:
+            _begin(invocation, self.worker)
+        with launchers.start(invocation, self.worker) as outcomes:
+            for outcome in outcomes:
+                job, record = outcome.job, outcome.record
+                for changed in checks.against_each_other(job, record, self.done.values()):
+                    records.save(self.sweep.folder, changed)
+                self.done[job.key] = record
+                _show(outcome, self.sweep, len(self.done))
+                if record.status not in (Status.UNCHECKED, Status.SKIPPED):
+                    tracking.log_job(self.sweep, record, label(job.brief))
+
+
+def _begin(invocation: Invocation, worker: Worker) -> None:
+    sweep = invocation.sweep
     tracking.prepare(sweep)
     if sweep.multirun:
         Layout.of(sweep.layout).save(sweep.folder)
     if invocation.launcher:
-        console.notify(console.launch_line(len(jobs), sweep.folder))
+        console.notify(console.launch_line(len(invocation.jobs), sweep.folder))
     else:
         console.notify(console.device_line(worker.call("gpm.experiments.measure.provenance:device")))
-    done: dict[str, Record] = {}
-    with launchers.start(invocation, worker) as outcomes:
-        for outcome in outcomes:
-            for changed in checks.against_each_other(outcome.job, outcome.record, done.values()):
-                records.save(sweep.folder, changed)
-            done[outcome.job.key] = outcome.record
-            _show(outcome, sweep, len(done))
-            if outcome.record.status not in (Status.UNCHECKED, Status.SKIPPED):
-                tracking.log_job(sweep, outcome.record, label(outcome.job.brief))
-    for job in jobs:  # An unchecked job is logged last, since a later one may confirm it.
-        if done[job.key].succeeded:
-            tracking.log_job(sweep, done[job.key], label(job.brief))
-    if sweep.multirun:
-        _report([done[job.key] for job in jobs], sweep)
-    ran = [record for record in done.values() if record.status != Status.SKIPPED]
-    return bool(ran) and not any(record.failed for record in ran)
 
 
 def _fetch(jobs: Sequence[Job], worker: Worker) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from gpm.experiments import rivals
 from gpm.experiments.records import Record, Status
 from gpm.experiments.report.layout import Layout
-from gpm.experiments.report.metrics import TIMES, Metric, find_metric
+from gpm.experiments.report.metrics import METRICS, TIMES, Metric, find_metric
 from gpm.experiments.text import spell
 
 Key = tuple[Any, ...]
@@ -16,7 +16,7 @@ Key = tuple[Any, ...]
 # These fields of a record tell two rows apart only when no setting does.
 LAST_RESORTS = ("checksum", "inputs", "code", "finished")
 RECORDED = "recorded"  # The `code` of a record that holds a rival's recorded time.
-DEFAULT_METRICS = ("search", "repeat", "total", "lane_use", "imbalance")
+DEFAULT_METRICS = ("search", "repeat", "total", "lane_use", "group_use", "imbalance")
 
 
 class Grid:
@@ -129,7 +129,8 @@ class Grid:
 
 def _metrics(records: Sequence[Record], layout: Layout) -> list[str]:
     """The metrics that get a table. Records of format 1 have repeats where the layout asks for search times."""
-    names = list(layout.metrics or DEFAULT_METRICS)
+    own = {f"counters.{name}": None for record in records for name in record.counters if name not in METRICS}
+    names = list(layout.metrics or (*DEFAULT_METRICS, *own))
     if "search" in names and any(record.repeat and not record.search for record in records):
         if "repeat" not in names:
             names.insert(names.index("search") + 1, "repeat")

@@ -93,8 +93,8 @@ def _default_plan(job: Job) -> Job:
     """The job that asks the same question with no plan, and that is neither repeated nor written nor checked."""
     parameters = {key: value for key, value in job.parameters.items() if key.startswith("task.")}
     timing = Timing(time_limit=job.timing.time_limit)
-    asked = (job.task, job.solver, job.read, job.data, {}, timing, parameters)
-    return Job(*asked, checkpoint=False, config_dir=job.config_dir, aside=True)
+    asked = (job.task, job.solver, job.read, job.data)
+    return Job(*asked, {}, timing, parameters, checkpoint=False, config_dir=job.config_dir, aside=True)
 
 
 def _same(job: Job, one: Record, other: Record) -> bool:

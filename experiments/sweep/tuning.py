@@ -71,7 +71,8 @@ def tune(job: Job, sweep: Sweep, worker: Worker, run: Callable[[Job], Record], p
     parameters = {key.removeprefix("plan."): value for key, value in job.parameters.items() if key.startswith("plan.")}
     write_text(path, f"# Tuned: {summary}.\n" + yaml.safe_dump(job.plan | parameters | changes, sort_keys=False))
     more = " The time ran out; the same command goes on from here." * (in_vain < len(moves))
-    return f"The best plan is {label(job.plan | changes) or 'the default'}: {summary}.{more}\nUse it with plan={short(path)}"
+    found = label(job.plan | changes) or "the default"
+    return f"The best plan is {found}: {summary}.{more}\nUse it with plan={short(path)}"
 
 
 def file_names(jobs: list[Job]) -> list[str]:

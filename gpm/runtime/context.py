@@ -97,14 +97,25 @@ class Context(NamedTuple):
             for name, amount in totals.items():
                 self.trace._totals[name] = self.trace._totals.get(name, 0) + amount
 
-    def note_work(self, work: Tensor | None, resident: int, rounds: int = 0) -> None:
-        """Add one launch's counters: a row of (nodes, intersections, useful lane steps, lane steps) for each program.
+    def note_work(
+        self,
+        work: Tensor | None,
+        resident: int,
+        names: tuple[str, str] = ("nodes", "intersections"),
+        group: tuple[int, int] | None = None,
+    ) -> None:
+        """Add one launch's counters. Each program has a row: two counts with these `names`, useful steps and all steps.
 
-        The launch lasts as long as its busiest program, or as its even share of the `resident` programs that
-        the device holds at once. Its span is the lane steps that those programs could have made in that time.
+        The steps are those of lanes, or of lane groups if `group` says how many of a group's lanes hold data, and how
+        many it has. The launch lasts as long as its busiest program, or as its even share of the `resident` programs
+        that the device holds at once. Its span is the lane steps that those programs could have made in that time.
         """
-        if work is not None and len(work):
-            nodes, intersections, useful, slots = work.sum(0).tolist()
-            span = max(slots, int(work[:, 3].max()) * min(resident, len(work)))
-            self.add_totals(nodes=nodes, intersections=intersections, useful=useful, slots=slots)
-            self.add_totals(rounds=rounds, span=span)
+        if work is None or not len(work):
+            return
+        *counts, useful, steps = work.sum(0).tolist()
+        span, (filled, lanes) = max(steps, int(work[:, 3].max()) * min(resident, len(work))), group or (1, 1)
+        totals = {"useful lane steps": useful * filled, "lane steps": steps * lanes, "span": span * lanes}
+        if group:
+            totals |= {"useful group steps": useful, "group steps": steps}
+            totals |= {"padded lane steps": useful * (lanes - filled), "busy lane steps": useful * lanes}
+        self.add_totals(**totals, **dict(zip(names, counts, strict=True)))

@@ -14,6 +14,15 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.runtime.device import synchronize
 
+# The kernels' counters are sums, or ratios of two sums. `Context.note_work` adds to them.
+COUNTS = ("saved", "nodes", "intersections", "tiles", "comparisons", "rounds")
+SHARES = {
+    "lane_use": ("useful lane steps", "lane steps"),
+    "group_use": ("useful group steps", "group steps"),
+    "padding": ("padded lane steps", "busy lane steps"),
+    "imbalance": ("span", "lane steps"),
+}
+
 
 @dataclass
 class Trace:
@@ -40,14 +49,9 @@ class Trace:
 
     def _kernel_counters(self) -> dict[str, float]:
         totals = self._totals
-        if not totals.get("slots"):
-            return {}
-        return {name: totals[name] for name in ["saved"] if name in totals} | {
-            "nodes": totals["nodes"],
-            "intersections": totals["intersections"],
-            "rounds": totals.get("rounds", 0),
-            "lane_use": totals["useful"] / totals["slots"],
-            "imbalance": totals["span"] / totals["slots"],
+        found: dict[str, float] = {name: totals[name] for name in COUNTS if name in totals}
+        return found | {
+            name: totals[part] / totals[whole] for name, (part, whole) in SHARES.items() if totals.get(whole)
         }
 
     @contextmanager
@@ -99,6 +103,8 @@ def add_counters(**amounts: float | Tensor) -> None:
     """
     if (run := current.get()) and run.counting:
         for name, amount in amounts.items():
+            if name in (*COUNTS, *SHARES) or not name.isidentifier():
+                raise InputError(f"a counter needs a name that is an identifier and not one of gpm's, unlike {name!r}")
             if not isinstance(amount, Real | Tensor):
                 raise InputError(f"the counter {name} takes a number or a tensor, not {amount!r}")
             run._own.append((name, amount))

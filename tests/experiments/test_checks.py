@@ -89,6 +89,7 @@ def test_an_order_has_parameters_and_counters(run, module):
     assert statuses(done) == ["ok"] * 3
     assert {record.answer for record in done.records} == {sum(nx.triangles(graph).values()) // 3}
     assert [record.counters.get("classes") for record in done.records] == [3, 5, None]
+    assert re.search(r": classes\n.*\nkron-4 +3 +5 ", done.out)
     assert done.records[0].counters["degrees"] == 2 * graph.number_of_edges()
     assert "has no parameter 'modulo'; it has modulus" in run(*sweep, "plan.order.modulo=3").out
     with pytest.raises(GpmError, match="has no effect unless"):

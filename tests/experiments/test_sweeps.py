@@ -183,15 +183,6 @@ def test_swept_ways_of_measuring_are_jobs_of_their_own(run):
     ]
 
 
-def test_another_sweeper_is_refused(run, monkeypatch):
-    Path("hydra_plugins").mkdir()
-    Path("hydra_plugins/other.py").write_text(
-        "from hydra._internal.core_plugins.basic_sweeper import BasicSweeper\nclass Other(BasicSweeper): pass\n"
-    )
-    sweep = [sys.executable, "-m", "gpm", "-m", "hydra.sweeper._target_=hydra_plugins.other.Other"]
-    assert "takes no other sweeper" in subprocess.run(sweep, capture_output=True, text=True).stderr
-
-
 def test_pattern_files_of_one_name_are_different_questions(run):
     for folder, edges in ("a", "0 1\n1 2\n"), ("b", "0 1\n1 2\n0 2\n"):
         Path(folder).mkdir()

@@ -37,7 +37,7 @@ def test_tuning_saves_the_fastest_right_plan_and_a_job_takes_it(run, own_task):
     path, best = Path("results/tune/plans/own-kron-3.yaml"), {"order": "degeneracy", "warps": 4, "method": "pivot"}
     assert yaml.safe_load(path.read_text()) == best
     assert "order=degeneracy" in (out := run(*task, f"plan={path}").out) and "time      3.00 s" in out
-    assert "time      4.00 s" not in run(*task, f"plan={path}", "plan.warps=1").out
+    assert "time      9.00 s" in run(*task, f"plan={path}", "plan.warps=1").out
 
 
 def test_tuning_stops_when_its_time_is_up(run, own_task):

@@ -89,6 +89,15 @@ def test_counters_count_what_they_say():
     assert {"order", "matrices", "search"} <= run.phases.keys()
 
 
+def test_lanes_that_hold_padding_are_not_in_use():
+    graph = load(reference.random_graph(30, 0.5, 0))  # Every row fits one word, which is one lane's.
+    for subwarp in 1, 8:
+        with gpm.trace(counters=True) as run:
+            gpm.count_maximal_cliques(graph, plan={"subwarp": subwarp})
+        assert run.counters["padding"] == 1 - 1 / subwarp
+        assert 0 < run.counters["group_use"] <= 1
+
+
 def test_progress_can_stop_a_call():
     def stop(share):
         raise KeyboardInterrupt

@@ -196,7 +196,7 @@ class Scans(NamedTuple):
                         self.context.counting,
                     )
             if work is not None:
-                self.context.note_work(work, 32 * processors(values.device))
+                self.context.note_work(work, 32 * processors(values.device), ("tiles", "comparisons"))
             self.context.advance(share * len(values[rows]) / len(values))
 
 

@@ -63,6 +63,8 @@ class Search(NamedTuple):
     """Its fraction of the work of all the searches that run together."""
     shared_roots: tuple[Tensor, range] | None = None
     """If a program's groups are to share a root: where each root's tasks start, and which roots these are."""
+    words_needed: int | None = None
+    """The words that the largest matrix needs. A wider sub-warp pads the rows with empty ones."""
 
     @property
     def record(self) -> int:
@@ -204,7 +206,11 @@ class _Run:
         spilled, listed = min(status[kernel.SPILLED], self.capacity), status[kernel.LISTED]
         self.last_status, self.found = status[:4], self.found + found % 2**64  # The running sum may wrap.
         self.finished = not (pending or busy or spilled)
-        self.context.note_work(self.work, self.programs, rounds=1)
+        subwarp = self.job.lanes.subwarp
+        self.context.note_work(
+            self.work, self.programs, group=(min(self.job.words_needed or subwarp, subwarp), subwarp)
+        )
+        self.context.add_totals(rounds=1)
         self.context.advance(0.9 * claimed / len(self.job.tasks) * (self.generation == 0) + 0.1 * self.finished)
         if spilled and not pending:
             if self.tasks.starts is not None:  # Spilled tasks have no roots, which takes another variant.

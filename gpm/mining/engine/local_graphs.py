@@ -88,7 +88,9 @@ class LocalGraphs(NamedTuple):
         shared_roots = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
         lanes, rebalance = _lanes(self.plan, bucket.words), bool(self.plan.rebalance)
         sizes = dfs.Sizes(min_size, max_size, most, copies)
-        return dfs.Search(step, bits, bucket.rows.start, sizes, depth, tasks, lanes, rebalance, share, shared_roots)
+        return dfs.Search(
+            step, bits, bucket.rows.start, sizes, depth, tasks, lanes, rebalance, share, shared_roots, bucket.needed
+        )
 
     def repeat(self, values: Tensor) -> Tensor:
         """A value of each matrix, for each of its rows."""

@@ -17,4 +17,4 @@ paper:
 report:
   title: Vertex- and edge-centric k-cliques
   baseline: vertex
-  metrics: [search, repeat, lane_use, imbalance]
+  metrics: [search, repeat, lane_use, group_use, imbalance]

@@ -19,4 +19,4 @@ report:
   title: Sub-warp size
   columns: [plan.parallel, plan.subwarp]
   baseline: vertex,32
-  metrics: [search, repeat, lane_use]
+  metrics: [search, repeat, lane_use, group_use]

@@ -118,8 +118,9 @@ def test_page(page, run):
 def test_extending(run):
     follow(ROOT / "docs" / "extending.md", run)
     stored = [record for folder in Path("results").iterdir() for record in records.read(folder)]
-    scanned = [record for record in stored if record.plan["intersect"] == "scan"]
+    scanned = [record for record in stored if record.plan.get("intersect") == "scan"]
     assert sorted(record.settings["task"] for record in scanned) == ["cliques", "triangles", "triangles"]
+    assert [record.status for record in stored if record.settings["task"] == "heaviest"] == ["ok", "ok"]
     (share,) = (record.answer for record in stored if record.settings["task"] == "transitivity")
     assert share == pytest.approx(100 * nx.transitivity(nx.Graph(gpm.load("kron-5").edges.tolist())))
 

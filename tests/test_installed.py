@@ -18,8 +18,10 @@ SHIPPED = (".py", ".pyi", ".yaml", ".typed")
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-index"]
 NETWORKX_TESTS = {
-    "test_cluster": "TestTriangles or TestClustering or TestTransitivity or TestAverageClustering",
-    "test_core": "test_core_number or test_trivial",
+    "test_cluster": "TestTriangles or TestClustering or TestTransitivity or TestAverageClustering"
+    " or TestGeneralizedDegree or all_triangles",
+    "test_core": "TestCore",
+    "test_triads": "test_triadic_census and not random and not nodelist",
     "test_clique": "test_find_cliques or test_selfloops or test_directed or TestEnumerateAllCliques",
 }
 
@@ -64,8 +66,10 @@ def test_the_main_job_runs(built):
 
 
 def test_importing_networkx_does_not_import_torch(built):
-    code = "import networkx, sys; print('gpm' in networkx.triangles.backends, 'torch' in sys.modules)"
-    assert run(built, sys.executable, "-c", code) == "True False\n"
+    """Neither does a call on a small graph, although the backend has priority."""
+    code = "import networkx as nx, sys; nx.triangles(nx.path_graph(3)); "
+    code += "print('gpm' in nx.triangles.backends, 'gpm.networkx.backend' in sys.modules, 'torch' in sys.modules)"
+    assert run(built, sys.executable, "-c", code, NETWORKX_BACKEND_PRIORITY="gpm") == "True True False\n"
 
 
 def test_the_backend_passes_the_tests_of_networkx(built):

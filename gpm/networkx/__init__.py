@@ -1,12 +1,21 @@
 """The NetworkX backend. `import networkx` reads this module, so it imports nothing."""
 
 FUNCTIONS = (
+    "all_triangles",
     "average_clustering",
     "clustering",
     "core_number",
     "enumerate_all_cliques",
     "find_cliques",
+    "generalized_degree",
+    "k_core",
+    "k_corona",
+    "k_crust",
+    "k_shell",
+    "k_truss",
+    "onion_layers",
     "transitivity",
+    "triadic_census",
     "triangles",
 )
 
@@ -17,6 +26,6 @@ def info() -> dict[str, object]:
         "backend_name": "gpm",
         "project": "gpm",
         "package": "gpm",
-        "short_summary": "Exact triangles, cores and cliques on a GPU.",
+        "short_summary": "Exact triangles, triads, cores, trusses and cliques on a GPU.",
         "functions": {name: {} for name in FUNCTIONS},
     }

@@ -47,11 +47,13 @@ def frame(ids: np.ndarray, edges: Tensor | None, result: Any, per: str | None, c
             "put a batch in a list, or say per='vertex' or per='edge'"
         )
     vertices = pd.Index(ids.copy(), name="vertex")
-    named = [
-        part
-        for name, values in (result if isinstance(result, Mapping) else {"value": result}).items()
-        for part in _columns(name, values, vertices)
-    ]
+    results = result if isinstance(result, Mapping) else {"value": result}
+    if per is None and any(getattr(values, "shape", ())[1:] == (len(ids),) for values in results.values()):
+        raise InputError(
+            "this matrix could have a column for each vertex, and a frame needs rows; "
+            "give its .T if so, and say per='vertex' or per='edge'"
+        )
+    named = [part for name, values in results.items() for part in _columns(name, values, vertices)]
     kinds = [kind for kind, size in sizes.items() if per in (None, kind) and all(len(v) == size for _, v in named)]
     if not kinds:
         wanted = " or for each ".join(f"{kind} ({size:,})" for kind, size in sizes.items() if per in (None, kind))
@@ -77,7 +79,10 @@ def _columns(name: Hashable, values: Any, vertices: "pd.Index") -> list[tuple[Ha
     if isinstance(values, np.ndarray) and values.ndim == 2:
         return [(f"{name}_{place}", each) for place, each in enumerate(values.T)]
     if not isinstance(values, Iterable):
-        raise InputError(f"a frame takes values for each vertex or edge, or a listing, not {type(values).__name__}s")
+        kind = type(values).__name__
+        raise InputError(
+            f"a frame takes values for each vertex or edge, or a listing, but {name!r} has the type {kind}"
+        )
     return [(name, column(values, str(name)))]
 
 

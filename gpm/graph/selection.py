@@ -25,8 +25,10 @@ def vertex_mask(graph: "Graph", vertices: Any) -> Tensor:
     vertices, size = familiar(vertices), graph.num_vertices
     if isinstance(vertices, Tensor) and vertices.dtype == torch.bool:
         return _fitting(vertices, size, "vertices").to(graph.device)
-    if is_a(vertices, "pandas", "Series") and vertices.dtype.kind == "b" and vertices.index.name is None:
-        _places(graph, column(vertices.index, "vertices"), "the index of the mask in vertices")  # It may number rows.
+    if is_a(vertices, "pandas", "Series") and vertices.dtype.kind == "b":
+        vertices = vertices.fillna(False)  # As in pandas' own masks, NA picks nothing.
+        if vertices.index.name is None:  # It may number the rows of a frame, and then it has some that are no ids.
+            _places(graph, column(vertices.index, "vertices"), "the index of the mask in vertices")
     # Zeros and ones for every vertex could be meant as a mask, which `listed_ids` refuses.
     if not (isinstance(vertices, Tensor) and vertices.ndim == 1 and (len(vertices) != size or (vertices > 1).any())):
         vertices = listed_ids(list(vertices) if isinstance(vertices, Set) else vertices, graph.ids, "vertices")

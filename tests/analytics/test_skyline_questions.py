@@ -60,6 +60,7 @@ def test_missing_values(missing):
     "column",
     [
         pd.array([2**63 - 1, None, 2**63 - 2], "Int64"),
+        pd.arrays.ArrowExtensionArray(pa.array([2.0, np.nan, 1.0])),
         pd.to_datetime(["2027-02-01", None, "2027-01-01"]),
         pd.Categorical(["high", None, "none"], ["none", "high"], ordered=True),
         ["$1,200.50", "#N/A", "$900"],
@@ -129,7 +130,10 @@ def test_a_loser_gets_the_same_dominator_under_every_plan(rows, columns):
     for k, by in (columns, None), (columns - 1, None), (columns, groups):
         found = gpm.dominated_by(table, k, by=by)
         assert_dominators(found, table, k, by)
-        assert gpm.dominated_by(pd.DataFrame(table), k, by=by, plan={"memory": 150 * rows}).tolist() == found.tolist()
+        assert (
+            gpm.dominated_by(pd.DataFrame(table), k, by=by, plan={"memory": 60 * rows * (columns + 1) // 2}).tolist()
+            == found.tolist()
+        )
     weights = list(range(2, columns + 2))
     found = gpm.dominated_by(table, weights=weights, threshold=sum(weights) - 2)
     assert_dominators(found, table, sum(weights) - 2, weights=weights)

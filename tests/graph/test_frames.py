@@ -66,7 +66,8 @@ def test_nothing_is_guessed():
         (pd.Series(range(4), index=[3, 2, 1, 0]), {"per": "vertex"}, "index of the Series"),
         (graph.degrees, {"per": "vertex", "columns": ["a", "b"]}, "each of 1 columns"),
         (graph.degrees, {"per": "node"}, "per must be"),
-        ({"triangle": 1}, {}, "not ints"),
+        ({"triangle": 1}, {}, "has the type int"),
+        (torch.zeros(2, 4), {}, "give its .T"),
         (iter([1, 2, 3, 4]), {}, "one listing"),
     ):
         with pytest.raises(gpm.InputError, match=message):

@@ -36,7 +36,14 @@ def test_every_way_to_name_a_part(directed, name, monkeypatch):
         mask = rng.random(14) < share
         ids = graph.ids[mask].tolist()
         tensors = [torch.tensor(ids, dtype=torch.int64, device=graph.device)] if graph.ids.dtype != object else []
-        for vertices in mask, torch.tensor(mask), graph.series(mask)[::-1], ids[::-1] * 2, set(ids), *tensors:
+        for vertices in (
+            mask,
+            torch.tensor(mask),
+            graph.series(mask).astype("boolean").where(mask)[::-1],
+            ids[::-1] * 2,
+            set(ids),
+            *tensors,
+        ):
             assert_same(graph.subgraph(vertices), source.subgraph(ids))
         mask = torch.tensor(rng.random(32) < share, device=graph.device)
         frame = graph.frame(mask, columns="kept")

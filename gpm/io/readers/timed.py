@@ -100,6 +100,8 @@ def _times(text: pa.ChunkedArray) -> np.ndarray:
     from gpm.io.tables.cells import as_integers
 
     try:
-        return as_integers(pd.DataFrame({"time": text.to_pandas()}).rename(index=lambda row: row + 1))[:, 0]
+        return as_integers(
+            pd.DataFrame({"time": text.to_pandas()}).rename(index=lambda row: row + 1), optional=[False]
+        )[0][:, 0]
     except InputError as error:
         raise InputError(f"the times must be all numbers or all dates; counting edges, {error}") from None

@@ -86,9 +86,14 @@ def _is_text(column: pd.Series) -> bool:
     return types.is_string_dtype(column.dtype)
 
 
+def _is_null(column: pd.Series) -> np.ndarray:
+    """A nullable column of floats can hold NaN beside its nulls, and `isna` sees only the nulls."""
+    return np.isnan(column.to_numpy(float, na_value=np.nan)) if column.dtype.kind == "f" else column.isna().to_numpy()
+
+
 def _missing(column: pd.Series) -> np.ndarray:
     """Which cells are empty, or say so with a word such as n/a. An ordered category is a value, whatever its name."""
-    missing = column.isna().to_numpy(bool)
+    missing = _is_null(column)
     if isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered:
         column = column.astype(object)
     if _is_text(column):
@@ -98,7 +103,7 @@ def _missing(column: pd.Series) -> np.ndarray:
 
 def _typed(column: pd.Series) -> pd.Series:
     """Numbers, dates or text."""
-    missing = column.isna() | (column == "") if _is_text(column) else column.isna()
+    missing = column.isna() | (column == "") if _is_text(column) else pd.Series(_is_null(column))
     if missing.any():
         _refuse(column, missing, REFUSAL)
     if isinstance(column.dtype, pd.CategoricalDtype):

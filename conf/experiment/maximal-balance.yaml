@@ -15,6 +15,7 @@ smoke:
   plan.parallel: vertex
 paper:
   data: ${paper_graphs.mce_gpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
   total: true
 report:
   title: Load balancing for maximal cliques

@@ -13,6 +13,7 @@ smoke:
   data: ${graphs}
 paper:
   data: ${paper_graphs.mce_gpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
 report:
   title: Roots and matrices for maximal cliques
   baseline: vertex,p

@@ -21,6 +21,7 @@ cases:
   tensor-cores: ${cases.rebalancing} plan.tensor_cores=true plan.levels=null plan.rebalance=null
 paper:
   data: ${paper_graphs.kcgpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
 report:
   title: Optimisations added in turn
   baseline: binary-search

@@ -13,6 +13,7 @@ smoke:
   task.k: 4
 paper:
   data: ${paper_graphs.kcgpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
   task.k: 4,7
 report:
   title: Vertex order

@@ -13,6 +13,7 @@ smoke:
   task.pattern: k5e
 paper:
   data: ${paper_graphs.parsec}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
 cases:
   binary-search: plan.subwarp=32 plan.intersect=binary plan.hub_matrix=false plan.reuse=none
   hash: ${cases.binary-search} plan.intersect=hash plan.hub_matrix=true

@@ -13,6 +13,7 @@ smoke:
   task.k: 4
 paper:
   data: ${paper_graphs.kcgpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
   total: true
   time_limit: 18000
   task.k: 4,5,6,7,8,9,10,11

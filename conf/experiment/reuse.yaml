@@ -15,6 +15,7 @@ smoke:
   task.pattern: fan3
 paper:
   data: ${paper_graphs.rps}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
 report:
   title: Reused intersections
   baseline: none

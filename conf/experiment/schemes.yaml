@@ -16,6 +16,7 @@ smoke:
   case: vertex,vertex-bits
 paper:
   data: ${paper_graphs.kcgpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
   task.k: 4,5,6,7,8,9
 cases:
   vertex: plan.parallel=vertex plan.subwarp=32 plan.local_matrices=false plan.levels=null plan.rebalance=null

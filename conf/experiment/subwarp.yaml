@@ -15,6 +15,7 @@ smoke:
   plan.subwarp: 1,32
 paper:
   data: ${paper_graphs.kcgpu}
+  plan.memory: "null"  # The pinned budget is too small for these graphs.
 report:
   title: Sub-warp size
   columns: [plan.parallel, plan.subwarp]

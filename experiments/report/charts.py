@@ -60,7 +60,8 @@ def charts(grid: Grid, layout: Layout, baseline: Key | None, title: str) -> Iter
     if kind == "none" or not any(record.timed for record in grid.records):
         return
     devices = " and ".join(sorted({r.elsewhere or r.device for r in grid.records if r.timed}))
-    for plotted in layout.plot or [None]:
+    wanted: Sequence[str | None] = layout.plot or (None,)
+    for plotted in wanted:
         shows = plotted or grid.time_name
         metric = _metric(grid, shows, baseline)
         x_label = series_label = ""

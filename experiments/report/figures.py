@@ -21,7 +21,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullForma
 from gpm.experiments.files import write_text
 from gpm.experiments.records import Status
 from gpm.experiments.report.charts import Chart, Point
-from gpm.experiments.report.formats import escape_latex
+from gpm.experiments.report.formats import escape_latex, latex_label
 from gpm.experiments.report.layout import WIDTHS, Layout
 from gpm.experiments.text import figure, printable
 
@@ -47,7 +47,7 @@ LETTER = 0.06  # The width of a letter of 7 points, in inches.
 LOG_SPAN = 30  # An axis is logarithmic if its largest value is so many times its smallest.
 
 
-def draw(chart: Chart, layout: Layout, folder: Path) -> Path:
+def draw(chart: Chart, layout: Layout, folder: Path, label: str) -> Path:
     """Write the figure as PNG, as PDF and as a LaTeX float, and return the path of the first."""
     with matplotlib.rc_context(STYLE):
         page = _Page(chart, layout).figure
@@ -58,7 +58,7 @@ def draw(chart: Chart, layout: Layout, folder: Path) -> Path:
         f"\\begin{{{kind}}}[tp]",
         r"\centering",
         rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{\includegraphics{{{chart.name}.pdf}}}}",
-        f"\\caption{{{escape_latex(chart.caption)}}}",
+        f"\\caption{{{escape_latex(chart.caption)}}}" + latex_label("fig", label),
         f"\\end{{{kind}}}",
     ]
     write_text(folder / f"{chart.name}.tex", "\n".join(lines) + "\n")
@@ -145,7 +145,7 @@ class _Page:
                 spread = _spread([point]) if len(point.samples) > 1 else None
                 axes.bar(x, point.value, step, yerr=spread, error_kw={"elinewidth": 0.7}, **_fill(number))
             elif point.failure:
-                upright = {"transform": axes.get_xaxis_transform()}
+                upright: dict[str, Any] = {"transform": axes.get_xaxis_transform()}
                 if point.failure == Status.TIMEOUT:
                     axes.bar(x, 1, step, fill=False, linestyle="--", **upright)
                 axes.text(x, 0.03, point.failure, rotation=90, ha="center", va="bottom", size=6, **upright)
@@ -167,7 +167,7 @@ class _Page:
             if line:
                 axes.errorbar([p.x for p in line], values, _spread(line), linestyle=_cycle(DASHES, number), **style)
             for point in (point for point in line if point.failure):
-                top = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+                top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
                 axes.plot(point.x, 1, markerfacecolor="none", markersize=6, **style, **top)
                 mark = "x" if point.failure == Status.TIMEOUT else "_"
                 axes.plot(point.x, 1, marker=mark, color="black", **top)
@@ -266,7 +266,7 @@ def _wrapped(text: str, inches: float) -> str:
     return textwrap.fill(printable(text), max(int(inches / LETTER), 8), break_on_hyphens=False, break_long_words=False)
 
 
-def _cycle(choices: Sequence[str], number: int) -> str:
+def _cycle(choices: Sequence[str], number: int) -> Any:
     return choices[number % len(choices)]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from gpm.experiments import rivals
 from gpm.experiments.records import Record, Status
 from gpm.experiments.report.layout import Layout
-from gpm.experiments.report.metrics import METRICS, TIMES, Metric, find_metric
+from gpm.experiments.report.metrics import TIMES, Metric, find_metric, own_counters
 from gpm.experiments.text import spell
 
 Key = tuple[Any, ...]
@@ -129,8 +129,7 @@ class Grid:
 
 def _metrics(records: Sequence[Record], layout: Layout) -> list[str]:
     """The metrics that get a table. Records of format 1 have repeats where the layout asks for search times."""
-    own = {f"counters.{name}": None for record in records for name in record.counters if name not in METRICS}
-    names = list(layout.metrics or (*DEFAULT_METRICS, *own))
+    names = list(layout.metrics or [*DEFAULT_METRICS, *own_counters(records)])
     if "search" in names and any(record.repeat and not record.search for record in records):
         if "repeat" not in names:
             names.insert(names.index("search") + 1, "repeat")

@@ -58,8 +58,8 @@ class Layout:
         for name, words in ("width", tuple(WIDTHS)), ("height", ()):
             value = getattr(self, name)
             if value not in (None, *words) and not (type(value) in (int, float) and 1 <= value <= LARGEST_INCHES):
-                choices = " or ".join([*words, f"1 to {LARGEST_INCHES} inches"])
-                raise InputError(f"report.{name} takes {choices}, not {value!r}")
+                sizes = " or ".join([*words, f"1 to {LARGEST_INCHES} inches"])
+                raise InputError(f"report.{name} takes {sizes}, not {value!r}")
         if self.paper is not None:
             published.load(self.paper)
         if self.labels is not None:

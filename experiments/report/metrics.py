@@ -1,7 +1,7 @@
 """The quantities of a record that a table or a figure can show."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -74,6 +74,12 @@ def find_metric(name: str) -> Metric:
         raise InputError(f"report.metrics takes {choices}, not {name!r}")
     unit, scale = GROUPS[found[1]]
     return Metric(found[2] + unit, _entry(found[1], found[2], scale))
+
+
+def own_counters(records: Iterable[Record]) -> list[str]:
+    """The counters that are not among METRICS, such as an extension's, as names of metrics."""
+    names = dict.fromkeys(f"counters.{name}" for record in records for name in record.counters if name not in METRICS)
+    return list(filter(ENTRY.fullmatch, names))
 
 
 def file_stem(name: str) -> str:

@@ -69,7 +69,7 @@ class Reproduction:
     def charts(self) -> list[Chart]:
         """The paper's figure, and ours on the same scale."""
         curve = self.fields[1:] == ["task.k"]
-        points = []
+        points: list[Point] = []
         for side, figures in ("paper", self.published), ("here", self.measured):
             for row in self.rows:
                 graph = self.grid.label(row[0])
@@ -96,15 +96,13 @@ class Reproduction:
         theirs = list(self.paper.columns)
         ours = [name for name in theirs if self.paper.columns[name] is not None]
         sides = [("paper", self.published, theirs), ("here", self.measured, ours)]
-        header = [
-            "",
-            *(f"{self.grid.label(name)} ({self.grid.label(side)})" for side, _, names in sides for name in names),
-        ]
+        header = ["", *map(self.grid.label, theirs + ours)]
+        groups = ["", *(self.grid.label(side) for side, _, names in sides for _ in names)]
         rows = []
         for row in self.rows if self.paper.rows else ():
-            cells = [text for _, figures, names in sides for text in self._cells(figures(row), names)]
+            cells = [text for side, figures, names in sides for text in self._cells(figures(row), names, side)]
             rows.append([self.grid.describe(self.fields, row), *cells])
-        return Table("paper", self._title(), header, rows, notes=[*self._notes(), self.paper.note])
+        return Table("paper", self._title(), header, rows, notes=[*self._notes(), self.paper.note], groups=groups)
 
     def _findings(self) -> Table:
         theirs = {row: self._costs(self.published(row), self._inverse) for row in self.rows}
@@ -140,10 +138,10 @@ class Reproduction:
             notes.append("The interpreter's times say nothing about a GPU's.")
         return notes + [STAND_INS] * any(row[0].startswith(STAND_IN) for row in self.rows)
 
-    def _cells(self, figures: Mapping[str, Any], names: list[str]) -> list[str]:
+    def _cells(self, figures: Mapping[str, Any], names: list[str], side: str) -> list[str]:
         values = [figures.get(name) for name in names]
         costs = [_cost(self._inverse(value), math.inf) for value in values]
-        show = times if self.paper.unit == "speed-up" else lambda value: number(float(value))
+        show = times if self.paper.unit == "speed-up" else _as_published if side == "paper" else number
         cells = [show(value) if isinstance(value, int | float) else Cell(value or NOTHING) for value in values]
         rivals = [cost for cost, name in zip(costs, names, strict=True) if self.paper.columns[name] is not None]
         best = min(rivals) if len(rivals) > 1 and min(rivals) < math.inf else None
@@ -176,6 +174,10 @@ class Reproduction:
             else value
             for name, value in figures.items()
         }
+
+
+def _as_published(value: Any) -> Cell:
+    return Cell.of(f"{value:,}", value)
 
 
 def _has(record: Record, settings: Mapping[str, Any]) -> bool:

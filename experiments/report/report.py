@@ -16,7 +16,7 @@ from gpm.experiments.report.charts import Chart, charts, figure_stem
 from gpm.experiments.report.formats import Table, escape_markdown, to_csv
 from gpm.experiments.report.grid import RECORDED, Grid, Key
 from gpm.experiments.report.layout import FIGURES, PLOTS, Layout
-from gpm.experiments.report.metrics import METRICS, file_stem, find_metric
+from gpm.experiments.report.metrics import METRICS, file_stem, find_metric, own_counters
 from gpm.experiments.report.ratios import suite_tables
 from gpm.experiments.report.tables import metric_table, speedup_table
 from gpm.experiments.text import printable, spell
@@ -131,9 +131,9 @@ class Report:
         """Write every format, and return the figures. The folder is enough to make the report again."""
         if folder.is_dir() and any(folder.iterdir()) and not (folder / layouts.FILE).exists():
             raise InputError(f"{folder} has files that are not a report's; choose another folder")
-        stale = _made(self.layout)
-        with suppress(InputError):  # A damaged layout is replaced.
-            stale += _made(Layout.load(folder))
+        stale = _made(self.layout, self.records)
+        with suppress(InputError):  # A damaged report is replaced.
+            stale += _made(Layout.load(folder), records.read_packed(folder))
         drawn = self.charts  # A figure that cannot be made is refused before anything is written.
         self.layout.save(folder)
         write_text(folder / records.PACKED, "".join(record.to_json() for record in self.records))
@@ -141,18 +141,18 @@ class Report:
         for name in stale:
             (folder / name).unlink(missing_ok=True)
         for table in self.tables:
-            write_table(table, folder)
+            write_table(table, folder, f"{self.name}-{table.name}")
         figures = []
         for chart in drawn:
             from gpm.experiments.report.figures import draw  # Importing matplotlib takes half a second.
 
-            figures.append(draw(chart, self.layout, folder))
+            figures.append(draw(chart, self.layout, folder, f"{self.name}-{chart.name}"))
         write_text(folder / "README.md", self.markdown(figures))
         return figures
 
     def files(self, folder: Path) -> list[Path]:
         """The files that `write` has made, without any that the user keeps beside them."""
-        names = ["README.md", "jobs.csv", records.PACKED, layouts.FILE, *_made(self.layout)]
+        names = ["README.md", "jobs.csv", records.PACKED, layouts.FILE, *_made(self.layout, self.records)]
         return [folder / name for name in dict.fromkeys(names) if (folder / name).exists()]
 
     def jobs(self) -> list[list[Any]]:
@@ -170,14 +170,14 @@ class Report:
         return [header, *([line.get(name) for name in header] for line in lines)]
 
 
-def write_table(table: Table, folder: Path) -> None:
-    write_text(folder / f"{table.name}.tex", table.latex())
+def write_table(table: Table, folder: Path, label: str = "") -> None:
+    write_text(folder / f"{table.name}.tex", table.latex(label))
     write_text(folder / f"{table.name}.csv", table.csv())
 
 
-def _made(layout: Layout) -> list[str]:
+def _made(layout: Layout, measured: Sequence[Record]) -> list[str]:
     """Every table and figure that a report of this layout can have, so that a new report leaves none of them stale."""
-    tables = [*map(file_stem, [*METRICS, *(layout.metrics or ())]), "speedup", "cases", "ratios"]
+    tables = [*map(file_stem, [*METRICS, *(layout.metrics or own_counters(measured))]), "speedup", "cases", "ratios"]
     tables += ["paper", "findings", "paper-answers"]
     figures = [figure_stem(kind, name) for kind in FIGURES if kind != "none" for name in (None, *(layout.plot or ()))]
     return [

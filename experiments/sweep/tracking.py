@@ -83,7 +83,7 @@ def log_report(sweep: Sweep, report: Report, folder: Path, figures: Sequence[Pat
     def log(run: Any) -> None:
         wandb = _client()
         header, *jobs = report.jobs()
-        tables = {f"tables/{table.name}": _table(table.header, table.values()) for table in report.tables}
+        tables = {f"tables/{table.name}": _table(table.names, table.values()) for table in report.tables}
         tables |= {"jobs": _table(header, jobs), "samples": _samples(report)}
         run.log(tables | {f"figures/{path.stem}": wandb.Image(str(path)) for path in figures})
         name = re.sub(r"[^\w.-]", "-", f"report-{sweep.folder.name}", flags=re.ASCII)[:LONGEST_NAME]

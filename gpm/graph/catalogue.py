@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     site: str = "snap"
 
 
-_ENTRIES = yaml.safe_load((files("gpm.graph") / "catalogue.yaml").read_text("utf-8"))
+_ENTRIES: dict[str, Any] = yaml.safe_load((files("gpm.graph") / "catalogue.yaml").read_text("utf-8"))
 CATALOGUE = {name: Entry(**entry) for name, entry in _ENTRIES.items() if "file" in entry}
 STAND_INS = {STAND_IN + name: entry["counts"]["edges"] for name, entry in _ENTRIES.items()}
 

@@ -46,6 +46,10 @@ def test_a_curve_of_a_counter_marks_the_timeout_and_needs_no_colour():
     assert page.legends[0].texts[-1].get_text() == "timeout"
 
 
+def test_an_extensions_counter_gets_a_table_unasked():
+    assert table(Report(JOBS, Layout(), "test"), "counters-my-pruned").rows[0][1:] == ["40", "40"]
+
+
 def test_phases_are_stacked_without_the_loading():
     axes = drawn(plot=["phases"]).axes[0]
     assert [(bar.get_x(), bar.get_width()) for bar in axes.patches] == [(0, 1), (0, 1), (1, 4), (1, 4)]

@@ -56,7 +56,7 @@ def test_ours_stands_beside_the_papers_with_both_cards_named():
     made.append(record("", None, [9e3], settings=made[0].settings | {"plan.subwarp": 1}))  # A slower plan is left out.
     report = Report(made, Layout(paper="mce-gpu-roots"), "test")
     beside = table(report, "paper")
-    assert beside.rows == [["wiki-Talk", "4.00", "1.14", "1.74", "1.10", "1.48", "0.570", "0.870", "0.550", "0.740"]]
+    assert beside.rows == [["wiki-Talk", "4", "1.14", "1.74", "1.1", "1.48", "0.570", "0.870", "0.550", "0.740"]]
     assert "V100 32 GB" in beside.notes[0] and H100 in beside.notes[0]
     assert table(report, "paper-answers").rows == [["wiki-Talk", "86,333,306", "7", "86,333,299"]]
     assert [row[-1] for row in table(report, "findings").rows] == ["not tested"] * 2  # One graph shows neither.

@@ -17,7 +17,7 @@ from gpm.experiments.files import digest
 from gpm.experiments.records import Record
 from gpm.experiments.report import Layout, Report
 from gpm.experiments.report.command import main
-from gpm.experiments.report.formats import Best
+from gpm.experiments.report.formats import Best, Table
 from gpm.experiments.report.ratios import comparison
 
 H100 = "NVIDIA H100 80GB HBM3"
@@ -217,6 +217,7 @@ def test_the_latex_compiles_and_fits_the_page():
     made = [record(data, scheme, [1, 2]) for data in (ODD, "[b]", "*é") for scheme in ("vertex", "edge")]
     body = "".join(table.latex() for table in Report(made, Layout(title=ODD, baseline="edge"), "test").tables)
     body += table(Report.load(Path(__file__).parents[2] / "docs/results/suite"), "cases").latex()
+    body += Table("t", "t", ["", "a", "b"], [["r", "1", "2"]], groups=["", ODD, ODD]).latex(ODD)
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     Path("paper.tex").write_text(preamble + r"\begin{document}" + body + r"\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"], capture_output=True)

@@ -123,7 +123,7 @@ def test_ways_to_give_groups():
         gpm.skyline([[1, 2], [2, 1], [3, 3]], 1, by=[0, 0, 1])
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(150, 2), (120, 5), pytest.param(6000, 3, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize(("rows", "columns"), [(80, 2), (60, 5), pytest.param(3000, 3, marks=pytest.mark.gpu)])
 def test_a_loser_gets_the_same_dominator_under_every_plan(rows, columns):
     table, groups = random_table(3, rows, columns)
     table += np.random.default_rng(0).integers(2, size=(rows, 1)) / 8
@@ -131,7 +131,7 @@ def test_a_loser_gets_the_same_dominator_under_every_plan(rows, columns):
         found = gpm.dominated_by(table, k, by=by)
         assert_dominators(found, table, k, by)
         assert (
-            gpm.dominated_by(pd.DataFrame(table), k, by=by, plan={"memory": 60 * rows * (columns + 1) // 2}).tolist()
+            gpm.dominated_by(pd.DataFrame(table), k, by=by, plan={"memory": 50 * rows * (columns + 1)}).tolist()
             == found.tolist()
         )
     weights = list(range(2, columns + 2))

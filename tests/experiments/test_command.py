@@ -261,6 +261,21 @@ def test_a_skyline_prints_and_writes_whole_rows(run):
     assert "rows by level" in run("task=skyline-levels", "data=anti-50-3").out
 
 
+def test_losers_are_written_beside_their_dominators(run):
+    Path("flats.csv").write_text("name,city,Größe\nA,x,5\nB,x,\nC,y,1\nD,y,2\n")
+    asked = "data=flats.csv", "task.sense={Größe:max}", "task.missing={Größe:worst}", "task.by=city"
+    run("task=dominated-by", *asked, "output=lost.csv")
+    assert Path("lost.csv").read_text().splitlines()[1:] == ['B,x,"",A,x,5', "C,y,1,D,y,2"]
+    assert "2 rows" in run("task=skyline", *asked).out
+
+
+def test_a_core_is_written_as_an_edge_list(run):
+    Path("paid.csv").write_text("from,to\na,b\nb,c\nc,a\nc,d\n")
+    run("task=k-core", "data=paid.csv", "read.directed=true", "output=core.csv")
+    assert Path("core.csv").read_text() == "source,target\na,b\nb,c\nc,a\n"
+    assert "answer    0 edges" in run("task=k-core", "task.k=3", "data=paid.csv").out
+
+
 def test_columns_with_accents_and_brackets_can_be_named(run):
     Path("flats.csv").write_text("name,Größe,price (EUR)\na,50,900\nb,60,800\nc,70,850\n")
     assert "2 rows" in run("task=skyline", "data=flats.csv", "task.sense={Größe:max, 'price (EUR)':min}").out

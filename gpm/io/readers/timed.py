@@ -98,10 +98,12 @@ def _times(text: pa.ChunkedArray) -> np.ndarray:
     import pandas as pd
 
     from gpm.io.tables.cells import as_integers
+    from gpm.io.tables.missing import HINT
 
     try:
         return as_integers(
             pd.DataFrame({"time": text.to_pandas()}).rename(index=lambda row: row + 1), optional=[False]
         )[0][:, 0]
     except InputError as error:
-        raise InputError(f"the times must be all numbers or all dates; counting edges, {error}") from None
+        fault = str(error).removesuffix(HINT)  # Only skylines take `missing`.
+        raise InputError(f"the times must be all numbers or all dates; counting edges, {fault}") from None

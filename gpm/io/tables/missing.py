@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 MEANINGS = ("worst", "best", "drop")
-REFUSAL = "the value is missing; say what that means with missing='worst', 'best' or 'drop'"
+HINT = "; say what that means with missing='worst', 'best' or 'drop'"
+REFUSAL = "the value is missing" + HINT
 
 
 def settle(values: Tensor, absent: Tensor, meanings: Sequence[str | None]) -> tuple[Tensor, Tensor | None]:

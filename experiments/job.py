@@ -136,6 +136,11 @@ class Job:
         return {key.rpartition(".")[2]: value for key, value in self.parameters.items() if key.startswith(setting)}
 
     @property
+    def plan_parameters(self) -> dict[str, Any]:
+        """The parameters of the plan's extensions, under keys such as `order.seed`."""
+        return {key.removeprefix("plan."): value for key, value in self.parameters.items() if key.startswith("plan.")}
+
+    @property
     def defines_answer(self) -> bool:
         """Whether the user's code says what is computed, so that all plans would share a mistake in it."""
         targets = (self.task.target, self.task.special.get("prepare", "gpm."))

@@ -182,7 +182,7 @@ def _read(config: DictConfig) -> Composed:
         checkpoint=Path(kept).expanduser() if (kept := config.checkpoint) and isinstance(kept, str) else kept,
         checkpoint_seconds=config.checkpoint_seconds,
         config_dir=Path(folders[0]) if folders else None,
-        typed=frozenset(_key(text) for text in typed if text.startswith("plan.")),
+        typed=frozenset(key for key in map(_key, typed) if key.startswith("plan.")),
     )
     folder = Path(state.runtime.output_dir)
     layout = frozenset(_key(text).removeprefix("report.") for text in typed if text.startswith("report."))

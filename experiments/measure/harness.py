@@ -20,7 +20,7 @@ from tqdm import tqdm
 import gpm
 from gpm.errors import GpmError, PlanError
 from gpm.experiments.files import checksum
-from gpm.experiments.job import Job
+from gpm.experiments.job import EXTENSIONS, Job
 from gpm.experiments.measure import answers, calls, checkpoints, extensions, loading, outputs, teams
 from gpm.experiments.measure.clock import Clock, start_gpu
 from gpm.experiments.records import Record, Status
@@ -63,6 +63,8 @@ def measure(job: Job, record: Record, checkpoint: Path) -> tuple[Record, str]:
             record.message = str(error).strip().partition("\n")[0]
             if isinstance(error, PlanError) and not calls.has_unknown_value(job):
                 record.status = Status.SKIPPED
+            elif isinstance(error, PlanError) and record.message.startswith(tuple(EXTENSIONS)):
+                record.message += "; one of your own is NAME.py in the folder that --config-dir names"
             if record.status == Status.FAULT:
                 record.message, text = f"{type(error).__name__}: {record.message}", traceback.format_exc()
         record.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))

@@ -69,7 +69,7 @@ class Grid:
         for name, value in zip(fields, values, strict=True):
             if isinstance(value, str):
                 words.append(self.label(value))
-            elif value is not None or name.startswith("plan."):
+            elif value is not None or name.rpartition(".")[0] == "plan":
                 shown = f"{value:,}" if type(value) is int else spell(value)
                 words.append(self.label(f"{name}={spell(value)}", f"{self.field_name(name)}={shown}"))
         return ", ".join(words)

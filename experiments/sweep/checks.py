@@ -79,8 +79,7 @@ def against_each_other(job: Job, record: Record, before: Iterable[Record]) -> li
             return [record]
     changed = []
     for other in alike:
-        another_solver = _solver(other) != _solver(record)
-        if record.agrees_with(other) and (another_solver or (other.plan != record.plan and not job.defines_answer)):
+        if record.agrees_with(other) and _independent(job, record, other):
             for one, witness in (record, other), (other, record):
                 if one.status == Status.UNCHECKED:
                     one.status, one.message = Status.OK, ""
@@ -115,5 +114,9 @@ def _contrast(record: Record, other: Record) -> str:
     return label({key: value for key, value in settings.items() if value != other.settings.get(key)}) or "gpm"
 
 
-def _solver(record: Record) -> str:
-    return record.settings["solver"]
+def _independent(job: Job, one: Record, other: Record) -> bool:
+    """Whether two jobs reach their answers in different ways, and share none of the user's code."""
+    if one.settings["solver"] != other.settings["solver"]:
+        return True
+    shared = [name for name in job.extensions.values() if f"{name}.py" in other.versions]
+    return one.plan != other.plan and not shared and not job.defines_answer

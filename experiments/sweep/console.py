@@ -41,7 +41,7 @@ def job_block(job: Job, record: Record, preview: str, saved: Path) -> str:
         "graph": graph and f"{graph['vertices']:,} vertices, {graph['edges']:,} edges",
         "dropped": "loops" in graph
         and "{loops:,} loops, {repeats:,} repeats, {reversed:,} reversed pairs".format(**graph),
-        "plan": label(record.plan),
+        "plan": label(record.plan | job.plan_parameters),
         "phases": ", ".join(f"{name} {duration(spent)}" for name, spent in record.phases.items()),
         "compile": record.compile and duration(record.compile),
         "time": record.search and not record.repeat and duration(record.search[0]),

@@ -42,7 +42,7 @@ def run(job: Job, sweep: Sweep, worker: Worker) -> Outcome:
     with ExitStack() as locks:
         leads = not teams.RANK  # Under torchrun, rank 0 has the records and the output.
         if leads:
-            locks.enter_context(exclusive(sweep.folder / f".{job.key}.lock", _waiting))
+            locks.enter_context(exclusive(sweep.folder / f".{job.key}.lock", (lambda: None) if job.aside else _waiting))
         record = identify(job, worker)
         checkpoint = checkpoints.folder_of(job, record, sweep.folder)
         earlier = records.find(sweep.folder, record.job) if leads and sweep.multirun else None

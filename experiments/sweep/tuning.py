@@ -42,6 +42,7 @@ def _metric(name: str) -> Metric:
 def tune(job: Job, sweep: Sweep, worker: Worker, run: Callable[[Job], Record], path: Path) -> str:
     """Try plans that keep the job's own fields until none is better or the time is up. Saves and describes the best."""
     assert sweep.tune
+    title = _metric(sweep.objective).title
     first = best = run(replace(job, case="start"))
     if not first.timed:
         raise InputError(f"there is nothing to tune, since the first plan ended as {first.status}: {first.message}")
@@ -67,11 +68,11 @@ def tune(job: Job, sweep: Sweep, worker: Worker, run: Callable[[Job], Record], p
         if now < min(before / LEAST_GAIN, before * LEAST_GAIN):
             best, changes, in_vain = record, trial, 0
     start, end = (figure(abs(objective(record, sweep.objective))) for record in (first, best))
-    summary = f"{_metric(sweep.objective).title} went from {start} to {end} on {best.device}"
-    parameters = {key.removeprefix("plan."): value for key, value in job.parameters.items() if key.startswith("plan.")}
-    write_text(path, f"# Tuned: {summary}.\n" + yaml.safe_dump(job.plan | parameters | changes, sort_keys=False))
+    summary = f"{title} went from {start} to {end} on {best.device}"
+    plan = job.plan | job.plan_parameters | changes
+    write_text(path, f"# Tuned: {summary}.\n" + yaml.safe_dump(plan, sort_keys=False))
     more = " The time ran out; the same command goes on from here." * (in_vain < len(moves))
-    found = label(job.plan | changes) or "the default"
+    found = label(plan) or "the default"
     return f"The best plan is {found}: {summary}.{more}\nUse it with plan={short(path)}"
 
 

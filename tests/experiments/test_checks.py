@@ -91,6 +91,11 @@ def test_an_order_has_parameters_and_counters(run, module):
     assert [record.counters.get("classes") for record in done.records] == [3, 5, None]
     assert re.search(r": classes\n.*\nkron-4 +3 +5 ", done.out)
     assert done.records[0].counters["degrees"] == 2 * graph.number_of_edges()
+    assert "plan.order.modulus=5 ->" in done.out
+    sharing = run(
+        *QUICK, "--config-dir", "mine", "task=triangles", f"plan.order={name}", "plan.warps=1,2", "check=false"
+    )
+    assert "2 jobs: 2 unchecked" in sharing.out
     assert "has no parameter 'modulo'; it has modulus" in run(*sweep, "plan.order.modulo=3").out
     with pytest.raises(GpmError, match="has no effect unless"):
         run(*QUICK, "plan.order.modulus=3")

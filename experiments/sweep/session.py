@@ -20,7 +20,7 @@ class Session:
     sweep: Sweep
 
     def __init__(self, worker: Worker) -> None:
-        self.worker, self.found_data = worker, True
+        self.worker, self.complete = worker, True
         self.jobs: dict[str, Job] = {}
         self.done: dict[str, Record] = {}
         self.searching = False
@@ -30,11 +30,13 @@ class Session:
         """Run the jobs, or with `fetch` find their data, or with `tune` find their best plans."""
         jobs, sweep, worker = invocation.jobs, invocation.sweep, self.worker
         if sweep.fetch:
-            self.found_data = bool(teams.RANK) or _fetch(jobs, worker)
+            self.complete = bool(teams.RANK) or _fetch(jobs, worker)
         elif sweep.tune:
             for job, name in zip(jobs, tuning.file_names(jobs), strict=True):
                 path = sweep.folder / "plans" / name
-                self.conclusions.append(tuning.tune(job, sweep, worker, partial(self._trial, sweep), path))
+                conclusion = tuning.tune(job, sweep, worker, partial(self._trial, sweep), path)
+                self.conclusions.append(conclusion or f"No plan is saved for {label(job.brief)}: its first job failed.")
+                self.complete &= bool(conclusion)
         else:
             self._launch(invocation)
 
@@ -48,16 +50,17 @@ class Session:
     def finish(self) -> bool:
         """Log and report the jobs, and return whether they succeeded."""
         if not self.done:
-            return self.found_data
+            return self.complete
         ran = {key: self.done[key] for key in self.jobs if self.done[key].status != Status.SKIPPED}
         for key, record in ran.items():  # An unchecked job is logged only now, since a later one might confirm it.
             tracking.log_job(self.sweep, record, label(self.jobs[key].brief))
         if self.sweep.multirun:
-            _report([self.done[key] for key in (ran if self.sweep.tune else self.jobs)], self.sweep)
+            _report([self.done[key] for key in (ran if self.sweep.tune and ran else self.jobs)], self.sweep)
         for conclusion in self.conclusions:
             console.show(conclusion)
         expected = (Status.TIMEOUT, Status.MEMORY) if self.searching and self.conclusions else ()
-        return bool(ran) and not any(record.failed and record.status not in expected for record in ran.values())
+        failed = any(record.failed and record.status not in expected for record in ran.values())
+        return self.complete and bool(ran) and not failed
 
     def _trial(self, sweep: Sweep, job: Job) -> Record:
         self.searching = True

@@ -39,13 +39,16 @@ def _metric(name: str) -> Metric:
         raise InputError(str(error).replace("report.metrics", "objective")) from error
 
 
-def tune(job: Job, sweep: Sweep, worker: Worker, run: Callable[[Job], Record], path: Path) -> str:
-    """Try plans that keep the job's own fields until none is better or the time is up. Saves and describes the best."""
+def tune(job: Job, sweep: Sweep, worker: Worker, run: Callable[[Job], Record], path: Path) -> str | None:
+    """Try plans that keep the job's own fields until none is better or the time is up.
+
+    Saves the best and describes it. None means that the first plan failed, so that there was nothing to improve.
+    """
     assert sweep.tune
     title = _metric(sweep.objective).title
     first = best = run(replace(job, case="start"))
     if not first.timed:
-        raise InputError(f"there is nothing to tune, since the first plan ended as {first.status}: {first.message}")
+        return None
     deadline = time.monotonic() + sweep.tune.seconds
     limit = max(PATIENCE * sum(spent for name, spent in first.phases.items() if name != "read"), LEAST_SECONDS)
     timing = replace(job.timing, time_limit=round(min(limit, job.timing.time_limit or limit), 3))

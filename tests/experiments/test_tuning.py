@@ -40,9 +40,10 @@ def test_tuning_saves_the_fastest_right_plan_and_a_job_takes_it(run, own_task):
     assert "time      9.00 s" in run(*task, f"plan={path}", "plan.warps=1").out
 
 
-def test_tuning_stops_when_its_time_is_up(run, own_task):
-    done = run("experiment=tune", *own_task(LANDSCAPE), "data=kron-3", "repeats=0", "tune.seconds=1e-9")
-    assert len(done.records) == 1 and "The time ran out" in done.out
+def test_tuning_passes_a_missing_graph_and_stops_when_its_time_is_up(run, own_task):
+    done = run("experiment=tune", *own_task(LANDSCAPE), "data=absent,kron-3", "repeats=0", "tune.seconds=1e-9")
+    assert len(done.records) == 2 and not done.succeeded
+    assert "No plan is saved for task=own data=absent" in done.out and "The time ran out" in done.out
 
 
 @pytest.mark.parametrize(("text", "message"), [("- 4", "must hold a plan's fields"), ("warp: 4", "no field 'warp'")])

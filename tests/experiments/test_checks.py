@@ -161,7 +161,7 @@ def test_folders_and_globs_stand_for_their_files():
     names = ["graphs/g 9.txt", "graphs/g 10.txt", "graphs/é,1.csv"]
     assert [data for data, _ in swept("data=graphs,kron-4")] == [*names, "kron-4"]
     assert [data for data, _ in swept("data=**/*.txt")] == ["graphs/deep/h.txt", *names[:2]]
-    assert [data for data, _ in swept("experiment=statistics", "size=paper", "graphs=graphs/")] == names
+    assert [data for data, _ in swept("experiment=tune", "graphs=graphs/")] == names
     assert [found for _, found in swept("task=subgraphs", "task.pattern=house,graphs/*.csv")] == ["house", names[2]]
     with pytest.raises(GpmError, match="no file"):
         swept("data=graphs/*.mtx")

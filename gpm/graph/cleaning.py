@@ -11,15 +11,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
-from gpm.kernels.graph.csr import MAX_INT32_ITEMS
 from gpm.kernels.graph.edges import degrees_if_clean
 from gpm.runtime import host
 from gpm.runtime.device import INTERPRETED, launching_on, working_device
 from gpm.runtime.host import HOST
+from gpm.runtime.limits import MAX_SIZE, check_size
 
-# Vertices are int32, and so are the places of pairs that are cleaned at once.
-MAX_SIZE = MAX_INT32_ITEMS
 # Pairs are cleaned this many at a time, to keep temporaries small: a GPU needs few launches, and a CPU its cache.
 CHUNK = {"cuda": 2**24, "cpu": 2**18}
 SAMPLE = 1 << 12
@@ -38,12 +35,6 @@ class Dropped(NamedTuple):
     """Pairs that stood earlier in the same direction."""
     reversed: int = 0
     """Edges of an undirected graph that were given in both directions."""
-
-
-def check_size(what: str, size: int) -> None:
-    """Refuse a number of vertices or edges that the kernels cannot address."""
-    if size > MAX_SIZE:
-        raise InputError(f"{size:,} {what} are past the limit of {MAX_SIZE:,}")
 
 
 def count_ends(chunks: Iterable[Tensor], num_vertices: int, device: torch.device) -> Tensor:

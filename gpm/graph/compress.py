@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.graph.cleaning import check_size
 from gpm.kernels.graph.csr import starts_of
 from gpm.kernels.labels.chunks import CHUNK, CODE_BITS, PAGE, SIZE_BITS, WIDTH_BITS
 from gpm.runtime.device import INTERPRETED
+from gpm.runtime.limits import check_size
 from gpm.runtime.memory import cut
 
 CONTINUED = CHUNK + 1  # The mark of a full chunk whose list goes on. Any other chunk's mark is its size.

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.labels import Labels
-from gpm.io.containers import column, is_a
+from gpm.inputs.containers import column, is_a
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,9 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import MAX_SIZE, Cleaned, Dropped, count_ends
+from gpm.graph.cleaning import Cleaned, Dropped, count_ends
 from gpm.runtime.host import HOST, copy_to_host, host_array, sorted_blocks
+from gpm.runtime.limits import MAX_SIZE
 from gpm.runtime.memory import free_memory
 
 NAME = re.compile(r"(kron|social|road|bipartite|hub|dense)-([0-9]+)(?:-([0-9]+))?")

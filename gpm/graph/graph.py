@@ -17,16 +17,17 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph import selection
-from gpm.graph.cleaning import CHUNK, PAIR_BYTES, Cleaned, Dropped, check_size, clean, clean_on_host, count_ends
+from gpm.graph.cleaning import CHUNK, PAIR_BYTES, Cleaned, Dropped, clean, clean_on_host, count_ends
 from gpm.graph.compress import compress, plain_lists
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.generators import mix64
 from gpm.graph.labels import Labels, pair_keys
 from gpm.graph.rows import InputRows
 from gpm.graph.vertices import Vertices, dropping_indexes
-from gpm.io.readers.columns import Columns
+from gpm.inputs.columns import Columns
 from gpm.runtime.device import launching_on, pick_device, working_device
 from gpm.runtime.host import HOST
+from gpm.runtime.limits import check_size
 from gpm.runtime.memory import budget_for
 from gpm.runtime.trace import phase
 

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.labels import pair_keys
-from gpm.io import objects
-from gpm.io.containers import column, familiar, is_a, listed_ids
-from gpm.io.ids import Finder
-from gpm.io.readers.columns import Columns
+from gpm.inputs import objects
+from gpm.inputs.columns import Columns
+from gpm.inputs.containers import column, familiar, is_a, listed_ids
+from gpm.inputs.ids import Finder
 
 if TYPE_CHECKING:
     from gpm.graph.graph import Graph

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from gpm.errors import InputError
-from gpm.io.containers import by_id, column, familiar, in_row_order, is_a, typed
-from gpm.io.ids import ABSENT, Finder, clean_text, is_missing
-from gpm.io.raw import Raw
+from gpm.inputs.containers import by_id, column, familiar, in_row_order, is_a, typed
+from gpm.inputs.ids import ABSENT, Finder, clean_text, is_missing
+from gpm.inputs.raw import Raw
 from gpm.io.readers import label_files
 from gpm.io.readers.text import File, reading
 

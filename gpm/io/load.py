@@ -15,17 +15,19 @@ from torch import Tensor
 from gpm.errors import InputError, switch, whole_number
 from gpm.graph import generators
 from gpm.graph.catalogue import CATALOGUE, STAND_INS, fetch, generate
-from gpm.graph.cleaning import MAX_SIZE, PAIR_BYTES
+from gpm.graph.cleaning import PAIR_BYTES
 from gpm.graph.footprint import footprint
 from gpm.graph.graph import Graph
 from gpm.graph.labels import Labels
 from gpm.graph.rows import MOST_ROWS, InputRows
-from gpm.io import cache, labelling, objects
-from gpm.io.containers import familiar, is_a
-from gpm.io.raw import Raw, declare
+from gpm.inputs import objects
+from gpm.inputs.containers import familiar, is_a
+from gpm.inputs.raw import Raw, declare
+from gpm.io import cache, labelling
 from gpm.io.readers import files
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.host import HOST
+from gpm.runtime.limits import MAX_SIZE
 from gpm.runtime.memory import budget_for, free_memory, own_memory
 from gpm.runtime.trace import phase
 

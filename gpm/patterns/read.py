@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import InputError, switch
-from gpm.io import labelling, objects
-from gpm.io.containers import familiar
-from gpm.io.raw import Raw
-from gpm.io.raw import named as in_ascending_order
+from gpm.inputs import objects
+from gpm.inputs.containers import familiar
+from gpm.inputs.raw import Raw
+from gpm.inputs.raw import named as in_ascending_order
+from gpm.io import labelling
 from gpm.io.readers import files
 from gpm.patterns.names import KNOWN, edges_of, named
 from gpm.patterns.pattern import Pattern, check_size

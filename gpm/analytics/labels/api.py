@@ -18,7 +18,7 @@ from gpm.errors import ConvergenceWarning, InputError, warn, whole_number
 from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import dropping_indexes
-from gpm.io.containers import typed
+from gpm.inputs.containers import typed
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on, to_host
 from gpm.runtime.plan import PlanLike

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.vertices import Vertices, read_only
-from gpm.io.containers import by_id, column, familiar, is_a, listed_ids, typed
-from gpm.io.ids import Finder, clean_text, is_missing
+from gpm.inputs.containers import by_id, column, familiar, is_a, listed_ids, typed
+from gpm.inputs.ids import Finder, clean_text, is_missing
 
 
 class Start(NamedTuple):

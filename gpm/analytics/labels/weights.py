@@ -18,9 +18,9 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
-from gpm.io.containers import column, copied_rows, familiar, in_row_order, is_a
-from gpm.io.ids import Finder, is_missing
-from gpm.io.readers.columns import recognise
+from gpm.inputs.columns import recognise
+from gpm.inputs.containers import column, copied_rows, familiar, in_row_order, is_a
+from gpm.inputs.ids import Finder, is_missing
 
 SUM_BITS = 61  # The weights at a vertex sum to less than this power of two, which leaves a score room in int64.
 EXACT_BITS = 40  # Decimals become exact integers if none then has more bits, which leaves room for their sums.

@@ -13,13 +13,13 @@ from torch import Tensor
 from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
 from gpm.analytics.ppr.vertices import VertexIds
 from gpm.errors import InputError, whole_number
-from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import read_only
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
+from gpm.runtime.limits import check_size
 from gpm.runtime.memory import as_budget_error
 from gpm.runtime.plan import BasePlan, PlanLike
 

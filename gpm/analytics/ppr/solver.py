@@ -11,13 +11,13 @@ from torch import Tensor
 
 from gpm.analytics.replay import Replay
 from gpm.errors import BudgetError, InputError
-from gpm.graph.cleaning import MAX_SIZE, check_size
 from gpm.kernels.ppr import push, tables
 from gpm.kernels.ppr.repair import repair
 from gpm.kernels.ppr.state import MARKS, SCAN, SIZE, State
 from gpm.kernels.ppr.tables import BLOCK, Side
 from gpm.runtime.context import Context
 from gpm.runtime.device import INTERPRETED
+from gpm.runtime.limits import MAX_SIZE, check_size
 
 # The host checks for an empty frontier after this many rounds. With more, a batch would end in many idle rounds.
 ROUNDS = 2 if INTERPRETED else 16

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from gpm.errors import InputError
 from gpm.graph.graph import Graph
-from gpm.io import objects
-from gpm.io.containers import listed_ids, typed
-from gpm.io.ids import ABSENT, Finder, key
-from gpm.io.raw import Raw, named
-from gpm.io.readers.columns import Columns
+from gpm.inputs import objects
+from gpm.inputs.columns import Columns
+from gpm.inputs.containers import listed_ids, typed
+from gpm.inputs.ids import ABSENT, Finder, key
+from gpm.inputs.raw import Raw, named
 
 Ids = Tensor | np.ndarray
 """A flat array: integers on the device, or any objects on the host."""

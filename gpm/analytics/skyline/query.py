@@ -13,7 +13,7 @@ from gpm.analytics.skyline.groups import GroupedTable
 from gpm.analytics.skyline.scans import Scans, SkylinePlan
 from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
-from gpm.io.containers import familiar, is_a
+from gpm.inputs.containers import familiar, is_a
 from gpm.io.tables import columns, groups, load
 from gpm.runtime.context import Context
 from gpm.runtime.memory import as_budget_error

@@ -11,14 +11,14 @@ from typing import IO
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import check_size
 from gpm.graph.compressed import is_compressed_graph
-from gpm.io.objects import check_no_matrix, from_array, from_frame, from_sparse, square, with_vertices
-from gpm.io.raw import Raw
-from gpm.io.readers.columns import Columns, choose
+from gpm.inputs.columns import Columns, choose
+from gpm.inputs.objects import check_no_matrix, from_array, from_frame, from_sparse, square, with_vertices
+from gpm.inputs.raw import Raw
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import File, blocks, head
 from gpm.runtime.files import Arrays
+from gpm.runtime.limits import check_size
 
 MATLAB_NUMBERS = ("double", "single", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 

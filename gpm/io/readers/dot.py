@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
-from gpm.io.raw import Raw
+from gpm.inputs.raw import Raw
 from gpm.io.readers.listed import Listed
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import File, LineError

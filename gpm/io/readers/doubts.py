@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpm.errors import InputError
-from gpm.io.ids import clean_text
-from gpm.io.raw import Raw
-from gpm.io.readers.columns import ASK, ENDS, EXTRAS, FILLERS, TRIPLE_ENDS, recognise, without_digits, words_of
+from gpm.inputs.columns import ASK, ENDS, EXTRAS, FILLERS, TRIPLE_ENDS, recognise, without_digits, words_of
+from gpm.inputs.ids import clean_text
+from gpm.inputs.raw import Raw
 from gpm.io.readers.edge_layout import EdgeLayout
 from gpm.io.readers.edge_rows import read_cells
 from gpm.io.readers.layout import NUMERIC, SAMPLE, numeric_columns

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gpm.errors import InputError
-from gpm.io.readers.columns import ASK, Columns, by_name, choose, find, recognise, twins
+from gpm.inputs.columns import ASK, Columns, by_name, choose, find, recognise, twins
 from gpm.io.readers.layout import GROUPED, NUMBER, Parts, Row, Sample, divide, numeric_columns, split, usual_width
 from gpm.io.readers.text import LineError
 

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpm.io.raw import Raw
+from gpm.inputs.raw import Raw
 from gpm.io.readers import regular
 from gpm.io.readers.edge_layout import EdgeLayout
 from gpm.io.readers.layout import DICTIONARY, FULL_WIDTH, GROUPED, NUMBER, REMARK, SURE_REMARK, reader, single_spaced

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import check_size
-from gpm.io.raw import Raw, check_count
+from gpm.inputs.columns import Columns, by_name
+from gpm.inputs.raw import Raw, check_count
 from gpm.io.readers import doubts, edge_layout, matrix
-from gpm.io.readers.columns import Columns, by_name
 from gpm.io.readers.edge_layout import EdgeLayout, is_header
 from gpm.io.readers.edge_rows import AS_NAMES, read_column, read_pairs
 from gpm.io.readers.layout import REMARK, SURE_REMARK, Sample, sniff
 from gpm.io.readers.text import File, head
+from gpm.runtime.limits import check_size
 
 SNAP = re.compile(r"#\s*Nodes:\s*(?P<vertices>\d+)\s+Edges:\s*(?P<edges>\d+)")
 KONECT = re.compile(

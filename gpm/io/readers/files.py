@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from gpm.errors import InputError
-from gpm.io.raw import Raw
+from gpm.inputs.columns import Columns
+from gpm.inputs.raw import Raw
 from gpm.io.readers import archives
-from gpm.io.readers.columns import Columns
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import File, head, reading
 

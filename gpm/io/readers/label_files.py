@@ -10,8 +10,8 @@ from itertools import chain
 from typing import Any
 
 from gpm.errors import InputError
-from gpm.io.ids import clean_text, key
-from gpm.io.readers.columns import EXTRAS, ID_HEADINGS, LABEL_HEADINGS, words_of
+from gpm.inputs.columns import EXTRAS, ID_HEADINGS, LABEL_HEADINGS, words_of
+from gpm.inputs.ids import clean_text, key
 from gpm.io.readers.layout import FULL_WIDTH, GROUPED, MISSING, NUMBER, SURE_REMARK, Row, reader, single_spaced, sniff
 from gpm.io.readers.text import File, LineError
 

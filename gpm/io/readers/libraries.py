@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.io.ids import clean_text
-from gpm.io.raw import Raw, declare
+from gpm.inputs.ids import clean_text
+from gpm.inputs.raw import Raw, declare
 from gpm.io.readers.listed import from_names, with_edges
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import File, LineError

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from gpm.io import ids
-from gpm.io.raw import Raw, integers_if_all, named
+from gpm.inputs import ids
+from gpm.inputs.raw import Raw, integers_if_all, named
 
 
 class Listed:

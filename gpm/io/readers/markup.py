@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from gpm.errors import InputError
-from gpm.io.raw import Raw
+from gpm.inputs.raw import Raw
 from gpm.io.readers.listed import Listed
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import ASK_ENCODING, File

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpm.errors import InputError
-from gpm.io.ids import key
-from gpm.io.raw import Raw, declare
-from gpm.io.readers.columns import recognise, without_digits
+from gpm.inputs.columns import recognise, without_digits
+from gpm.inputs.ids import key
+from gpm.inputs.raw import Raw, declare
 from gpm.io.readers.layout import FULL_WIDTH, REMARK, SEPARATORS, Row, Sample, sniff, split, usual_width
 from gpm.io.readers.listed import from_names
 from gpm.io.readers.text import File, LineError, blocks, head

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gpm.errors import InputError
-from gpm.io.raw import Raw
+from gpm.inputs.raw import Raw
 from gpm.io.readers.listed import Listed, from_names
 from gpm.io.readers.text import Block, File, LineError, head
 from gpm.io.readers.words import integers, ragged

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import check_size
-from gpm.io.raw import Raw, check_count, declare, integers_if_all
+from gpm.inputs.raw import Raw, check_count, declare, integers_if_all
 from gpm.io.readers.networks import Network, pick
 from gpm.io.readers.text import Block, File, LineError, blocks
 from gpm.io.readers.words import equal, filled, integers, places, ragged, refuse
+from gpm.runtime.limits import check_size
 
 NO_PAIRS = np.empty((0, 2), dtype=np.int64)
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import check_size
-from gpm.io.containers import copied_rows, familiar, is_a, unmasked
-from gpm.io.ids import EXACT_FLOAT
+from gpm.inputs.containers import copied_rows, familiar, is_a, unmasked
+from gpm.inputs.ids import EXACT_FLOAT
 from gpm.io.tables.missing import MEANINGS, REFUSAL, settle
+from gpm.runtime.limits import check_size
 
 if TYPE_CHECKING:
     import pandas as pd

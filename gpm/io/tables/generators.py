@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import MAX_SIZE
 from gpm.graph.generators import random32
+from gpm.runtime.limits import MAX_SIZE
 
 NAME = re.compile(r"(indep|corr|anti)-([0-9]{1,18})-([0-9]{1,18})(?:-([0-9]{1,9}))?")
 ONE = 1 << 24

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.io.containers import in_row_order
+from gpm.inputs.containers import in_row_order
 from gpm.io.tables.columns import NATIVE, column_names, find_column
 
 if TYPE_CHECKING:

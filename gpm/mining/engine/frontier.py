@@ -31,7 +31,6 @@ MAX_ENTRIES = 1 << 28  # In one batch: places stay int32, and a launch stays und
 # Measured on an H100.
 GROUPING_COST = 1 << 25  # Entries times the longest list: with less work, binary search ends before a sort could.
 LONG_LIST = 96  # From this typical length on, four lanes for an entry beat two. Whole lists get eight.
-DEEP_GROUPING = False
 
 
 @dataclass(eq=False)
@@ -156,7 +155,7 @@ class Intersector(NamedTuple):
             size = int(ptr[-1])
             entries = Entries.of(owners(ptr, size), spans(frontier.split, ptr, size))
         csr, longest = prepared.ranked(self.oriented)
-        pays = (frontier.level == 1 or DEEP_GROUPING) and entries.size * longest >= GROUPING_COST
+        pays = frontier.level == 1 and entries.size * longest >= GROUPING_COST
         pays = (pays or prepared.plan.intersect == "shared") and repays_tables(prepared.plan, entries.size, csr)
         if self.share_root or not prepared.resident or not pays:
             return entries

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, whole_number
-from gpm.graph.cleaning import check_size
 from gpm.graph.graph import Graph, check_undirected
 from gpm.graph.vertices import dropping_indexes
 from gpm.mining.engine.prepared import resident_graph
@@ -18,6 +17,7 @@ from gpm.mining.subgraphs.arguments import pattern_for
 from gpm.mining.subgraphs.candidates import filter_candidates
 from gpm.runtime.context import Context
 from gpm.runtime.device import INTERPRETED, launching_on
+from gpm.runtime.limits import check_size
 from gpm.runtime.plan import PlanLike
 
 Z = 1.96  # For a 95% interval.

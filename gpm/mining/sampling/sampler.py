@@ -7,7 +7,6 @@ from typing import Literal
 import torch
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import MAX_SIZE
 from gpm.kernels.lanes import as_int32, ceil_div, groups_per_program, processors
 from gpm.kernels.sampling import candidates as kernel
 from gpm.kernels.sampling import walks
@@ -18,6 +17,7 @@ from gpm.mining.subgraphs.candidates import Candidates, ranked_codes
 from gpm.patterns.pattern import Pattern
 from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
+from gpm.runtime.limits import MAX_SIZE
 from gpm.runtime.plan import BasePlan, PlanLike
 
 PROGRAMS_PER_PROCESSOR = 32

@@ -13,7 +13,7 @@ import numpy as np
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.io.readers.columns import ID_HEADINGS, LABEL_HEADINGS, words_of
+from gpm.inputs.columns import ID_HEADINGS, LABEL_HEADINGS, words_of
 
 SCALARS = (Tensor, np.number, np.bool_)
 """In a list, these become Python's own numbers."""

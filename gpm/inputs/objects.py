@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError, warn
-from gpm.io import ids
-from gpm.io.containers import copied_rows, familiar, is_a, unmasked
-from gpm.io.raw import Raw, declare, named
-from gpm.io.readers.columns import Columns, by_name, choose, find, recognise, without_digits
+from gpm.inputs import ids
+from gpm.inputs.columns import Columns, by_name, choose, find, recognise, without_digits
+from gpm.inputs.containers import copied_rows, familiar, is_a, unmasked
+from gpm.inputs.raw import Raw, declare, named
 
 VIEWS = "networkx.classes.reportviews"
 BY_ROWS = (0, 1)

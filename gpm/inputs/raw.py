@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.graph.cleaning import check_size
+from gpm.runtime.limits import check_size
 
 
 class Raw(NamedTuple):

@@ -1,0 +1,1 @@
+"""What a caller passes in memory, as plain arrays: ids, columns and pairs from any container."""

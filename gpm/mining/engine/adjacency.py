@@ -24,7 +24,7 @@ BINARY, HASH = INTERSECTIONS["binary"], INTERSECTIONS["hash"]
 HUB_BYTES_PER_ITEM, LEAST_HUB_BYTES, MOST_HUB_BYTES = 64, 1 << 26, 1 << 29
 HASH_BYTES = 32  # For an item or a list, at the peak of building the hash tables.
 INDEX_BYTES = 96  # The same for any intersection's index.
-# The costs of building, in keys that binary search must look up to lose as much time. Measured on an H100.
+# The costs of building, in keys that binary search must look up to lose as much time. Estimates for an H100.
 HUB_MATRIX_COST, HASH_COST, ITEM_COST = 20_000_000, 80_000_000, 4
 
 

@@ -28,7 +28,7 @@ B = TypeVar("B")
 
 ENTRY_BYTES = 64  # An item and its owner, and at the peak its counts and the scratch of selecting and sorting.
 MAX_ENTRIES = 1 << 28  # In one batch: places stay int32, and a launch stays under a second or so.
-# Measured on an H100.
+# Estimates for an H100.
 GROUPING_COST = 1 << 25  # Entries times the longest list: with less work, binary search ends before a sort could.
 LONG_LIST = 96  # From this typical length on, four lanes for an entry beat two. Whole lists get eight.
 

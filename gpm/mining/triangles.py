@@ -19,7 +19,7 @@ from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
 
-# If no list is longer than this, reading the heads' whole lists is faster than sorting the edges. An estimate for an H100.
+# If no list is longer than this, reading the heads' whole lists beats sorting the edges. An estimate for an H100.
 SHORT_LISTS = 256
 
 

@@ -13,7 +13,7 @@ from gpm.kernels.graph.csr import CSR, lower_bound, open_list
 from gpm.kernels.lanes import add, ceil_div, groups_per_program, jit, largest, popcount, tile, tl
 from gpm.kernels.mining.sinks import add_to_total
 
-# Measured on an H100.
+# Estimates for an H100.
 WORDS = 64  # Of a bitmap.
 EDGE_COST = 32  # The look-ups that take as long as one AND of two bitmaps.
 WORTHWHILE = 1 << 27  # The look-ups that take as long as building the bitmaps and launching their kernel.

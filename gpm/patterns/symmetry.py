@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
-
-import igraph
+from typing import TYPE_CHECKING, NamedTuple
 
 from gpm.patterns.pattern import Pattern
+
+if TYPE_CHECKING:
+    import igraph  # It is imported where it is used, since it brings Matplotlib and takes over half a second.
 
 
 class Breaking(NamedTuple):
@@ -65,12 +66,16 @@ def arc_orbits(pattern: Pattern) -> list[list[tuple[int, int]]]:
 @lru_cache(maxsize=4096)
 def canonical(pattern: Pattern) -> Pattern:
     """One pattern for all plain ones of the same shape."""
+    import igraph
+
     graph = igraph.Graph(pattern.edges)
     return Pattern.plain_of(graph.permute_vertices(graph.canonical_permutation()).get_edgelist())
 
 
-def _coloured(pattern: Pattern) -> tuple[igraph.Graph, list[int]]:
+def _coloured(pattern: Pattern) -> tuple["igraph.Graph", list[int]]:
     """BLISS colours only vertices, so each arc becomes a vertex between its ends."""
+    import igraph
+
     kinds: list[Hashable] = [("vertex", pattern.label(vertex)) for vertex in range(pattern.size)]
     arcs = []
     for (u, v), label in pattern.arcs.items():

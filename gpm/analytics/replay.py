@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import torch
 
-from gpm.runtime.device import side_stream
+from gpm.runtime.device import RECORDING, side_stream
 
 # Whatever is launched on a stream that is recording becomes part of the record. So recordings have a stream that
 # nothing else uses, and threads take turns on it.
-RECORDING_STREAM = -1
 _recording = threading.Lock()
 
 
@@ -17,7 +16,7 @@ class Replay:
     """The second call records its launches in a CUDA graph, and from then on calls replay them."""
 
     def __init__(self, device: torch.device) -> None:
-        self._stream, self._compiled = side_stream(device, RECORDING_STREAM), False
+        self._stream, self._compiled = side_stream(device, RECORDING), False
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, launch: Callable[[], None]) -> None:

@@ -9,19 +9,20 @@ from torch import Tensor
 from gpm.errors import InputError
 from gpm.graph.labels import Labels
 from gpm.inputs.containers import column, is_a
+from gpm.runtime.download import to_host
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Listing(Iterator[np.ndarray]):
+class Listing(Iterator[Any]):
     """The batches of a listing whose rows have one length. It knows their columns, even if there is no row."""
 
-    def __init__(self, batches: Iterator[np.ndarray], columns: Sequence[Hashable] | int) -> None:
+    def __init__(self, batches: Iterator[Any], columns: Sequence[Hashable] | int) -> None:
         """`columns` are the names of a pattern's vertices, or the size of a clique."""
         self.batches, self.columns = batches, columns
 
-    def __next__(self) -> np.ndarray:
+    def __next__(self) -> Any:
         return next(self.batches)
 
     def close(self) -> None:
@@ -63,7 +64,7 @@ def frame(ids: np.ndarray, edges: Tensor | None, result: Any, per: str | None, c
         raise InputError("these values fit both the vertices and the edges; say per='vertex' or per='edge'")
     index = vertices
     if edges is not None and kinds == ["edge"]:
-        index = pd.MultiIndex([vertices] * 2, list(edges.cpu().numpy().T.copy()), names=["source", "target"])
+        index = pd.MultiIndex([vertices] * 2, list(to_host(edges.T.contiguous())), names=["source", "target"])
     table = pd.DataFrame(dict(enumerate(values for _, values in named)), index=index)
     return table.set_axis(_checked([name for name, _ in named] if columns is None else columns, len(named)), axis=1)
 
@@ -75,7 +76,7 @@ def _columns(name: Hashable, values: Any, vertices: "pd.Index") -> list[tuple[Ha
     if is_a(values, "pandas", "Series") and not values.index.equals(vertices):
         raise InputError(f"the index of the Series {name!r} is not the graph's ids; join it to the frame instead")
     if isinstance(values, Tensor):
-        values = values.detach().cpu().numpy()
+        values = to_host(values.detach())
     if isinstance(values, np.ndarray) and values.ndim == 2:
         return [(f"{name}_{place}", each) for place, each in enumerate(values.T)]
     if not isinstance(values, Iterable):
@@ -97,7 +98,7 @@ def _is_batch(batch: Any) -> bool:
 
 
 def _are_cliques(batch: Any) -> bool:
-    return is_a(batch, "gpm.mining.engine.listing", "Cliques")
+    return is_a(batch, "gpm.mining.engine.listing", "Cliques") and isinstance(batch.vertices, np.ndarray)
 
 
 def _of_listing(listing: Any, ids: np.ndarray, columns: Sequence[Hashable] | None) -> "pd.DataFrame":

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gpm.errors import BudgetError, InputError
 from gpm.graph import frames
+from gpm.runtime.download import to_host
 from gpm.runtime.memory import as_budget_error, release_memory
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Vertices:
             raise InputError("a Series has an index of its own; if it is in line with the ids, give its .to_numpy()")
         if (shape := list(np.shape(values))) != [self.num_vertices]:
             raise InputError(f"{self.num_vertices:,} vertices need as many values, not a shape of {shape}")
-        return pd.Series(values.cpu().numpy() if isinstance(values, Tensor) else values, index=self.ids.copy())
+        return pd.Series(to_host(values) if isinstance(values, Tensor) else values, index=self.ids.copy())
 
     def frame(self, result: Any, per: str | None = None, columns: Any = None) -> "pd.DataFrame":
         """A result as a pandas DataFrame in the user's ids; see docs/library.md.

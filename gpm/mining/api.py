@@ -6,7 +6,6 @@ from itertools import combinations
 from math import factorial
 from typing import Literal, overload
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -122,9 +121,17 @@ def clique_profile(graph: Graph, *, plan: PlanLike = None) -> dict[int, int]:
 
 
 def list_cliques(
-    graph: Graph, k: int, limit: int | None = None, batch_size: int = listing.BATCH_SIZE, *, plan: PlanLike = None
-) -> Iterator[np.ndarray]:
+    graph: Graph,
+    k: int,
+    limit: int | None = None,
+    batch_size: int = listing.BATCH_SIZE,
+    *,
+    on_device: bool = False,
+    plan: PlanLike = None,
+) -> Listing:
     """Yield the k-cliques as [n, k] arrays of ids, each row ascending. The search runs only as batches are asked for.
+
+    With `on_device`, a batch is an int32 tensor of places in `graph.ids`, on the device.
 
     >>> import gpm
     >>> [batch.tolist() for batch in gpm.list_cliques(gpm.load([(7, 8), (8, 9), (7, 9), (9, 10)]), 3)]
@@ -132,21 +139,21 @@ def list_cliques(
     """
     k, asked = whole_number("k", k, 1), Plan.of(plan)
     graph = without_direction(graph, "cliques", asked.memory)
-    request, query = Request.checked(limit, batch_size), f"a list of {k}-cliques"
+    request, query = Request.checked(limit, batch_size, on_device), f"a list of {k}-cliques"
     if k == 1:
         asked.complete("1-cliques, which need no search", context := Context.begin(graph.device))
         everything = request._replace(limit=graph.num_vertices) if request.limit is None else request
-        return Listing(everything.batches(map(np.copy, [graph.ids[:, None]]), context), k)
+        places = torch.arange(graph.num_vertices, dtype=torch.int32, device=graph.device)
+        return Listing(everything.batches(graph, iter([places[:, None]]), context), k)
 
-    def in_parts(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+    def in_parts(prepared: PreparedGraph, context: Context) -> Iterator[Tensor]:
         matches = patterns.occurrences(_as_pattern(k), False, request.at_once, asked, prepared, context)
-        return (listing.ids_of(graph, places.sort().values, context) for places in matches)
+        return (places.sort().values for places in matches)
 
-    def whole(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+    def whole(prepared: PreparedGraph, context: Context) -> Iterator[Tensor]:
         prepared = planning.for_listing(prepared, k, asked, context)
         find = partial(orientation.find, prepared, k, request.at_once)
-        found = listing.cliques(prepared, ("clique list", k, prepared.order_name), find, context)
-        return (batch.vertices.reshape(-1, k) for batch in found)
+        return listing.k_cliques(prepared, k, ("clique list", k, prepared.order_name), find, context)
 
     if asked.partitions:
         return Listing(request.run(graph, query, asked, in_parts, Needs(symmetric=True)), k)

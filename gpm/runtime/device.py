@@ -3,12 +3,13 @@
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
-import numpy as np
 import torch
 
 from gpm.errors import InputError
 from gpm.kernels.front.support import why_too_old
 from gpm.kernels.lanes import INTERPRETED as INTERPRETED
+
+UPLOADING, DOWNLOADING, RECORDING = -1, -2, -3  # The numbers of side streams. Searches number theirs from zero.
 
 
 def pick_device(device: str | torch.device | None = None) -> torch.device:
@@ -67,11 +68,3 @@ def synchronize() -> None:
 def to_device(values: list[int], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
     """A few numbers on the device, without waiting for the work before them."""
     return torch.tensor(values, dtype=dtype).to(device, non_blocking=True)
-
-
-def to_host(tensor: torch.Tensor) -> np.ndarray:
-    """A tensor as an array in ordinary memory. It travels through a pinned buffer, which the next call reuses."""
-    staged = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=not INTERPRETED).copy_(tensor)
-    array = np.empty_like(staged.numpy())  # NumPy asks for huge pages, and torch copies on every core.
-    torch.from_numpy(array).copy_(staged)
-    return array

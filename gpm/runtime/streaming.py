@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from gpm.runtime.device import side_stream
+from gpm.runtime.device import UPLOADING, side_stream
 
 T = TypeVar("T")
-COPYING = -1  # The number of the side stream that copies. Searches number theirs from zero.
 
 
 def streamed(loads: Iterable[Callable[[], T]], device: torch.device) -> Iterator[T]:
@@ -20,7 +19,7 @@ def streamed(loads: Iterable[Callable[[], T]], device: torch.device) -> Iterator
     The functions run one piece ahead, on a stream of their own, after the work on the piece before the last. So two
     pieces are on the device at a time, and they may take turns in two buffers.
     """
-    copier = side_stream(device, COPYING)
+    copier = side_stream(device, UPLOADING)
     worker = copier and torch.accelerator.current_stream(device)
 
     def start(load: Callable[[], T]) -> tuple[T, Any]:

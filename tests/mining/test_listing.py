@@ -1,9 +1,13 @@
+from functools import partial
+
 import igraph
 import pytest
 import reference
+import torch
 from reference import every_plan, load, over, sorted_sets
 
 import gpm
+from gpm.runtime import download
 
 
 def listed(batches, batch_size):
@@ -18,6 +22,7 @@ def listed(batches, batch_size):
         (1, {}),
         (2, {}),
         (3, {}),
+        (3, {"local_matrices": True}),
         (4, {"parallel": "vertex"}),
         (5, {"levels": 2}),
         (4, {"local_matrices": False}),
@@ -70,3 +75,36 @@ def test_bad_arguments_are_refused_at_the_call():
         gpm.list_cliques(graph, 3, batch_size=0)
     with pytest.raises(gpm.InputError, match="limit"):
         gpm.list_maximal_cliques(graph, limit=-1)
+    with pytest.raises(gpm.InputError, match="on_device"):
+        gpm.list_subgraphs(graph, "triangle", on_device="cuda")
+
+
+@pytest.mark.parametrize("name", [str, lambda number: 7 * number - 9])
+def test_batches_on_the_device_hold_places(name):
+    graph = gpm.load([(name(u), name(v)) for u, v in reference.random_graph(12, 0.5, 0).get_edgelist()])
+    for listing in (
+        partial(gpm.list_cliques, graph, 1),
+        partial(gpm.list_cliques, graph, 3),
+        partial(gpm.list_maximal_cliques, graph),
+        partial(gpm.list_subgraphs, graph, "triangle"),
+    ):
+        rows = [row for batch in list(listing(batch_size=7, on_device=True)) for row in batch]
+        assert all(row.device == graph.device and row.dtype == torch.int32 for row in rows)
+        assert sorted(tuple(graph.ids[row.tolist()].tolist()) for row in rows) == listed(listing(batch_size=7), 7)
+        assert sum(map(len, listing(limit=3, on_device=True))) == 3
+
+
+def test_kept_batches_stay_valid_while_copies_overlap_the_search(monkeypatch):
+    monkeypatch.setattr("gpm.mining.engine.listing.OVERLAP_FROM", 4)
+    monkeypatch.setattr(download, "LEAST_LENT", 1)
+    monkeypatch.setattr(download, "MOST_LENT", 400)
+    monkeypatch.setattr(download, "_lent", download._Lent())
+    graph = reference.random_graph(14, 0.6, 0)
+    batches = list(gpm.list_cliques(load(graph), 3, batch_size=6))
+    assert listed(batches, 6) == reference.cliques(graph, 3)
+    assert [batch.flags.owndata for batch in batches[:4]] == [False, False, True, True]
+    view = batches[0][1:]
+    del batches
+    assert list(download._lent._sizes.values()) == [view.base.nbytes]
+    large = torch.arange(999, device=load(graph).device).view(-1, 3)
+    assert download.to_host(large).tolist() == large.tolist()

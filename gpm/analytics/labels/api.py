@@ -20,7 +20,8 @@ from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import dropping_indexes
 from gpm.inputs.containers import typed
 from gpm.runtime.context import Context
-from gpm.runtime.device import launching_on, to_host
+from gpm.runtime.device import launching_on
+from gpm.runtime.download import to_host
 from gpm.runtime.plan import PlanLike
 
 __all__ = ["Communities", "LabelPlan", "check_lists", "propagate_labels"]
@@ -60,7 +61,10 @@ class Communities:
     @cached_property
     def labels(self) -> np.ndarray:
         """Each vertex's label, in line with `graph.ids`. A vertex that no label has reached has None."""
-        codes, start = to_host(self.codes), self._start
+        ids, start = self._graph._names, self._start
+        if start.names is None and isinstance(ids, Tensor) and ids.device == self.codes.device:
+            return to_host(ids.index_select(0, self.codes))
+        codes = to_host(self.codes)
         if start.names is not None and codes.max(initial=0) < len(start.names):
             return start.names[codes]
         return self.names[codes]

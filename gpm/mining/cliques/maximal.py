@@ -69,16 +69,19 @@ def list_maximal_cliques(
     limit: int | None = None,
     batch_size: int = listing.BATCH_SIZE,
     *,
+    on_device: bool = False,
     plan: PlanLike = None,
 ) -> Iterator[Cliques]:
     """Yield the maximal cliques in batches. The search runs only as batches are asked for.
+
+    With `on_device`, a batch holds tensors on the device, and its vertices are places in `graph.ids`.
 
     >>> import gpm
     >>> batches = gpm.list_maximal_cliques(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]))
     >>> sorted(clique.tolist() for batch in batches for clique in batch)
     [[0, 1, 2], [2, 3]]
     """
-    (graph, min_size, asked), request = _checked(graph, min_size, plan), Request.checked(limit, batch_size)
+    (graph, min_size, asked), request = _checked(graph, min_size, plan), Request.checked(limit, batch_size, on_device)
     job = partial(_list, min_size, request.at_once, asked)
     return request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
 
@@ -96,7 +99,7 @@ def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
         best = graph.ids[:0].copy()
         # Each search prunes whatever cannot beat the best so far, and stops at its first batch.
         while batch := next(_list(len(best) + 1, 1 << 18, asked, prepared, context), None):
-            best = batch[int(np.diff(batch.offsets).argmax())].copy()
+            best = graph.ids[batch[int(batch.offsets.diff().argmax())].tolist()]
         return best
 
     context = pipeline.begin(graph, "a maximum clique", asked, shared=False).unshared()

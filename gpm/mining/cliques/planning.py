@@ -68,7 +68,9 @@ def for_listing(prepared: PreparedGraph, k: int, asked: Plan, context: Context) 
         blocks = not prepared.resident
         return prepared.with_plan(unused.complete("listing edges", context, order="degree", memory=None, blocks=blocks))
     job, fields = f"listing {k}-cliques", {"method": "orient", "parallel": "edge", "order": "degree"}
-    if asked.local_matrices is False:
+    # The candidate sets of the edges are the triangles already, so those need no search.
+    wants_search = any(field is not None for field in (asked.local_matrices, asked.levels, asked.rebalance))
+    if asked.local_matrices is False or (k == 3 and not wants_search):
         return prepared.plan_for(f"{job} without local matrices", asked, context, **fields, local_matrices=False)
     _check_levels(asked, k - 2, job)
     return prepared.plan_for(job, asked, context, **fields, local_matrices=True, levels=1, rebalance=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
+from torch import Tensor
 
 from gpm.errors import InputError, whole_number
 from gpm.graph.frames import Listing
@@ -79,9 +79,12 @@ def list_subgraphs(
     limit: int | None = None,
     batch_size: int = listing.BATCH_SIZE,
     *,
+    on_device: bool = False,
     plan: PlanLike = None,
-) -> Iterator[np.ndarray]:
+) -> Listing:
     """Yield each occurrence once, in arrays of ids with a column for each pattern vertex, as in `Pattern.names`.
+
+    With `on_device`, a batch is an int32 tensor of places in `graph.ids`, on the device.
 
     >>> import gpm
     >>> payments = gpm.load([("a", "b"), ("b", "c"), ("a", "c")], directed=True)
@@ -89,14 +92,12 @@ def list_subgraphs(
     [[['a', 'b', 'c']]]
     """
     pattern, columns = by_name(pattern_for(graph, pattern, induced))
-    request, asked = Request.checked(limit, batch_size), Plan.of(plan)
+    request, asked = Request.checked(limit, batch_size, on_device), Plan.of(plan)
     planning.check_lookups(pattern, induced, asked)
 
-    def job(prepared: PreparedGraph, context: Context) -> Iterator[np.ndarray]:
+    def job(prepared: PreparedGraph, context: Context) -> Iterator[Tensor]:
         found = counting.occurrences(pattern, induced, request.at_once, asked, prepared, context)
-        if columns != sorted(columns):
-            found = (places[:, columns] for places in found)
-        return (listing.ids_of(graph, places, context) for places in found)
+        return found if columns == sorted(columns) else (places[:, columns] for places in found)
 
     needs, header = planning.needs(pattern, asked, listing=True), [pattern.names[column] for column in columns]
     return Listing(request.run(graph, _query("matches", pattern, induced), asked, job, needs), header)

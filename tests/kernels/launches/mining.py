@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import torch
 
-from gpm.kernels.graph import edges, peel
+from gpm.kernels.graph import edges, peel, rows
 from gpm.kernels.graph.csr import CSR
 from gpm.kernels.mining import candidates, dense_columns, local_graphs, match, products, sinks, triangles, wedges
 from gpm.kernels.mining.entries import Entries, excluded_ends, group_by_head
@@ -32,6 +32,7 @@ def compile_graph_passes():
     edges.arc_keys(ints(0, 1)[None], ints(0, 1), oriented=True)
     edges.degrees_if_clean(ints(0, 1)[None], 2, directed=False)
     edges.values_by_edge(ints(0, 1)[None], ints(0, 1), LISTS, LISTS.items)
+    rows.sort_rows(LISTS.ptr[None].long())
     excluded_ends(LISTS, None)
     group_by_head(LISTS._replace(owner=None), Entries(3), 3)
     candidates.refine(HUGE, LISTS.ptr, LISTS.owner, first=True, last=True)

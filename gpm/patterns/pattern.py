@@ -68,6 +68,16 @@ class Pattern:
     def label(self, vertex: int) -> Hashable:
         return self.labels and self.labels[vertex]
 
+    @cached_property
+    def first_twins(self) -> tuple[int, ...]:
+        """For each vertex, the first that has the same label and the same arcs to the same neighbours."""
+        ends: list[set[tuple]] = [set() for _ in self.names]
+        for (u, v), label in self.arcs.items():
+            ends[u].add((v, True, label))
+            ends[v].add((u, False, label))
+        first: dict[tuple, int] = {}
+        return tuple(first.setdefault((self.label(v), frozenset(own)), v) for v, own in enumerate(ends))
+
 
 def check_size(size: int, labelled: bool) -> None:
     """Refuse a pattern that has too many vertices."""

@@ -139,10 +139,7 @@ def _demands(
                     arcs.add(Arc(i, bool(inward), arc in pattern.arcs, pattern.arcs.get(arc)))
     unlinked = frozenset(earlier) - linked if induced else frozenset()
     # Twins have the same candidates. Under the name of the first, their sets are one set.
-    twins = (other for other, near in enumerate(pattern.neighbours) if near == pattern.neighbours[vertex])
-    query_vertices = frozenset(
-        [next(t for t in twins if pattern.label(t) == pattern.label(vertex))] if pattern.labels else []
-    )
+    query_vertices = frozenset([pattern.first_twins[vertex]] if pattern.labels else [])
     return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), query_vertices)
 
 

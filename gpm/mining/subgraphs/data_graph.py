@@ -12,9 +12,10 @@ from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
 from gpm.graph.order import order_by, peeled
+from gpm.kernels.mining import support
 from gpm.mining.engine.prepared import PreparedGraph
 
-CODE_BITS = 15  # An item's arc labels are the code of the arc to it, and above that, of the arc back. 0 is no arc.
+CODE_BITS = support.CODE_BITS.value  # Of each of the two codes in an item's arc labels. The code 0 is no arc.
 LABELLING_BYTES = 80  # For an edge: its copy in the underlying graph, and the peak of making `arc_labels`.
 
 

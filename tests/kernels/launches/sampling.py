@@ -3,6 +3,7 @@
 import torch
 
 from gpm.kernels.graph.csr import CSR
+from gpm.kernels.mining import support
 from gpm.kernels.mining.hub_matrix import HubMatrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
 from gpm.kernels.mining.scan import Adjacency, Lookup
@@ -12,7 +13,10 @@ from gpm.kernels.sampling import candidates, walks
 def launch():
     ints, wide, reals = (torch.zeros(2, 2, dtype=dtype) for dtype in (torch.int32, torch.int64, torch.float64))
     graph, method = candidates.CandidateGraph(wide, ints, reals), INTERSECTIONS["hash"]
-    candidates.gather(CSR(ints, ints, ints), ints, ints, ints, graph)
+    lists = CSR(ints, ints, ints)
+    for tests in None, support.ArcTests(ints, ints.to(torch.int8), ints):
+        support.refine(lists, support.mark_triangles(lists), support.Support(*[ints] * 5), tests, ints, last=True)
+    candidates.gather(lists, ints, ints, ints, graph)
     candidates.weigh(graph, ints, 0, 0)
     adjacency = Adjacency(Lookup(method.open, method.contains, (wide, ints)), HubMatrix(ints, 1, 0))
     for switches in (True, True, True, True), (True, False, True, False), (False, False, False, False):

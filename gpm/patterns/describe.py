@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from gpm.patterns.decomposition import Fold
-from gpm.patterns.pattern import Pattern
 from gpm.patterns.program import Polynomial, Program, Rule
+from gpm.patterns.tables import ONE, VERTEX, Table, terms_of
 
 
 def of_program(program: Program) -> list[str]:
@@ -24,11 +23,64 @@ def of_program(program: Program) -> list[str]:
     return [*lines, f"each counts as {program.factor:,} embeddings"] if program.factor > 1 else lines
 
 
-def of_folds(pattern: Pattern, folds: Iterable[Fold]) -> list[str]:
-    def listed(vertices: Iterable[int]) -> str:
-        return "-".join(str(pattern.names[vertex]) for vertex in vertices)
+def of_table(table: Table) -> list[str]:
+    """A line for each table that a formula computes, in the words of `tables.py`."""
+    names: dict[Table, str] = {}
+    lines = []
 
-    return [f"fold the {kind} {listed(piece)} into a weight on {listed(onto)}" for kind, piece, onto in folds]
+    def at(table: Table, *vertices: str) -> str:
+        """A table's value at some vertices. Those that only rearrange or multiply others need no line."""
+        operands = table.operands
+        match table.operation:
+            case "one":
+                return "1"
+            case "label":
+                return f"[{vertices[0]} is {table.detail!r}]"
+            case "arc":
+                return f"[{vertices[0]} -> {vertices[1]}{'' if table.detail is None else f' is {table.detail!r}'}]"
+            case "product":
+                return times(*(at(each, *vertices) for each in operands))
+            case "tail":
+                return at(operands[0], vertices[0])
+            case "flip":
+                return at(operands[0], *vertices[::-1])
+            case "scale":
+                return times(at(operands[0], *vertices), at(operands[1], vertices[1]))
+            case "start":
+                return times(f"[{vertices[0]} - {vertices[1]}]", at(operands[0], *vertices))
+            case "arcs":
+                return at(operands[0], *vertices)
+        if table not in names:
+            definition = define(table)
+            names[table] = f"t{len(names) + 1}"
+            lines.append(f"{names[table]}({'u' if table.kind == VERTEX else 'u, v'}) = {definition}")
+        return f"{names[table]}({', '.join(vertices)})"
+
+    def times(*factors: str) -> str:
+        return " ".join(factor for factor in factors if factor != "1") or "1"
+
+    def define(table: Table) -> str:
+        first, second, third = (*table.operands, ONE, ONE, ONE)[:3]
+        match table.operation:
+            case "handle":
+                return "the walks of three steps from u to v"
+            case "leaf":
+                return f"sum over v in N(u) of {at(first, 'u', 'v')}"
+            case "rows":
+                return f"sum over v of {at(first, 'u', 'v')}"
+            case "ear":
+                return f"sum over x in N(u, v) of {times(at(first, 'u', 'x'), at(second, 'v', 'x'))}"
+            case "push":
+                return f"sum over x in N(v) of {times(at(first, 'u', 'x'), at(second, 'x', 'v'))}"
+            case "pull":
+                summed = times(at(second, "u", "x"), at(third, "v", "x"))
+                return f"{at(first, 'u', 'v')} * sum over x in N(v) of {summed}"
+        bag = next(each for each, _ in terms_of(table)).detail.pattern
+        return f"the homomorphisms of the edges {' '.join(f'{u}-{v}' for u, v in bag.edges)}, by a search"
+
+    (summed,) = table.operands
+    whole = f"u of {at(summed, 'u')}" if summed.kind == VERTEX else f"arcs (u, v) of {at(summed, 'u', 'v')}"
+    return [*lines, f"the homomorphisms are the sum over all {whole}"]
 
 
 def _common(names: list[str], positions: Iterable[int]) -> str:

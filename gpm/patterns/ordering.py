@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -37,11 +38,21 @@ class _Prefix(NamedTuple):
     vertices: tuple[int, ...]
 
 
-def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[tuple[int, ...]] = ()) -> Order:
+def best_order(
+    pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[tuple[int, ...]] = (), core: Iterable[int] = ()
+) -> Order:
     """The cheapest order that a beam search finds, with at most `most_tail` vertices in its tail.
 
-    It begins with one of the `starts`, or else with any vertex.
+    It begins with one of the `starts`, or else with any vertex. It enumerates at least the vertices of `core`.
     """
+    return cheapest_order(pattern, shape, most_tail, tuple(starts), frozenset(core))[1]
+
+
+@lru_cache(maxsize=4096)
+def cheapest_order(
+    pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[tuple[int, ...]], core: frozenset[int]
+) -> tuple[float, Order]:
+    """`best_order`, after its look-ups for each vertex of a graph in which all have the typical degree."""
     share = shape.selectivity or (1.0,) * pattern.size
     width = 64 if shape.selectivity is None else 3  # Labelled queries come by the hundred, and are quick to run.
     anywhere, starts = not starts, starts or [(vertex,) for vertex in range(pattern.size)]
@@ -53,7 +64,7 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
             placed = frozenset(vertices)
             rest = tuple(vertex for vertex in range(pattern.size) if vertex not in placed)
             links = {vertex: back for vertex in rest if (back := pattern.neighbours[vertex] & placed)}
-            if len(rest) <= most_tail and _can_be_tail(pattern, rest, placed):
+            if len(rest) <= most_tail and core <= placed and _can_be_tail(pattern, rest, placed):
                 sets = {*links.values(), *(a | b for a, b in combinations(links.values(), 2))}
                 finished.append((cost + matches * sum(_scan(shape, len(back)) for back in sets), Order(vertices, rest)))
             for vertex, back in links.items():
@@ -64,11 +75,11 @@ def best_order(pattern: Pattern, shape: Shape, most_tail: int, starts: Sequence[
                 prefix = _Prefix(longer_cost, grown, (*vertices, vertex))
                 longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))
         beam = list(longer.values())
-    return min(finished)[1]
+    return min(finished)
 
 
-def given_order(pattern: Pattern, vertices: Sequence[int], most_tail: int) -> Order:
-    """A user's order, with as many of its last vertices in the tail as may be."""
+def given_order(pattern: Pattern, vertices: Sequence[int], most_tail: int, core: Iterable[int] = ()) -> Order:
+    """A user's order, with as many of its last vertices in the tail as may be, but for those of `core`."""
     listed = list(vertices) if isinstance(vertices, Iterable) else []
     if len(listed) != pattern.size or set(listed) != set(range(pattern.size)):
         raise InputError(f"a matching order must list each of 0 to {pattern.size - 1} once, not {vertices!r}")
@@ -76,7 +87,7 @@ def given_order(pattern: Pattern, vertices: Sequence[int], most_tail: int) -> Or
     for place, vertex in enumerate(order[1:], start=1):
         if pattern.neighbours[vertex].isdisjoint(order[:place]):
             raise InputError(f"in the matching order {order}, the vertex {vertex} comes before all its neighbours")
-    cuts = range(max(pattern.size - most_tail, 1), pattern.size + 1)
+    cuts = range(max(pattern.size - most_tail, 1, *(order.index(vertex) + 1 for vertex in core)), pattern.size + 1)
     cut = next(cut for cut in cuts if _can_be_tail(pattern, order[cut:], frozenset(order[:cut])))
     return Order(order[:cut], order[cut:])
 

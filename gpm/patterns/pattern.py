@@ -1,6 +1,6 @@
 """A small connected graph to look for."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,6 +40,18 @@ class Pattern:
         simple = sorted({(min(edge), max(edge)) for edge in edges})
         return cls(tuple(range(1 + max(end for _, end in simple))), tuple(simple))
 
+    def like(self, arcs: Mapping[tuple[int, int], Hashable], labels: Sequence[Hashable]) -> "Pattern":
+        """A pattern of the same kind on the vertices 0, 1, …, from its `arcs` and a label for each vertex."""
+        edges = tuple(sorted((u, v) for u, v in arcs if self.directed or u < v))
+        edge_labels = self.edge_labels and tuple(arcs[edge] for edge in edges)
+        return Pattern(tuple(range(len(labels))), edges, self.directed, self.labels and tuple(labels), edge_labels)
+
+    def among(self, vertices: Sequence[int]) -> "Pattern":
+        """The part of the pattern on some of its vertices, which are numbered in this order."""
+        number = {vertex: place for place, vertex in enumerate(vertices)}
+        arcs = {(number[u], number[v]): label for (u, v), label in self.arcs.items() if u in number and v in number}
+        return self.like(arcs, [self.label(vertex) for vertex in vertices])
+
     @property
     def size(self) -> int:
         return len(self.names)
@@ -64,6 +76,10 @@ class Pattern:
     def centres(self) -> list[int]:
         """The vertices that are adjacent to all others."""
         return [vertex for vertex, others in enumerate(self.neighbours) if len(others) == self.size - 1]
+
+    @property
+    def is_tree(self) -> bool:
+        return sum(map(len, self.neighbours)) == 2 * (self.size - 1)
 
     def label(self, vertex: int) -> Hashable:
         return self.labels and self.labels[vertex]

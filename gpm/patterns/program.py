@@ -95,11 +95,16 @@ class Program(NamedTuple):
         return any(rule.shared for rule in (*self.tail, *(operation.rule for operation in self.operations)))
 
 
-def write_program(pattern: Pattern, order: Order, induced: bool, reuse: str, anchored: bool = False) -> Program:
-    """`reuse` is "none", "path" or "prefixes". If `anchored`, it finds only the embeddings whose first edge ascends."""
+def write_program(
+    pattern: Pattern, order: Order, induced: bool, reuse: str, ascending: bool = False, rooted: bool = False
+) -> Program:
+    """`reuse` is "none", "path" or "prefixes". If `ascending`, it finds only the embeddings whose first edge ascends.
+
+    If `rooted`, it breaks no symmetry between core and tail. So a match stands only for embeddings with its own core.
+    """
     vertices, level = (*order.core, *order.tail), len(order.core)
-    less, factor = break_symmetry(pattern, order.core, order.core[: 2 * anchored])
-    if anchored:
+    less, factor = break_symmetry(pattern, order.core, order.core[: 2 * ascending], order.tail * rooted)
+    if ascending:
         less |= {(order.core[0], order.core[1])}
     demands = tuple(
         _demands(pattern, vertices, place, min(place, level), induced, less) for place in range(pattern.size)

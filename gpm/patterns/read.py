@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -112,9 +113,4 @@ def by_name(pattern: Pattern) -> tuple[Pattern, list[int]]:
     if numbers == sorted(numbers):
         return pattern, numbers
     vertices = np.argsort(numbers).tolist()
-    arcs = {(numbers[u], numbers[v]): label for (u, v), label in pattern.arcs.items()}
-    edges = tuple(sorted((u, v) for u, v in arcs if pattern.directed or u < v))
-    labels = pattern.labels and tuple(pattern.labels[vertex] for vertex in vertices)
-    edge_labels = pattern.edge_labels and tuple(arcs[edge] for edge in edges)
-    names = tuple(pattern.names[vertex] for vertex in vertices)
-    return Pattern(names, edges, pattern.directed, labels, edge_labels), numbers
+    return replace(pattern.among(vertices), names=tuple(pattern.names[vertex] for vertex in vertices)), numbers

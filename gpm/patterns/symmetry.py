@@ -1,6 +1,6 @@
 """Automorphisms and canonical forms, from igraph's BLISS."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,16 +25,18 @@ def automorphisms(pattern: Pattern) -> int:
     return graph.count_automorphisms(color=colours)
 
 
-def break_symmetry(pattern: Pattern, vertices: Sequence[int], fixed: Sequence[int] = ()) -> Breaking:
+def break_symmetry(
+    pattern: Pattern, vertices: Sequence[int], fixed: Sequence[int] = (), apart: Sequence[int] = ()
+) -> Breaking:
     """Make each of the vertices in turn the lowest of its orbit, and go on with the automorphisms that fix it.
 
-    Only the automorphisms that leave the `fixed` vertices in place count.
+    Only the automorphisms that leave the `fixed` vertices in place count, and that keep those `apart` among themselves.
     """
     less: set[tuple[int, int]] = set()
     factor = 1
-    graph, colours = _coloured(pattern)
-    for vertex in fixed:
-        colours[vertex] = max(colours) + 1
+    graph, colours = _coloured(pattern, fixed)
+    for vertex in apart:
+        colours[vertex] += len(colours)
     for vertex in vertices:
         generators = graph.automorphism_group(color=colours)
         if not generators:
@@ -49,37 +51,46 @@ def break_symmetry(pattern: Pattern, vertices: Sequence[int], fixed: Sequence[in
     return Breaking(frozenset(less), factor)
 
 
-def arc_orbits(pattern: Pattern) -> list[list[tuple[int, int]]]:
-    """The ordered pairs of adjacent vertices, in groups that automorphisms map onto each other."""
+def orbits(pattern: Pattern, tuples: Iterable[tuple[int, ...]]) -> list[list[tuple[int, ...]]]:
+    """Some tuples of vertices, in groups that automorphisms map onto each other."""
     graph, colours = _coloured(pattern)
     generators = graph.automorphism_group(color=colours)
-    left, orbits = {(u, v) for u, others in enumerate(pattern.neighbours) for v in others}, []
+    left, found = set(tuples), []
     while left:
         orbit = {min(left)}
-        while images := {(generator[u], generator[v]) for generator in generators for u, v in orbit} - orbit:
+        while images := {tuple(image[v] for v in each) for image in generators for each in orbit} - orbit:
             orbit |= images
-        orbits.append(sorted(orbit))
+        found.append(sorted(orbit))
         left -= orbit
-    return orbits
+    return found
 
 
-@lru_cache(maxsize=4096)
-def canonical(pattern: Pattern) -> Pattern:
-    """One pattern for all plain ones of the same shape."""
+def arc_orbits(pattern: Pattern) -> list[list[tuple[int, ...]]]:
+    """The orbits of the ordered pairs of adjacent vertices."""
+    return orbits(pattern, ((u, v) for u, others in enumerate(pattern.neighbours) for v in others))
+
+
+@lru_cache(maxsize=1 << 14)
+def canonical(pattern: Pattern, roots: tuple[int, ...] = ()) -> Pattern:
+    """One pattern for all those of the same shape, with the `roots` as its first vertices."""
     import igraph
 
-    graph = igraph.Graph(pattern.edges)
-    return Pattern.plain_of(graph.permute_vertices(graph.canonical_permutation()).get_edgelist())
+    graph, colours = (igraph.Graph(pattern.edges), None) if pattern.plain and not roots else _coloured(pattern, roots)
+    graph.vs["vertex"] = range(graph.vcount())
+    vertices = graph.permute_vertices(graph.canonical_permutation(color=colours)).vs["vertex"]
+    return pattern.among([*roots, *(vertex for vertex in vertices if vertex < pattern.size and vertex not in roots)])
 
 
-def _coloured(pattern: Pattern) -> tuple["igraph.Graph", list[int]]:
-    """BLISS colours only vertices, so each arc becomes a vertex between its ends."""
+def _coloured(pattern: Pattern, fixed: Sequence[int] = ()) -> tuple["igraph.Graph", list[int]]:
+    """BLISS colours only vertices, so each arc becomes a vertex between its ends. A `fixed` one has its own colour."""
     import igraph
 
     kinds: list[Hashable] = [("vertex", pattern.label(vertex)) for vertex in range(pattern.size)]
+    for place, vertex in enumerate(fixed):
+        kinds[vertex] = "fixed", place
     arcs = []
     for (u, v), label in pattern.arcs.items():
         arcs += [(u, len(kinds)), (len(kinds), v)]
         kinds.append(("arc", label))
-    numbers: dict[Hashable, int] = {}
-    return igraph.Graph(arcs, directed=True), [numbers.setdefault(kind, len(numbers)) for kind in kinds]
+    numbers = {kind: number for number, kind in enumerate(sorted(set(kinds), key=repr))}
+    return igraph.Graph(arcs, directed=True), [numbers[kind] for kind in kinds]

@@ -4,13 +4,16 @@ Each tensor carries a bound on its values. While the bounds fit int64 the arithm
 the whole computation is repeated modulo small primes, and the Chinese remainder theorem gives the result.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from math import isqrt, prod
 
 import torch
 from torch import Tensor
+
+from gpm.errors import InputError
+from gpm.runtime.device import to_device
 
 LIMIT = 1 << 63
 PRIMES_BELOW = 1 << 16  # So that 2**31 products of two residues fit int64.
@@ -28,8 +31,8 @@ class Values:
         return int(self.tensor.abs().max()) if self.tensor.numel() else 0
 
 
-class _Overflow(Exception):
-    pass
+class Overflow(Exception):
+    """A value may not fit int64, so the computation must go on in residues."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Ring:
         """A bound on a sum of so many products of these factors, which is sure to fit int64."""
         bound = terms * prod(factor.bound for factor in factors)
         if bound >= LIMIT and (bound := terms * prod(factor.measured for factor in factors)) >= LIMIT:
-            raise _Overflow
+            raise Overflow
         return bound
 
     def product(self, *factors: Values) -> Values:
@@ -63,6 +66,28 @@ class Ring:
             total = torch.add(total, values.tensor, alpha=times)
         return self.values(total, bound)
 
+    def combinations(self, terms: Iterable[Values], coefficients: Sequence[Sequence[int]]) -> Values:
+        """Several sums of the same terms, along a new last axis. Each term has a coefficient for each sum."""
+        rows = [[times % self.modulus if self.modulus else times for times in row] for row in coefficients]
+        total, bound, factors = None, 0, None
+        for place, values in enumerate(terms):
+            bound += self.bound(len(rows) * max(map(abs, rows[place])), values)
+            factors = to_device(rows, torch.int64, values.tensor.device) if factors is None else factors
+            column = values.tensor[..., None]
+            total = column * factors[0] if total is None else torch.addcmul(total, column, factors[place])
+        assert total is not None
+        return self.values(total, bound // len(rows))
+
+    def quotient(self, values: Values, divisors: Sequence[int]) -> Values:
+        """Divide without a remainder, by one number or by one for each place of the last axis."""
+        if set(divisors) == {1}:
+            return values
+        if max(divisors) >= LIMIT and not self.modulus:
+            raise Overflow
+        numbers = [pow(each, -1, self.modulus) for each in divisors] if self.modulus else divisors
+        by = numbers[0] if len(numbers) == 1 else to_device(list(numbers), torch.int64, values.tensor.device)
+        return self.values(values.tensor * by if self.modulus else values.tensor // by, values.bound)
+
     def total(self, values: Values) -> int:
         """The sum of up to 2**31 values."""
         if values.bound * values.tensor.numel() < LIMIT:
@@ -75,12 +100,29 @@ def exactly(compute: Callable[[Ring], int], bound: int) -> int:
     """The result of a computation, which is known to lie from 0 to `bound`."""
     try:
         return compute(Ring())
-    except _Overflow:
+    except Overflow:
         result, modulus, primes = 0, 1, _primes()
     while modulus <= bound:
         prime = next(primes)
         result += modulus * ((compute(Ring(prime)) - result) * pow(modulus, -1, prime) % prime)
         modulus *= prime
+    return result
+
+
+def exact_counts(compute: Callable[[Ring], Tensor], bound: Callable[[], int]) -> Tensor:
+    """The same for a tensor. Its terms may pass int64, but a result that does is refused."""
+    try:
+        return compute(Ring())
+    except Overflow:
+        primes, most = _primes(), bound()
+    modulus = next(primes)
+    result = compute(Ring(modulus))
+    while modulus <= most:
+        prime = next(primes)
+        digit = (compute(Ring(prime)) - result % prime) * pow(modulus, -1, prime) % prime
+        if (digit > ((LIMIT - 1 - result) // modulus if modulus < LIMIT else 0)).any():
+            raise InputError("a count is past 2**63 - 1, the limit of a tensor of counts")
+        result, modulus = result + digit * (modulus if modulus < LIMIT else 0), modulus * prime
     return result
 
 

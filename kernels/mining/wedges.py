@@ -32,15 +32,16 @@ def _open_table(data, entry, live, column):
 
 
 @jit
-def _home(table, keys):
-    _, size, apex = table
+def home(table, keys):
+    """The slot at which to start looking for each key. A table with a slot for every possible key is not hashed."""
+    _, size, possible = table
     mixed = (keys * 0x61C88647).to(tl.uint32, bitcast=True).to(tl.int64)
-    return tl.where(size == apex, keys, ((mixed * size) >> 32).to(tl.int32))
+    return tl.where(size == possible, keys, ((mixed * size) >> 32).to(tl.int32))
 
 
 @jit
 def _wedges_to(table, keys, live):
-    slot = _home(table, keys)
+    slot = home(table, keys)
     held = tl.load(table[0] + slot, live, 0)
     other = (held != 0) & ((held >> 32).to(tl.int32) != keys + 1)
     while any_of(other):
@@ -54,7 +55,7 @@ def _wedges_to(table, keys, live):
 def _insert(data, state, at, column, keys, hit):
     """Each wedge closes a 4-cycle with every earlier one to the same end."""
     table, cycles = state
-    slot = _home(table, keys)
+    slot = home(table, keys)
     first = ((keys + 1).to(tl.int64) << 32) | 1
     again = hit & ~hit
     while any_of(hit):

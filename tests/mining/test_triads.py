@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 import gpm
-from gpm.mining.subgraphs import counting
+from gpm.mining.subgraphs import searching
 from gpm.patterns import names
 from gpm.runtime import sharing
 
@@ -42,7 +42,7 @@ def test_every_triad(plan):
     ],
 )
 def test_a_search_that_cannot_find_anything_is_skipped(source, searches):
-    with patch.object(counting, "by_search", wraps=counting.by_search) as search:
+    with patch.object(searching, "embeddings", wraps=searching.embeddings) as search:
         assert gpm.count_motifs(gpm.load(source), 3) == census(source)
     assert search.call_count == searches
 

@@ -30,7 +30,7 @@ def test_names(name, graph):
     assert nx.is_isomorphic(nx.Graph(gpm.pattern(name).edges), graph)
 
 
-@pytest.mark.parametrize(("size", "shapes"), [(3, 2), (4, 6), (5, 21)])
+@pytest.mark.parametrize(("size", "shapes"), [(3, 2), (4, 6), (5, 21), (6, 112)])
 def test_the_motifs_are_all_the_shapes(size, shapes):
     motifs = names.motifs(size).values()
     assert len(motifs) == len(set(map(canonical, motifs))) == shapes and {motif.size for motif in motifs} == {size}
@@ -81,5 +81,5 @@ def test_a_plan_says_what_it_reuses():
     graph = gpm.load("kron-6")
     assert "[kept]" in gpm.explain(graph, "k6e", plan={"reuse": "path"})
     assert "[from the table]" in gpm.explain(graph, "prism")
-    assert "fold the handle" in gpm.explain(graph, "house")
+    assert "the walks of three steps" in gpm.explain(graph, "house")
     assert gpm.explain(graph, "wheel4").startswith("in a bit matrix")

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal, overload
 
 from torch import Tensor
 
 from gpm.errors import InputError, whole_number
 from gpm.graph.frames import Listing
-from gpm.graph.graph import Graph, check_graph
+from gpm.graph.graph import Graph, check_graph, check_undirected
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
 from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
-from gpm.mining.subgraphs import counting, partitioned, planning, triads
+from gpm.mining.subgraphs import choice, counting, partitioned, planning, rooted, triads
 from gpm.mining.subgraphs.arguments import pattern_for
-from gpm.patterns import decomposition, describe, names
+from gpm.mining.subgraphs.evaluation import Evaluation
+from gpm.patterns import decomposition, describe, names, quotients
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.read import by_name
-from gpm.patterns.symmetry import automorphisms
+from gpm.patterns.symmetry import automorphisms, canonical
+from gpm.patterns.tables import Count, terms_of
 from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan, PlanLike
 
@@ -38,20 +40,57 @@ def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan:
     return pipeline.run(graph, _query("embeddings", pattern, induced), asked, job, planning.needs(pattern, asked))
 
 
-def count_subgraphs(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
+@overload
+def count_subgraphs(
+    graph: Graph, pattern: Any, induced: bool = False, *, per: None = None, plan: PlanLike = None
+) -> int: ...
+@overload
+def count_subgraphs(
+    graph: Graph, pattern: Any, induced: bool = False, *, per: Literal["vertex", "edge"], plan: PlanLike = None
+) -> Tensor: ...
+def count_subgraphs(
+    graph: Graph, pattern: Any, induced: bool = False, *, per: str | None = None, plan: PlanLike = None
+) -> int | Tensor:
     """The occurrences of a pattern, each once: its embeddings over its automorphisms.
+
+    With `per`, it is those that hold each vertex or edge, as an int64 tensor in line with `graph.ids` or `graph.edges`.
 
     >>> import gpm
     >>> tailed = gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])
     >>> gpm.count_subgraphs(tailed, "path3"), gpm.count_subgraphs(tailed, "path3", induced=True)
     (5, 2)
+    >>> gpm.count_subgraphs(tailed, "path3", per="vertex").tolist()
+    [4, 4, 5, 2]
     """
     pattern = pattern_for(graph, pattern, induced)
-    return count_embeddings(graph, pattern, induced, plan=plan) // automorphisms(pattern)
+    if per is None:
+        return count_embeddings(graph, pattern, induced, plan=plan) // automorphisms(pattern)
+    if per not in ("vertex", "edge"):
+        raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
+    pattern, asked = by_name(pattern)[0], Plan.of(plan)
+    planning.check_lookups(pattern, induced, asked)
+    job = partial(rooted.per_vertex if per == "vertex" else rooted.per_edge, pattern, induced, asked)
+    query, needs = _query(f"subgraphs per {per}", pattern, induced), planning.needs(pattern, asked, per=per)
+    return pipeline.run(graph, query, asked, job, needs).to(graph.device)
+
+
+def count_orbits(graph: Graph, size: int, *, plan: PlanLike = None) -> Tensor:
+    """Graphlet degree vectors: how often each vertex stands in each orbit of the induced subgraphs of up to 4 or 5.
+
+    The int64 result has a row for each of `graph.ids`, and 15 or 73 columns in ORCA's numbering.
+
+    >>> import gpm
+    >>> gpm.count_orbits(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), 4)[2].tolist()
+    [3, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0]
+    """
+    check_undirected(graph, "orbits")
+    size, asked = whole_number("size", size, 1), Plan.of(plan)
+    job = partial(rooted.at_orbits, names.graphlet_orbits(size), asked)
+    return pipeline.run(graph, f"orbits of {size} vertices", asked, job, Needs(symmetric=True)).to(graph.device)
 
 
 def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str, int]:
-    """The induced subgraphs of each connected shape of 3, 4 or 5 vertices, by name.
+    """The induced subgraphs of each connected shape of 3 to 6 vertices, by name.
 
     On a directed graph the size is 3, and the shapes are the 13 connected triads under NetworkX's names.
 
@@ -67,7 +106,7 @@ def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str,
         needs = planning.needs(names.triads()["030C"], asked)
         return pipeline.run(graph, "the triad census", asked, partial(triads.census, asked), needs)
     motifs = names.motifs(size)
-    job = partial(counting.decomposed, list(motifs.values()), True, asked)
+    job = partial(counting.together, [Count(motif, True) for motif in motifs.values()], Evaluation.totals, asked)
     counts = pipeline.run(graph, f"{size}-motifs", asked, job, Needs(symmetric=True))
     return {name: count // automorphisms(motif) for (name, motif), count in zip(motifs.items(), counts, strict=True)}
 
@@ -122,24 +161,26 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
 def _explanation(pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context) -> list[str]:
     if parts := partitioned.chosen(pattern, asked, prepared, context):
         return partitioned.Search(pattern, induced, asked, prepared, context, parts).describe()
-    if not planning.wants_decomposition(pattern, induced, asked, prepared, context):
-        search = planning.for_search(pattern, induced, asked, prepared, context)
+    formula, reason, search = choice.choose(Count(pattern, induced), asked, prepared, context)
+    because = [f"chosen because {reason}"] * bool(reason)
+    if not formula:
+        search = search or planning.for_search(pattern, induced, asked, prepared, context)
         lines = ["in a bit matrix of each first vertex's neighbours:"] * bool(search.prepared.plan.local_matrices)
         lines += describe.of_program(search.program)
         if search.program.shares and asked.reuse is None:
             lines.append("if the table does not fit the budget, as with reuse=path instead")
-        return lines
+        return lines + because
     planning.for_decomposition(prepared, asked, context, folding=prepared.resident)
-    if planning.is_clique(pattern):
+    if decomposition.is_clique(pattern):
         return [f"count the {pattern.size}-cliques"]
     if induced:
-        terms = len(decomposition.induced_terms(pattern))
-        return [f"add and subtract the counts of {terms} patterns that need not be induced"]
-    if planning.is_short_cycle(pattern):
-        return ["count the wedges between each vertex and the lower ones, and join them into cycles"]
-    lines = describe.of_folds(pattern, decomposition.folds(pattern) or ())
-    merged = len(decomposition.merged(pattern))
-    return [*lines, "sum the weights over the last edge", f"subtract {merged} patterns with merged vertices"]
+        terms = len(quotients.induced_terms(canonical(pattern), 0))
+        return [f"add and subtract the counts of {terms} patterns that need not be induced", *because]
+    if decomposition.is_short_cycle(pattern):
+        return ["count the wedges between each vertex and the lower ones, and join them into cycles", *because]
+    merged = len(quotients.merged(canonical(pattern), 0))
+    summed = next(table for table, _ in terms_of(formula))
+    return [*describe.of_table(summed), f"subtract {merged} patterns with merged vertices", *because]
 
 
 def _query(job: str, pattern: Pattern, induced: bool) -> str:

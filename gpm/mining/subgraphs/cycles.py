@@ -23,6 +23,7 @@ from gpm.runtime import sharing
 from gpm.runtime.context import Context
 from gpm.runtime.exact import Ring, Values, exactly
 from gpm.runtime.memory import cut, require
+from gpm.runtime.plan import Plan
 from gpm.runtime.shards import UNITS
 
 SLOT_BYTES = 64  # A slot of a table, and the entry that it may become.
@@ -48,6 +49,12 @@ class _Filled(NamedTuple):
     entries: Entries
     tables: WedgeTables
     squares: int
+
+
+def scan_spans(lists: CSR, entries: Entries, sink: Sink, span: Span, plan: Plan, context: Context) -> None:
+    """Send every key of the entries' spans to a sink."""
+    lanes = Lanes(plan.subwarp or 8, plan.warps or 1)
+    note_launch(probe(lists, entries, span, every_key_hits(lists.ptr), sink, lanes, context.counting), lanes, context)
 
 
 class Wedges:
@@ -99,11 +106,8 @@ class Wedges:
         return closed - Ring().total(twice) // 2
 
     def _scan(self, lists: CSR, entries: Entries, sink: Sink, span: Span) -> None:
-        """Send every key of the entries' spans to a sink."""
-        lanes, context = Lanes(self.plan.subwarp or 8, self.plan.warps or 1), self.context
-        with context.phase("wedges"):
-            work = probe(lists, entries, span, every_key_hits(lists.ptr), sink, lanes, context.counting)
-        note_launch(work, lanes, context)
+        with self.context.phase("wedges"):
+            scan_spans(lists, entries, sink, span, self.plan, self.context)
 
     def _closed_walks(self, tables: WedgeTables) -> int:
         def compute(ring: Ring) -> int:

@@ -12,8 +12,12 @@ from gpm.errors import InputError
 from gpm.graph.graph import Graph
 from gpm.graph.labels import pair_keys
 from gpm.graph.order import order_by, peeled
+from gpm.kernels.graph.csr import owners
 from gpm.kernels.mining import support
 from gpm.mining.engine.prepared import PreparedGraph
+from gpm.patterns.costs import Scale
+from gpm.patterns.labels import accepted_codes
+from gpm.runtime.device import to_device
 
 CODE_BITS = support.CODE_BITS.value  # Of each of the two codes in an item's arc labels. The code 0 is no arc.
 LABELLING_BYTES = 80  # For an edge: its copy in the underlying graph, and the peak of making `arc_labels`.
@@ -42,6 +46,41 @@ def typical_degree(prepared: PreparedGraph) -> float:
         return int(graph._degrees.long().square().sum()) / max(2 * graph.num_edges, 1)
 
     return graph.index("typical degree", measure)
+
+
+def scale_of(prepared: PreparedGraph) -> Scale:
+    return Scale.of(prepared.graph.num_vertices, prepared.graph.num_edges, typical_degree(prepared))
+
+
+def most_at_a_vertex(prepared: PreparedGraph, size: int) -> int:
+    """A bound on the embeddings of a pattern of this size that hold one vertex."""
+    return size * most_degree(prepared) ** (size - 1)
+
+
+class ArcNumbers:
+    """Finds arcs in a flat table that has two values for each oriented edge: from its lower rank, and back."""
+
+    def __init__(self, prepared: PreparedGraph) -> None:
+        ptr, items, _ = prepared.ranked(oriented=True).csr
+        self.keys = pair_keys(owners(ptr, len(items)), items)
+
+    def of(self, u: Tensor, v: Tensor) -> Tensor:
+        return 2 * torch.searchsorted(self.keys, pair_keys(u.minimum(v), u.maximum(v))) + (u > v)
+
+
+def with_label(prepared: PreparedGraph, demand: Hashable) -> Tensor:
+    """Whether the label of each rank meets a demand."""
+    labels = prepared.source._labels
+    assert labels is not None
+    codes = labels.codes[prepared.order.vertices]
+    return torch.isin(codes, to_device(accepted_codes(demand, labels.code_of), codes.dtype, codes.device))
+
+
+def arc_codes(graph: Graph, demand: Hashable) -> list[int]:
+    """The codes of the arcs whose labels meet a demand."""
+    if demand is None or graph._edge_labels is None:
+        return [1]
+    return [1 + code for code in accepted_codes(demand, graph._edge_labels.code_of)]
 
 
 def arc_code(graph: Graph, label: Hashable) -> int:

@@ -7,7 +7,6 @@ match, or with the number of a candidate set that is stored for later operations
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from math import prod
 from typing import NamedTuple
 
 import torch
@@ -29,7 +28,7 @@ from gpm.patterns.program import Positions, Rule
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
-from gpm.runtime.exact import Ring, exactly
+from gpm.runtime.exact import Ring, Values, exactly
 from gpm.runtime.memory import require
 from gpm.runtime.shards import Shard
 
@@ -61,6 +60,7 @@ class Enumerator:
         for rule, store in program.operations:
             key = rule.demands.linked if store else sum(isinstance(key, int) for key in self.slots)
             self.slots[key] = len(self.slots)
+        self.slot_of = {vertex: self.slots[position] for position, vertex in enumerate(program.order.core)}
         self.row_bytes = 64 + 12 * len(self.slots) + 12 * len(program.tail)
 
         self.places: dict[Rule, tuple[int, Reads]] = {}
@@ -91,23 +91,33 @@ class Enumerator:
 
     def embeddings(self) -> int:
         """The embeddings that the matches of all shards stand for."""
-        found = sharing.total(self.prepared.source, self._about("embeddings"), self._count_shard, self.context)
+        found = sharing.total(self.prepared.source, ("embeddings", *self.identity), self._count_shard, self.context)
         return self.program.factor * found
 
     def occurrences(self, at_once: int) -> Iterator[Tensor]:
         """The matches of all shards, if there is no tail, as places in `ids` with a column for each pattern vertex."""
-        core, self.most_rows = self.program.order.core, min(max(at_once, 1 << 20), MAX_ROWS)
-        columns = [self.slots[core.index(vertex)] for vertex in range(len(core))]
+        self.most_rows = min(max(at_once, 1 << 20), MAX_ROWS)
+        columns = [self.slot_of[vertex] for vertex in range(self.program.pattern.size)]
 
         def find(own: Context) -> Iterator[tuple[Tensor]]:
-            for batch in self._complete(self._roots(0, own)):
+            for batch in self.cores(own):
                 for first in range(0, len(batch.rows), at_once):
                     ranks = self._flatten(batch._replace(rows=batch.rows[first : first + at_once]))[:, columns]
                     yield (self.prepared.places_of(ranks).int(),)
                 batch.context.advance()
 
-        found = sharing.listed(self.prepared.source, self._about("matches"), find, self.context)
+        found = sharing.listed(self.prepared.source, ("matches", *self.identity), find, self.context)
         return (places for (places,) in found)
+
+    def cores(self, context: Context) -> Iterator[MatchBatch]:
+        """The matches of the pattern's core in a shard."""
+        return self._complete(self._roots(0, context))
+
+    def ways(self, batch: MatchBatch, ring: Ring) -> Values:
+        """The ways to complete each of some matches of the core."""
+        if not self.program.tail:
+            return Values(batch.matches.newest.new_ones(len(batch.rows), dtype=torch.int64), 1)
+        return self._ways(self._tail_sizes(batch), ring)
 
     def count_at_large_roots(self, first_root: int, context: Context) -> int:
         """The matches whose first vertex has at least this rank. Those are few, so shards go by the second vertex."""
@@ -129,9 +139,11 @@ class Enumerator:
     def _count(self, batches: Iterator[MatchBatch]) -> int:
         return sum(map(self._count_tail, self._complete(batches)))
 
-    def _about(self, job: str) -> tuple:
+    @property
+    def identity(self) -> tuple:
+        """All that decides which shard finds which match."""
         cut = self.parts is not None and not self.context.alone and checksum(self.parts.by_rank)
-        return job, *self.program.identity, cut
+        return *self.program.identity, cut
 
     def _roots(self, first_root: int, context: Context) -> Iterator[MatchBatch]:
         """Batches of first vertices."""
@@ -211,24 +223,27 @@ class Enumerator:
         return torch.cat(columns, dim=1)
 
     def _count_tail(self, batch: MatchBatch) -> int:
-        """The ways to complete some matches, from the sizes of the candidate sets of the pattern's last vertices."""
-        tail, context, found = self.program.tail, batch.context, len(batch.rows)
-
-        def compute(ring: Ring) -> int:
-            values = [ring.values(each, self.most) for each in sizes]
-            sums = [
-                ring.combination([(times, ring.product(*(values[i] for i in term))) for term, times in terms.items()])
-                for terms in self.program.polynomials
-            ]
-            return ring.total(ring.product(*sums))
-
-        if tail:
-            context.add_totals(saved=len(batch.rows) * sum(len(rule.source) - 1 for rule in tail))
-            with context.phase("count"):
-                sizes = [self._sizes(batch, rule) for rule in tail]
-                found = exactly(compute, len(batch.rows) * prod(self.most for _ in self.program.order.tail))
-        context.advance()
+        """The ways to complete some matches."""
+        found = len(batch.rows)
+        if self.program.tail:
+            with batch.context.phase("count"):
+                sizes, bound = self._tail_sizes(batch), found * self.most ** len(self.program.order.tail)
+                found = exactly(lambda ring: ring.total(self._ways(sizes, ring)), bound)
+        batch.context.advance()
         return found
+
+    def _tail_sizes(self, batch: MatchBatch) -> list[Tensor]:
+        """The sizes of the candidate sets of the pattern's last vertices."""
+        batch.context.add_totals(saved=len(batch.rows) * sum(len(rule.source) - 1 for rule in self.program.tail))
+        return [self._sizes(batch, rule) for rule in self.program.tail]
+
+    def _ways(self, sizes: list[Tensor], ring: Ring) -> Values:
+        values = [ring.values(each, self.most) for each in sizes]
+        sums = [
+            ring.combination([(times, ring.product(*(values[i] for i in term))) for term, times in terms.items()])
+            for terms in self.program.polynomials
+        ]
+        return ring.product(*sums)
 
     def _tabulate(self, allowance: int) -> Source:
         """The common neighbours of every edge, for all the partial matches that hold it."""

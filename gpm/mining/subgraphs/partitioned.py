@@ -104,8 +104,8 @@ class Search:
         needs = planning.needs(self.pattern, self.for_parts, self.listing)
         return job(self.for_parts, *prepare(part, self.for_parts, context, needs))
 
-    def _planned(self, arc: tuple[int, int]) -> planning.Planned:
+    def _planned(self, arc: tuple[int, ...]) -> planning.Planned:
         return planning.across_parts(self.pattern, self.induced, self.prepared, arc, self.listing)
 
-    def _across(self, arc: tuple[int, int]) -> Enumerator:
+    def _across(self, arc: tuple[int, ...]) -> Enumerator:
         return Enumerator(self._planned(arc), self.context.part((1 - INSIDE) / len(self.groups)), self.partition)

@@ -9,7 +9,7 @@ from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
-from gpm.patterns import decomposition
+from gpm.patterns.decomposition import is_clique
 from gpm.patterns.ordering import Shape, best_order, given_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.program import Program, write_program
@@ -19,7 +19,7 @@ from gpm.runtime.plan import Plan
 SEARCH_ONLY = ("local_matrices", "parallel", "rebalance", "reuse", "traversal", "peel", "matching_order")
 LISTS_ONLY = ("reuse", "traversal", "matching_order")
 MOST_TAIL = {None: 0, "none": 1, "pair": 2, "tail": MAX_LABELLED}
-FOLD_BYTES = 192  # An edge's share of the shared counts, and of the weights and products of one pattern.
+PER_EDGE_BYTES = 64  # A count for each arc, the keys that place it, and the sum of the earlier shards.
 ANY_GRAPH = Shape(128.0)  # For choices between kinds of plan, which the graph's density hardly moves.
 
 
@@ -31,88 +31,29 @@ class Planned(NamedTuple):
     candidates: Candidates | None
 
 
-def is_clique(pattern: Pattern) -> bool:
-    return len(pattern.centres) == pattern.size
-
-
-def is_short_cycle(pattern: Pattern) -> bool:
-    return pattern.size in (4, 5) and all(len(others) == 2 for others in pattern.neighbours)
-
-
-@lru_cache(maxsize=1024)
-def decomposes(pattern: Pattern, induced: bool, pays: bool = False) -> bool:
-    """Whether a pattern can be counted from smaller counts; with `pays`, whether that beats a search too."""
-    if not pattern.plain:
-        return False
-    if is_clique(pattern):
-        return True
-    if induced:
-        return pattern.size <= decomposition.MAX_INDUCED
-    if decomposition.folds(pattern) is None:
-        return is_short_cycle(pattern)
-    return not pays or pattern.size <= 4 or len(best_order(pattern, ANY_GRAPH, MAX_LABELLED).core) > 2
-
-
-def needs(pattern: Pattern, asked: Plan, listing: bool = False) -> Needs:
+def needs(pattern: Pattern, asked: Plan, listing: bool = False, per: str | None = None) -> Needs:
     """What a pattern's job needs of the graph. A clique goes to the k-clique count, which needs less than a search."""
-    as_clique = pattern.plain and pattern.size > 2 and is_clique(pattern) and not listing
-    if as_clique and not _must_search(asked) and not asked.partitions:
+    as_clique = pattern.size > 2 and is_clique(pattern) and not listing and not per
+    if as_clique and not must_search(asked) and not asked.partitions:
         return Needs()
-    return Needs(symmetric=True, edge_bytes=data_graph.LABELLING_BYTES * bool(pattern.directed or pattern.edge_labels))
+    labelling = data_graph.LABELLING_BYTES * bool(pattern.directed or pattern.edge_labels)
+    return Needs(symmetric=True, edge_bytes=labelling + PER_EDGE_BYTES * (per == "edge"))
 
 
-def _must_search(asked: Plan) -> bool:
+def must_search(asked: Plan) -> bool:
     if asked.shortcuts is not None:
         return asked.shortcuts != "decompose"
     return any(getattr(asked, name) is not None for name in SEARCH_ONLY)
 
 
-def wants_decomposition(
-    pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context
-) -> bool:
-    # Without a triangle, a decomposition only counts wedges, and would pass over a way to intersect that is pinned.
-    bypasses = _pins_lookups(asked) and not induced and _is_bipartite(pattern) and not _is_tree(pattern)
-    if asked.shortcuts == "decompose":
-        if not decomposes(pattern, induced):
-            raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
-        if bypasses:
-            raise PlanError("plan.intersect and plan.hub_matrix have no effect on this decomposition; leave them unset")
-        return True
-    if bypasses or _must_search(asked) or not decomposes(pattern, induced, pays=True):
-        return False
-    return is_clique(pattern) or can_fold(prepared, context)
-
-
 def check_lookups(pattern: Pattern, induced: bool, asked: Plan) -> None:
     """A tree is matched without any intersection. Presets pin one for all their patterns, so this is no error."""
-    if _pins_lookups(asked) and _is_tree(pattern) and not induced:
+    if pins_lookups(asked) and pattern.is_tree and not induced:
         warn("plan.intersect and plan.hub_matrix have no effect on a pattern without a cycle")
 
 
-def _pins_lookups(asked: Plan) -> bool:
+def pins_lookups(asked: Plan) -> bool:
     return asked.intersect is not None or bool(asked.hub_matrix)
-
-
-def _is_tree(pattern: Pattern) -> bool:
-    return sum(map(len, pattern.neighbours)) == 2 * (pattern.size - 1)
-
-
-def _is_bipartite(pattern: Pattern) -> bool:
-    """Whether no walk of odd length leads from the first vertex back to it."""
-    reached = {0}
-    for _ in range(2 * pattern.size + 1):
-        reached = set().union(*(pattern.neighbours[vertex] for vertex in reached))
-    return 0 not in reached
-
-
-def can_fold(prepared: PreparedGraph, context: Context) -> bool:
-    """Whether the weights leave half of the budget to the wedges and the searches that they need."""
-    return prepared.is_one_page(oriented=False) and 2 * folding_bytes(prepared) <= context.budget
-
-
-def folding_bytes(prepared: PreparedGraph) -> int:
-    """The weights of a decomposition stand on all edges at once, so this much of its scratch cannot be cut."""
-    return FOLD_BYTES * prepared.graph.num_edges + FOLD_BYTES // 4 * prepared.graph.num_vertices
 
 
 def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, folding: bool) -> PreparedGraph:
@@ -123,20 +64,23 @@ def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, fo
 
 def for_search(
     pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context,
-    listing: bool = False, table: bool = True,
+    listing: bool = False, table: bool = True, core: tuple[int, ...] = (),
 ) -> Planned:  # fmt: skip
-    """A search in local graphs or on lists. Without `table`, the default does not tabulate the edges' neighbours."""
-    fields: dict[str, Any] = {"peel": False} if pattern.plain else {}
+    """A search in local graphs or on lists. Without `table`, the default does not tabulate the edges' neighbours.
+
+    A search that credits its matches to some vertices of the pattern must have those in its `core`.
+    """
+    fields: dict[str, Any] = {"peel": False} if pattern.plain and not core else {}
     shortcuts = None
     if not listing:
         if induced and asked.shortcuts not in (None, "none"):
             raise PlanError(f"plan.shortcuts={asked.shortcuts} cannot count an induced pattern; use none")
         fields["shortcuts"] = shortcuts = asked.shortcuts or ("none" if induced else "tail")
-    possible = pattern.plain and pattern.size > 3 and bool(pattern.centres) and not listing
+    possible = pattern.plain and pattern.size > 3 and bool(pattern.centres) and not listing and not core
     if asked.local_matrices and not possible:
         raise PlanError(
             "plan.local_matrices counts undirected, unlabelled patterns of four or more vertices, "
-            "of which one is adjacent to all the others"
+            "of which one is adjacent to all the others, and only in all"
         )
     matrices = asked.local_matrices
     if matrices is None:
@@ -157,9 +101,9 @@ def for_search(
     most_tail, reuse = MOST_TAIL[shortcuts], prepared.plan.reuse or "path"
     if asked.matching_order:
         sizes = list(candidates.sizes) if candidates else [prepared.graph.num_vertices] * pattern.size
-        order = given_order(pattern, asked.matching_order.vertices(pattern, sizes), most_tail)
-        return Planned(prepared, write_program(pattern, order, induced, reuse), candidates)
-    return Planned(prepared, _program(pattern, induced, shape, most_tail, bool(matrices), reuse), candidates)
+        order = given_order(pattern, asked.matching_order.vertices(pattern, sizes), most_tail, core)
+        return Planned(prepared, write_program(pattern, order, induced, reuse, rooted=bool(core)), candidates)
+    return Planned(prepared, _program(pattern, induced, shape, most_tail, bool(matrices), reuse, core), candidates)
 
 
 def refuse_shared_tables(job: str, asked: Plan, context: Context) -> None:
@@ -169,12 +113,12 @@ def refuse_shared_tables(job: str, asked: Plan, context: Context) -> None:
 
 
 def across_parts(
-    pattern: Pattern, induced: bool, prepared: PreparedGraph, arc: tuple[int, int], listing: bool
+    pattern: Pattern, induced: bool, prepared: PreparedGraph, arc: tuple[int, ...], listing: bool
 ) -> Planned:
     """The search that starts by laying an arc of the pattern on a cut edge."""
     shape, candidates = _survey(prepared, pattern)
     order = best_order(pattern, shape, MOST_TAIL[None if listing else "none" if induced else "tail"], [arc])
-    program = write_program(pattern, order, induced, _reuse(pattern, tabulated=False), anchored=True)
+    program = write_program(pattern, order, induced, _reuse(pattern, tabulated=False), ascending=True)
     return Planned(prepared, program, candidates)
 
 
@@ -189,7 +133,11 @@ def _survey(prepared: PreparedGraph, pattern: Pattern) -> tuple[Shape, Candidate
     if pattern.labels is None:
         return _shape(degree), None
     candidates = filter_candidates(prepared, pattern)
-    return Shape(degree, tuple(size / max(prepared.graph.num_vertices, 1) for size in candidates.sizes)), candidates
+    return Shape(degree, selectivity(candidates, prepared)), candidates
+
+
+def selectivity(candidates: Candidates | None, prepared: PreparedGraph) -> tuple[float, ...] | None:
+    return candidates and tuple(size / max(prepared.graph.num_vertices, 1) for size in candidates.sizes)
 
 
 def for_large_roots(search: Planned, induced: bool) -> Planned:
@@ -211,10 +159,18 @@ def _matrices_pay(pattern: Pattern, most_tail: int) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _program(pattern: Pattern, induced: bool, shape: Shape, most_tail: int, matrices: bool, reuse: str) -> Program:
+def _program(
+    pattern: Pattern,
+    induced: bool,
+    shape: Shape,
+    most_tail: int,
+    matrices: bool,
+    reuse: str,
+    core: tuple[int, ...] = (),
+) -> Program:
     order = (
         best_order(pattern, shape, min(most_tail, 2), [(centre,) for centre in pattern.centres])
         if matrices
-        else best_order(pattern, shape, most_tail)
+        else best_order(pattern, shape, most_tail, core=core)
     )
-    return write_program(pattern, order, induced, reuse)
+    return write_program(pattern, order, induced, reuse, rooted=bool(core))

@@ -13,7 +13,7 @@ import torch
 from gpm.graph.cleaning import count_ends
 from gpm.mining.cliques import counting as cliques
 from gpm.mining.engine.prepared import PreparedGraph
-from gpm.mining.subgraphs import counting, planning
+from gpm.mining.subgraphs import planning, searching
 from gpm.patterns.names import triads
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import automorphisms
@@ -46,7 +46,7 @@ def _closed(asked: Plan, prepared: PreparedGraph, context: Context) -> dict[str,
     left = cliques.count(3, asked, prepared, context.subtask()) if prepared.graph.num_edges else 0
     for name, triad in closed.items():
         if name != UNSEARCHED and left and len(triad.edges) - 3 <= mutual:
-            counts[name] = counting.by_search(triad, True, asked, prepared, context.subtask()) // automorphisms(triad)
+            counts[name] = searching.embeddings(triad, True, asked, prepared, context.subtask()) // automorphisms(triad)
             left -= counts[name]
         context.advance(share)
     return counts | {UNSEARCHED: left}

@@ -6,7 +6,7 @@ import torch
 
 from gpm.kernels.graph import edges, peel, rows
 from gpm.kernels.graph.csr import CSR
-from gpm.kernels.mining import candidates, dense_columns, local_graphs, match, products, sinks, triangles, wedges
+from gpm.kernels.mining import candidates, dense_columns, local_graphs, match, pairs, products, sinks, triangles, wedges
 from gpm.kernels.mining.entries import Entries, excluded_ends, group_by_head
 from gpm.kernels.mining.hub_matrix import build_hub_matrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
@@ -63,6 +63,10 @@ def compile_probes():
         wedges.ear_sink(SUMS, SUMS, SUMS, LISTS),
     ):
         probe(LISTS, listed._replace(heads=LISTS.items), "before", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
+
+    of_roots, weights = pairs.Slots(SUMS, SUMS, SUMS), pairs.Weights(SUMS, SUMS)
+    for sink in pairs.push_sink(of_roots, SUMS, weights, SUMS), pairs.pull_sink(of_roots, SUMS, weights, SUMS):
+        probe(LISTS, listed._replace(heads=LISTS.items), "whole", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
 
     visit, counts = PageWork(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
     probe(LISTS._replace(owner=None), everything, "after", tables, total, Lanes(2, 1), False, visit)

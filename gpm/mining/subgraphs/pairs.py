@@ -1,0 +1,205 @@
+"""A pass over the tables of pairs (root, vertex), a block of roots at a time.
+
+These are sparse matrix products, row by row as in Gustavson's algorithm. A table of depth k has room for the vertices
+that a walk of k steps from each root can reach, so the work follows the walks and not the square of the graph's size.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpm.kernels.graph.csr import CSR, starts_of
+from gpm.kernels.mining import pairs as kernel
+from gpm.kernels.mining.entries import Entries
+from gpm.kernels.mining.pairs import Slots, Weights
+from gpm.mining.subgraphs.cycles import scan_spans
+from gpm.mining.subgraphs.local_counts import LocalCounts
+from gpm.patterns.tables import ARC, ONE, PAIR, Table
+from gpm.runtime import sharing
+from gpm.runtime.context import Context
+from gpm.runtime.device import to_device
+from gpm.runtime.exact import Ring, Values
+from gpm.runtime.memory import cut, require
+from gpm.runtime.shards import UNITS
+
+# The constants are estimates.
+DIRECT = 4  # A root that may reach one vertex in so many has a slot for each, which saves hashing.
+BLOCK_BYTES = 1 << 32  # A block of this size takes some milliseconds, which hide its launches.
+NONZERO_BYTES, LISTING_BYTES = 32, 48  # For a pair of a table whose pairs are listed, and more while they are.
+
+
+def steps_of(outputs: Sequence[Table]) -> dict[Table, None]:
+    """The tables of pairs that a pass computes for some outputs, each after its operands."""
+    steps: dict[Table, None] = {}
+    for table in (each for output in outputs for each in output.operands if each.kind == PAIR):
+        steps |= steps_of([table]) | {table: None}
+    return steps
+
+
+def inputs_of(outputs: Sequence[Table]) -> dict[Table, None]:
+    """The tables of vertices and arcs that such a pass reads."""
+    return {each: None for step in steps_of(outputs) for each in step.operands if each.kind != PAIR and each != ONE}
+
+
+def bound_of(output: Table, inputs: Mapping[Table, Values], local: LocalCounts) -> int:
+    """A bound on an output's values. Only these must fit int64, since what wraps on the way is right modulo 2**64."""
+    most, arcs = local.most, 2 * local.graph.num_edges
+
+    def bounds(table: Table) -> tuple[int, int]:
+        """On a value, and on the sum of a root's values."""
+        operands = table.operands
+        weight = inputs[operands[-1]].measured if operands[-1] in inputs else 1
+        if table.operation == "start":
+            return weight, weight * most
+        factors = [bounds(each) for each in operands if each.kind == PAIR]
+        value, row = factors.pop()
+        if table.operation in ("push", "pull"):
+            value, row = min(row, value * most), min(row * most, value * arcs)
+        for other_value, other_row in factors:
+            value, row = value * other_value, min(row * other_value, value * other_row)
+        return value * weight, row * weight
+
+    return bounds(output.operands[0])[output.operation == "rows"]
+
+
+class Pass:
+    """Computes some tables of vertices and arcs that come from tables of pairs."""
+
+    def __init__(
+        self, outputs: Sequence[Table], inputs: Mapping[Table, Values], ring: Ring, local: LocalCounts
+    ) -> None:
+        self.outputs, self.ring, self.local, self.steps = outputs, ring, local, steps_of(outputs)
+        self.csr = csr = local.prepared.ranked(oriented=False).csr
+        self.inputs = {
+            table: local.by_item(each.tensor) if table.kind == ARC else each.tensor for table, each in inputs.items()
+        }
+        self.slot_starts = dict(_slot_starts(csr, max(step.depth for step in self.steps)))
+        """For each depth, where each root's slots start."""
+        self.num_vertices, self.no, self.yes = (
+            to_device([value], torch.int64, csr.ptr.device) for value in (csr.num_lists, 0, 1)
+        )
+
+    def run(self, context: Context) -> list[Tensor]:
+        sizes = [len(self.csr.items) if table.kind == ARC else self.csr.num_lists for table in self.outputs]
+
+        def of_shard(own: Context) -> Tensor:
+            sums = self.csr.ptr.new_zeros(sum(sizes), dtype=torch.int64)
+            for first, end, share in self._blocks(own):
+                with own.phase("pairs"):
+                    _Block(self, first, end, own).store(sums.split(sizes))
+                own.advance(share)
+            return sums
+
+        about = "pairs", [table.name for table in self.outputs], self.ring.modulus
+        found = sharing.total(self.local.prepared.source, about, of_shard, context).split(sizes)
+        return [
+            self.local.by_edge(each) if table.kind == ARC else each
+            for table, each in zip(self.outputs, found, strict=True)
+        ]
+
+    def weights(self, table: Table) -> Weights:
+        return Weights(self.no, self.no) if table == ONE else Weights(self.inputs[table], self.yes)
+
+    def _blocks(self, context: Context) -> Iterator[tuple[int, int, float]]:
+        """Runs of the shard's roots whose tables fit the budget, each with its share of them."""
+        slot_bytes = Counter[int](dict.fromkeys(self.slot_starts, 16))  # Its key, and one table's scratch.
+        listed = {step.operands[0] for step in self.steps if step.operation in ("push", "pull", "scale")}
+        for step in self.steps:
+            slot_bytes[step.depth] += 8 + NONZERO_BYTES * (step in listed)
+        slot_bytes.update({step.depth: LISTING_BYTES for step in listed})
+        costs = reduce(torch.add, (starts * slot_bytes[depth] for depth, starts in self.slot_starts.items()))
+        low, high = 0, self.csr.num_lists
+        if not context.shard.whole:  # Each unit has consecutive roots with about as many slots.
+            slots = reduce(torch.add, self.slot_starts.values())
+            marks = (slots[-1] // UNITS + 1) * to_device(list(context.shard), torch.int64, slots.device)
+            low, high = torch.searchsorted(slots, marks).clamp(max=high).tolist()
+        costs = costs[low : high + 1] - costs[low]
+        total = int(costs[-1])
+        for first, end, size in cut(costs, min(context.budget, BLOCK_BYTES), total):
+            require(size, context.budget, "the walks from one vertex")
+            yield low + first, low + end, size / total
+
+
+def _slot_starts(csr: CSR, deepest: int) -> Iterator[tuple[int, Tensor]]:
+    """The pairs of depth 1 are the arcs. Beyond, a hash table has twice as many slots as it can have keys."""
+    size, reach = csr.num_lists, csr.ptr.diff()
+    yield 1, csr.ptr.long()
+    for depth in range(2, deepest + 1):
+        reach = starts_of(reach[csr.items], torch.int64)[csr.ptr].diff().clamp(max=size)
+        yield depth, starts_of(torch.where(DIRECT * reach >= size, size, 2 * reach + 1), torch.int64)
+
+
+class _Nonzero(NamedTuple):
+    """The pairs of a table whose values are not zero."""
+
+    places: Tensor
+    values: Tensor
+    entries: Entries
+    """Their owners are the pairs' vertices, and their heads the roots, numbered within the block."""
+
+
+class _Block:
+    """The tables of the roots from `first` to `end`. Each is a tensor with a value for each slot of its depth."""
+
+    def __init__(self, job: Pass, first: int, end: int, context: Context) -> None:
+        self.job, self.roots, self.context = job, slice(first, end), context
+        bounds = torch.stack([starts[first : end + 1 : end - first] for starts in job.slot_starts.values()]).tolist()
+        self.arcs = slice(*bounds[0])
+        self.slots = {
+            depth: Slots(starts[first : end + 1] - low, starts.new_zeros(high - low), job.num_vertices)
+            for (depth, starts), (low, high) in zip(job.slot_starts.items(), bounds, strict=True)
+        }
+        self.tables: dict[Table, Tensor] = {}
+        self.listed: dict[Table, _Nonzero] = {}
+
+    def store(self, outputs: Sequence[Tensor]) -> None:
+        """Write the block's part of each output."""
+        for step in self.job.steps:
+            self.tables[step] = self._reduced(self._compute(step))
+        for table, output in zip(self.job.outputs, outputs, strict=True):
+            (pairs,) = table.operands
+            if table.kind == ARC:
+                output[self.arcs] = self.tables[pairs]
+            else:
+                sums = self.tables[pairs].cumsum(0)[self.slots[pairs.depth].starts[1:] - 1]
+                output[self.roots] = sums.diff(prepend=self.job.no)
+
+    def _reduced(self, values: Tensor) -> Tensor:
+        return self.job.ring.values(values, 0).tensor
+
+    def _compute(self, table: Table) -> Tensor:
+        job, operands, slots = self.job, table.operands, self.slots[table.depth]
+        if table.operation == "start":
+            return torch.ones_like(slots.keys) if operands[0] == ONE else job.inputs[operands[0]][self.arcs]
+        if table.operation == "product":
+            return reduce(lambda a, b: self._reduced(a * b), (self.tables[each] for each in operands))
+        places, values, entries = self._nonzero(operands[0])
+        result = torch.zeros_like(slots.keys)
+        if table.operation == "push":
+            sink = kernel.push_sink(slots, result, job.weights(operands[1]), values)
+            scan_spans(job.csr, entries, sink, "whole", job.local.prepared.plan, self.context)
+            return result
+        if table.operation == "pull":
+            factors, pairs = torch.empty_like(values), operands[1]
+            sink = kernel.pull_sink(self.slots[pairs.depth], self.tables[pairs], job.weights(operands[2]), factors)
+            scan_spans(job.csr, entries, sink, "whole", job.local.prepared.plan, self.context)
+        else:
+            factors = job.inputs[operands[1]][entries.owners(job.csr)]
+        return result.index_copy_(0, places, values * self._reduced(factors))
+
+    def _nonzero(self, table: Table) -> _Nonzero:
+        if table not in self.listed:
+            (starts, keys, _), csr = self.slots[table.depth], self.job.csr
+            places = self.tables[table].nonzero()[:, 0]
+            roots = torch.searchsorted(starts, places, right=True, out_int32=True) - 1
+            if table.depth == 1:
+                vertices = csr.items[self.arcs][places]
+            else:  # A slot that is addressed directly has no key.
+                held = keys[places]
+                vertices = torch.where(held == 0, places - starts[roots], held - 1).int()
+            self.listed[table] = _Nonzero(places, self.tables[table][places], Entries.of(vertices, vertices, roots))
+        return self.listed[table]

@@ -1,0 +1,83 @@
+"""What tables and searches cost, in look-ups of a vertex among another's neighbours. The constants are estimates."""
+
+from collections.abc import Container, Iterable
+from functools import lru_cache
+from math import log2
+from typing import NamedTuple
+
+from gpm.patterns import tables
+from gpm.patterns.ordering import USUAL_DEGREE, Order, Shape, cheapest_order
+from gpm.patterns.pattern import MAX_LABELLED, Pattern
+from gpm.patterns.symmetry import break_symmetry
+from gpm.patterns.tables import Count, Table
+
+LAUNCH = 1e6  # An H100 makes about so many look-ups while the host launches a kernel.
+LEVEL_LAUNCHES, PASS_LAUNCHES = 25, 15  # For each level of a search, and for each operation that reads lists.
+ATOMIC = 2  # Adding to a table of pairs.
+SLOT = 3  # Clearing a slot of such a table, and reading it again.
+MATRIX_GAIN = 8  # A search in local graphs is so much faster than one on lists.
+# For each arc, as a multiple of the typical degree. The order by degree spares these operations most of the wedges.
+ORIENTED = {"triangles": 1 / 8, "ear": 1 / 2, "handle": 1.0, "cycle4": 1 / 2, "cycle5": 8.0}
+
+
+class Scale(NamedTuple):
+    """What the model knows of a graph."""
+
+    vertices: float
+    arcs: float
+    degree: float
+    """Of the vertex at the end of a random edge."""
+
+    @classmethod
+    def of(cls, vertices: int, edges: int, degree: float) -> "Scale":
+        """Rounded, so that graphs share their plans."""
+        return cls(*(2.0 ** round(log2(max(each, 2.0))) for each in (vertices, 2 * edges, degree)))
+
+    def pairs(self, depth: int) -> float:
+        """How many pairs of vertices a walk of this length joins."""
+        return min(self.arcs * self.degree ** (depth - 1), self.vertices**2)
+
+    def steps(self, depth: int) -> float:
+        """The ways to go one step further from those pairs."""
+        return min(self.pairs(depth) * self.degree, self.vertices * self.arcs)
+
+
+LARGE_GRAPH = Scale(2.0**20, 2.0**25, 128.0)  # For choices that the graph hardly moves.
+
+
+def of_tables(wanted: Iterable[Table], scale: Scale, paid: Container[Table] = ()) -> float:
+    """The cost of some tables and of all that they need, without what is `paid` for already."""
+    return sum(of_step(step, scale) for step in tables.steps_of(wanted) if step not in paid)
+
+
+@lru_cache(maxsize=1 << 16)
+def of_step(table: Table, scale: Scale) -> float:
+    """The cost of a table, given its operands."""
+    operation, wedges = table.operation, scale.arcs * min(scale.degree, USUAL_DEGREE)
+    if operation == "one":
+        return 0.0
+    if operation == "search":
+        return of_search(table.detail, scale)
+    if operation in ORIENTED:
+        return PASS_LAUNCHES * LAUNCH + wedges * ORIENTED["triangles" if table == tables.TRIANGLES else operation]
+    if table.kind == tables.PAIR:
+        reads = scale.steps(table.operands[0].depth) * {"push": ATOMIC, "pull": 1}.get(operation, 0)
+        return PASS_LAUNCHES * LAUNCH + reads + SLOT * scale.pairs(table.depth)
+    on_arcs = any(each.kind == tables.ARC and each != tables.ONE for each in (table, *table.operands))
+    return max(len(table.operands) - 1, 1) * (LAUNCH + (scale.arcs if on_arcs else scale.vertices))
+
+
+def of_search(count: Count, scale: Scale, selectivity: tuple[float, ...] | None = None) -> float:
+    """The cost of finding a count by a search for each of its roots."""
+    pattern, shape, cost = count.pattern, Shape(scale.degree, selectivity), 0.0
+    in_matrices = pattern.plain and pattern.size > 3 and bool(pattern.centres) and count.kind == tables.TOTAL
+    for roots, _ in count.roots:
+        per_vertex, order = cheapest_order(pattern, shape, 1 if count.induced else MAX_LABELLED, (), frozenset(roots))
+        work = per_vertex * scale.arcs / min(scale.degree, USUAL_DEGREE) / _symmetry(pattern, order, bool(roots))
+        cost += LEVEL_LAUNCHES * LAUNCH * len(order.core) + work / (MATRIX_GAIN if in_matrices else 1)
+    return cost
+
+
+@lru_cache(maxsize=4096)
+def _symmetry(pattern: Pattern, order: Order, rooted: bool) -> int:
+    return break_symmetry(pattern, order.core, apart=order.tail * rooted).factor

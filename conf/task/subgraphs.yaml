@@ -1,4 +1,4 @@
-# Count the occurrences of a pattern, each once
+# Count the occurrences of a pattern, each once: in all, per=vertex or per=edge
 _target_: gpm.count_subgraphs
 _prepare_: gpm.experiments.tasks.patterns.read_pattern
 _shards_: count
@@ -17,3 +17,4 @@ _published_:
   cliques-5: {pattern: clique5}
 pattern: diamond
 induced: null
+per: null

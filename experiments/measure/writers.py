@@ -39,6 +39,8 @@ def table(job: Job, data: Any, result: Any, places: Tensor | slice = slice(None)
     if isinstance(result, Tensor) and result.ndim:
         chosen, named = result[places], job.task.special.get("communities")
         values = {name: answers.labels_as_ids(data, chosen) if named else chosen.cpu().numpy()}
+        if result.ndim == 2:
+            values = {f"{name}_{place}": column for place, column in enumerate(values[name].T)}
         if job.task.arguments.get("per") == "edge":
             source, target = data.ids[data._edges[places].cpu().numpy().T]
             return pa.table({"source": source, "target": target} | values)

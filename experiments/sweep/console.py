@@ -86,7 +86,7 @@ def _witnesses(record: Record) -> str:
 
 def _unit(job: Job) -> str:
     """What the answer counts, where its task says so."""
-    unit = job.task.special.get("unit")
+    unit = None if "per" in job.task.arguments else job.task.special.get("unit")
     return f" {'induced ' * bool(job.task.arguments.get('induced'))}{unit}" if unit else ""
 
 

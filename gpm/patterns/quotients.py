@@ -48,7 +48,7 @@ def induced_terms(pattern: Pattern, roots: int) -> dict[Pattern, int]:
 
     This is inclusion–exclusion over the missing edges. A set of k of them is reached in k! orders, one edge at a time.
     """
-    terms, level, added = {}, Counter({pattern: 1}), 0
+    terms, level, added = dict[Pattern, int](), Counter({pattern: 1}), 0
     while level:
         terms |= {each: (-1) ** added * ways for each, ways in level.items()}
         added, orders = added + 1, Counter[Pattern]()

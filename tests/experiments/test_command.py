@@ -107,7 +107,7 @@ def test_a_plain_job_is_computed_once_each_time(run, tricks):
         ("task=skyline read.directed=true", "read settings do not fit the task skyline"),
         ("task=labels read.labels=kinds.csv", "unexpected keyword argument 'labels'"),
         ("task=skyline task.sense={Größe:max,price}", "write {COLUMN:VALUE"),
-        ("task=motifs task.size=2 solver=igraph", "3, 4 or 5 vertices"),
+        ("task=motifs task.size=2 solver=igraph", "3 to 6 vertices"),
         ("task=ppr task.batches=3", "it belongs to task=ppr-replay or ppr-window"),
         ("task=estimate task.pattern=triangle task.dense=false", "task.dense has no effect"),
         ("solver=igraph counters=true", "counters has no effect on solver=igraph"),
@@ -165,6 +165,11 @@ def test_values_are_written_in_the_users_ids(run, named):
     run("task=triangles", "task.per=edge", named, "output=edge.parquet")
     written = {(row["source"], row["target"]): row["triangles"] for row in pq.read_table("edge.parquet").to_pylist()}
     assert written == dict.fromkeys(EDGES, 2) | {("x,y", "zed"): 0}
+
+    run("task=orbits", named, "output=orbits.csv")
+    header, *lines = rows("orbits.csv", ",")
+    assert header[::15] == ["vertex", "orbits_14"]
+    assert {line[0]: int(line[4]) for line in lines[1:]}.items() <= nx.triangles(nx.Graph(EDGES)).items()
 
     run("task=core-numbers", named, "output=cores.csv")
     assert rows("cores.csv", ",")[1:] == [["'=A1", "3"], *([name, "3"] for name in NAMES[1:4]), ["zed", "1"]]

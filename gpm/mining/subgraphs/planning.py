@@ -58,7 +58,9 @@ def pins_lookups(asked: Plan) -> bool:
 
 def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, folding: bool) -> PreparedGraph:
     if asked.shortcuts not in (None, "decompose"):
-        raise PlanError(f"plan.shortcuts={asked.shortcuts} has no effect on motifs; count each as an induced pattern")
+        raise PlanError(
+            f"plan.shortcuts={asked.shortcuts} has no effect on motifs and orbits; count each as an induced pattern"
+        )
     return prepared.plan_for("a decomposed pattern", asked, context, shortcuts="decompose" if folding else None)
 
 

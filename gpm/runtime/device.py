@@ -65,6 +65,6 @@ def synchronize() -> None:
         torch.cuda.synchronize()
 
 
-def to_device(values: list[int] | list[list[int]], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+def to_device(values: list, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
     """A few numbers on the device, without waiting for the work before them."""
     return torch.tensor(values, dtype=dtype).to(device, non_blocking=True)

@@ -53,7 +53,7 @@ def arrange(
     kept: dict[tuple, Schedule] = graph.index("label schedule", dict)
     if (schedule := kept.get(key)) is None:
         kept.clear()
-        schedule = kept[key] = Schedule(lists, *key[1:])
+        schedule = kept[key] = Schedule(graph, lists, *key[1:])
 
     defaults: dict[str, Any] = {"pack": True, "compressed": compressed, "memory": None, "sketch": False, "skip": False}
     if rule.score is None or rule.ceiling is not None:

@@ -20,7 +20,7 @@ from gpm.kernels.ppr.tables import Side, arcs_of
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
 from gpm.runtime.limits import check_size
-from gpm.runtime.memory import as_budget_error
+from gpm.runtime.memory import SURELY_FREE, as_budget_error
 from gpm.runtime.plan import BasePlan, PlanLike
 
 MIN_EPS = 1e-12  # Below this, the rounding of float64 over a long stream could pass the bound.
@@ -112,7 +112,8 @@ class DynamicPPR:
         Each takes pairs of ids in any form that `gpm.load` takes from memory, and `columns` is as it is there. A
         malformed batch changes nothing.
         """
-        vertices, context = self._vertices, Context.begin(self._vertices.device)
+        # Only a rebuild needs the budget, and asking for it takes as long as a launch.
+        vertices, context = self._vertices, Context.begin(self._vertices.device, SURELY_FREE)
         context.note_plan(vars(self._plan).copy())
         with self._lock, launching_on(vertices.device):
             with context.phase("update"):
@@ -213,7 +214,7 @@ class DynamicPPR:
         """Make a solver with room for `size` vertices and the edges `coming`. If that fails, the old one stays."""
         with context.phase("build"), as_budget_error():
             room, plan = size + size // SPARE_VERTICES + 1, self._plan
-            check_cells(len(self._roots), room, context.budget)
+            check_cells(len(self._roots), room, Context.begin(context.device).budget)
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()
             sparse = sparse_limit(estimate.numel(), bool(plan.scan))
             options = Options(self._forward, bool(plan.eager), bool(plan.duplicate_free), sparse)

@@ -21,6 +21,7 @@ from gpm.runtime.limits import MAX_SIZE, check_size
 
 # The host checks for an empty frontier after this many rounds. With more, a batch would end in many idle rounds.
 ROUNDS = 2 if INTERPRETED else 16
+MOST_UNSEEN = 8  # A batch takes about as many rounds as the last, so up to this many checks are left out.
 FREE_SCAN = 1 << 20  # Up to this many cells, scanning them all is quicker than the chain of atomics that keeps a queue.
 # With more cells, a queue is kept while under one in this many is active, since all appends share one counter.
 SCANNED_PER_PUSH = 128
@@ -90,7 +91,7 @@ class Solver:
         self.options, tally = options, self._new_tally()
         self.consistent = False
         """Whether the last call ran to its end. If not, only the arcs and the estimates can be trusted."""
-        self._replay = Replay(arcs.device)
+        self._replay, self._unseen = Replay(arcs.device), 1
         repair(self.tables, self.state, arcs, range(len(arcs)), 0, 1, options.forward, tally)
         self._push_all(context)
         self.arcs = Arcs(len(arcs), int(tally[tables.LOOPS_ADDED.value]))
@@ -135,15 +136,17 @@ class Solver:
         self.state.flags.zero_()
         self.state.marks[0, [SIZE.value, SCAN.value]] = 1
         self._push(context)
-        self.consistent = True
+        self.consistent, self._unseen = True, 1
 
     def _push(self, context: Context) -> None:
         work = self.state.roots.new_zeros(len(push.COUNTERS)) if context.counting else None
         with context.phase("push"):
-            self._launch(work)
-            while any(self.state.marks[0, : SCAN.value + 1].tolist()):
+            blocks = 0
+            while blocks < self._unseen or any(self.state.marks[0, : SCAN.value + 1].tolist()):
                 context.advance(0)
                 self._launch(work)
+                blocks += 1
+            self._unseen = min(max(blocks - 1, 1), MOST_UNSEEN)
         if work is not None:
             context.add_counts(**dict(zip(push.COUNTERS, work.tolist(), strict=True)))
 

@@ -52,8 +52,11 @@ def skyline(
         elif at_least is not None:
             rows = query.at_least(whole_number("at_least", at_least, 1))
         else:
-            rows = query.survivors(query.rule(k, weights, threshold), query.table.rows, query.table.rows, 1.0)
-            _note_if_empty(query, rows)
+            rule = query.rule(k, weights, threshold)
+            survives = query.undominated(rule, query.table.rows, query.table.rows, 1.0)
+            if not (rule.transitive and len(survives)):  # Otherwise some row survives, and the host need not wait.
+                _note_if_empty(query, survives.nonzero()[:, 0])
+            return query.for_each_row(survives, False)
         return query.for_each_row(query.mask(rows), False)
 
 

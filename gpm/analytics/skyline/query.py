@@ -16,6 +16,7 @@ from gpm.errors import InputError, whole_number
 from gpm.inputs.containers import familiar, is_a
 from gpm.io.tables import columns, groups, load
 from gpm.runtime.context import Context
+from gpm.runtime.download import to_host
 from gpm.runtime.memory import as_budget_error
 from gpm.runtime.plan import PlanLike
 from gpm.runtime.trace import phase
@@ -83,7 +84,7 @@ class Query:
         """A result in line with the user's table, as a tensor if that is one. A dropped row gets `dropped`."""
         if self.kept is not None:
             result = result.new_full((self.size,), dropped).index_copy_(0, self.kept, result)
-        return result.to(self.source.device) if isinstance(self.source, Tensor) else result.cpu().numpy()
+        return result.to(self.source.device) if isinstance(self.source, Tensor) else to_host(result)
 
     def rule(self, k: int | None, weights: Any, threshold: float | None) -> Dominance:
         if weights is None:
@@ -98,8 +99,11 @@ class Query:
             raise InputError(f"weights= needs a number for each compared column: {', '.join(map(repr, self.names))}")
         return Dominance.by_weight(weights, threshold)
 
+    def undominated(self, rule: Dominance, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
+        return self.table.dominators(Scans(rule, 1, self.plan, self.context), rows, pruners, share) == 0
+
     def survivors(self, rule: Dominance, rows: Tensor, pruners: Tensor, share: float) -> Tensor:
-        return rows[self.table.dominators(Scans(rule, 1, self.plan, self.context), rows, pruners, share) == 0]
+        return rows[self.undominated(rule, rows, pruners, share)]
 
     def skylines(self) -> Iterator[Tensor]:
         """For k from all the columns down, until none is left. Whatever is dominated is so by a skyline row."""

@@ -2,6 +2,7 @@ from .analytics.labels.api import LabelPlan as LabelPlan
 from .analytics.labels.api import propagate_labels as propagate_labels
 from .analytics.ppr.api import DynamicPPR as DynamicPPR
 from .analytics.ppr.api import PprPlan as PprPlan
+from .analytics.ppr.pagerank import pagerank as pagerank
 from .analytics.skyline.api import SkylineNote as SkylineNote
 from .analytics.skyline.api import dominated_by as dominated_by
 from .analytics.skyline.api import skyline as skyline

@@ -20,6 +20,7 @@ OFFLINE = ["--no-deps", "--no-index"]
 NETWORKX_TESTS = {
     "test_cluster": "TestTriangles or TestClustering or TestTransitivity or TestAverageClustering"
     " or TestGeneralizedDegree or all_triangles",
+    "test_pagerank": "TestPageRank",
     "test_core": "TestCore",
     "test_triads": "test_triadic_census and not random and not nodelist",
     "test_clique": "test_find_cliques or test_selfloops or test_directed or TestEnumerateAllCliques",
@@ -74,7 +75,9 @@ def test_importing_networkx_does_not_import_torch(built):
 
 def test_the_backend_passes_the_tests_of_networkx(built):
     """With no fallback, a call that the backend declines is an expected failure, and any other must be right."""
-    modules = [f"networkx.algorithms.tests.{name}" for name in NETWORKX_TESTS]
+    modules = [
+        f"networkx.algorithms{'.link_analysis' * (name == 'test_pagerank')}.tests.{name}" for name in NETWORKX_TESTS
+    ]
     command = [sys.executable, "-m", "pytest", "-q", "--pyargs", *modules, "-k", " or ".join(NETWORKX_TESTS.values())]
     out = run(
         built, *command, NETWORKX_TEST_BACKEND="gpm", NETWORKX_FALLBACK_TO_NX="false", NETWORKX_BACKEND_PRIORITY=""

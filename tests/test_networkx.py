@@ -33,11 +33,27 @@ def assert_equal(name, graph, *arguments):
     assert comparable(name, ours) == comparable(name, theirs)
 
 
-@pytest.mark.parametrize("name", [name for name in FUNCTIONS if hasattr(nx, name)])
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if hasattr(nx, name) and name != "pagerank"])
 def test_results_are_equal(name):
     calls = [(2,), (3,), (4,)] * name.startswith("k_") + [()] * (name not in ("k_corona", "k_truss"))
     for arguments in calls:
         assert_equal(name, DIRECTED if name == "triadic_census" else GRAPH, *arguments)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_pagerank(kind):
+    graph = kind(DIRECTED)
+    graph.add_weighted_edges_from([(1, 1, 3), (1, 2, 0.5), (1, 2, 4), (2, "end", 2), (3, "zero", 0)])
+    seeds = {"zero": 2, 4: 1, "no node": 5}
+    for arguments in (
+        {},
+        {"weight": None, "nstart": seeds},
+        {"personalization": seeds, "dangling": {5: 1}, "alpha": 0.6},
+    ):
+        ours = backend.pagerank(backend.convert_from_nx(graph), **arguments)
+        assert ours == pytest.approx(nx.pagerank(graph, **arguments), abs=1e-13)
+    with pytest.raises(nx.PowerIterationFailedConvergence):
+        backend.pagerank(backend.convert_from_nx(graph), max_iter=2)
 
 
 def test_the_triads_around_some_nodes():

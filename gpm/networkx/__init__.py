@@ -14,6 +14,7 @@ FUNCTIONS = (
     "k_shell",
     "k_truss",
     "onion_layers",
+    "pagerank",
     "transitivity",
     "triadic_census",
     "triangles",
@@ -26,6 +27,6 @@ def info() -> dict[str, object]:
         "backend_name": "gpm",
         "project": "gpm",
         "package": "gpm",
-        "short_summary": "Exact triangles, triads, cores, trusses and cliques on a GPU.",
+        "short_summary": "Exact triangles, triads, cores, trusses and cliques, and PageRank, on a GPU.",
         "functions": {name: {} for name in FUNCTIONS},
     }

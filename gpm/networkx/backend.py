@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sized
 from functools import cache
 from inspect import Signature, signature
-from itertools import accumulate, count
+from itertools import accumulate, count, islice
 from math import comb
 from typing import Any
 
@@ -46,6 +46,8 @@ def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | 
         given = _signature(name).bind(*args, **kwargs).arguments
     except TypeError as error:
         return f"gpm's {name} does not take these arguments: {error}"
+    if name == "pagerank":
+        return True
     directed = name == "triadic_census"
     if given["G"].is_directed() != directed or given["G"].is_multigraph():
         return f"gpm's {name} takes only simple, {'directed' if directed else 'undirected'} graphs"
@@ -209,3 +211,42 @@ def enumerate_all_cliques(G: Converted) -> Iterator[list[Hashable]]:
             return
         cliques = np.concatenate(batches)
         yield from map(np.ndarray.tolist, G.nodes[cliques[np.lexsort(cliques.T[::-1])]])
+
+
+def pagerank(
+    G: Converted,
+    alpha: float = 0.85,
+    personalization: Mapping[Hashable, float] | None = None,
+    max_iter: int = 100,
+    tol: float = 1e-6,
+    nstart: Mapping[Hashable, float] | None = None,
+    weight: Hashable = "weight",
+    dangling: Mapping[Hashable, float] | None = None,
+) -> dict[Hashable, float]:
+    """It stops by NetworkX's rule, and so after the same iteration."""
+    import torch
+
+    from gpm.analytics.ppr.pagerank import Walk
+
+    G = G.current()
+    if not len(G.source):
+        return {}
+
+    def shares(by_node: Mapping[Hashable, float] | None) -> torch.Tensor:
+        values = [1 if by_node is None else by_node.get(node, 0) for node in G.source]
+        if not (total := sum(values)):
+            raise ZeroDivisionError("the values of the nodes add up to zero")
+        return torch.tensor(values, dtype=torch.float64, device=G.graph.device) / total
+
+    # An attribute can change without NetworkX dropping the conversion, so the weights are read in each call.
+    edges = ((*edge, 1) for edge in G.source.edges()) if weight is None else G.source.edges(data=weight, default=1)
+    weights = np.fromiter((value for _, _, value in edges), dtype=np.float64)
+    if (weights < 0).any():
+        raise NotImplementedError("gpm's pagerank takes no negative weights")
+    walk = Walk(G.graph, np.column_stack((G.ends, weights)))
+    jump = shares(personalization)
+    steps = walk.iterate(shares(nstart), jump, jump if dangling is None else shares(dangling), alpha)
+    for before, scores in islice(steps, max(max_iter, 0)):
+        if torch.dist(before, scores, 1) < len(G.source) * tol:
+            return dict(zip(G.source, scores.tolist(), strict=True))
+    raise nx.PowerIterationFailedConvergence(max_iter)

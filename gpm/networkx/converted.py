@@ -38,9 +38,14 @@ class Converted:
         return dict(zip(self.source, range(len(self.source)), strict=True))
 
     @cached_property
+    def ends(self) -> np.ndarray:
+        """The vertices of each edge, in NetworkX's order of the edges."""
+        nodes = chain.from_iterable(self.source.edges())
+        return np.fromiter(map(self.place.__getitem__, nodes), dtype=np.int32).reshape(-1, 2)
+
+    @cached_property
     def graph(self) -> "gpm.Graph":
-        ends = np.fromiter(map(self.place.__getitem__, chain.from_iterable(self.source.edges())), dtype=np.int32)
-        return gpm.load(ends.reshape(-1, 2), self.is_directed(), len(self.source), columns=(0, 1))
+        return gpm.load(self.ends, self.is_directed(), len(self.source), columns=(0, 1))
 
     def is_directed(self) -> bool:
         return bool(self.source.is_directed())

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.analytics.ppr.solver import Solver, check_cells, sparse_limit
+from gpm.analytics.ppr.pagerank import seeds_of
+from gpm.analytics.ppr.solver import Seeds, Solver, check_cells, sparse_limit
 from gpm.analytics.ppr.vertices import VertexIds
 from gpm.errors import InputError, whole_number
 from gpm.graph.graph import Graph, check_graph
@@ -61,6 +62,8 @@ class Top(NamedTuple):
 class DynamicPPR:
     """Personalized PageRank from a `source` or towards a `target`, or for each of a list of them.
 
+    `personalization` maps several ids to weights, which are then one source together.
+
     A walk stops with probability `alpha` at each step, and pushing ends when every residual is within `eps`.
     Loops count as they do in NetworkX, those that `gpm.load` dropped included. The graph is copied, so updates leave
     `graph` as it is. Threads may share one object, and their calls take turns.
@@ -81,10 +84,12 @@ class DynamicPPR:
         alpha: float = 0.15,
         eps: float = 1e-9,
         plan: PlanLike = None,
+        *,
+        personalization: Any = None,
     ) -> None:
         check_graph(graph, "PageRank scores")
-        if (source is None) == (target is None):
-            raise InputError("give either source= or target=")
+        if sum(root is not None for root in (source, target, personalization)) != 1:
+            raise InputError("give either source= or target=, or else personalization=")
         for name, value, least in ("alpha", alpha, MIN_ALPHA), ("eps", eps, MIN_EPS):
             if not isinstance(value, Real) or not least <= float(value) < 1:
                 raise InputError(f"{name} must be a number of at least {least} and below 1, not {value!r}")
@@ -94,13 +99,18 @@ class DynamicPPR:
         )
         self._directed, self._forward, self._vertices = graph.directed, target is None, VertexIds(graph)
         self._side: Side = None if not graph.directed else 0 if self._forward else 1
-        self._roots, self._many = self._vertices.place_roots(
-            *((source, "source") if self._forward else (target, "target"))
-        )
+        if personalization is None:
+            roots, self._many = self._vertices.place_roots(
+                *((source, "source") if self._forward else (target, "target"))
+            )
+            self._seeds = Seeds(roots[:, None], torch.ones(len(roots), 1, dtype=torch.float64, device=graph.device))
+        else:
+            places, weights = seeds_of(graph, personalization)
+            self._seeds, self._many = Seeds(places[None], weights[None]), False
         self._lock = threading.RLock()
         self._parameters = torch.tensor([float(alpha), float(eps)], dtype=torch.float64, device=graph.device)
         with launching_on(graph.device):
-            nothing = self._parameters.new_zeros((len(self._roots), 0))
+            nothing = self._parameters.new_zeros((len(self._seeds.vertices), 0))
             arcs = self._arcs(graph._edges)
             if graph._loops is not None:
                 arcs = torch.cat((arcs, graph._loops[:, None].expand(-1, 2)))
@@ -214,10 +224,10 @@ class DynamicPPR:
         """Make a solver with room for `size` vertices and the edges `coming`. If that fails, the old one stays."""
         with context.phase("build"), as_budget_error():
             room, plan = size + size // SPARE_VERTICES + 1, self._plan
-            check_cells(len(self._roots), room, Context.begin(context.device).budget)
+            check_cells(len(estimate), room, Context.begin(context.device).budget)
             estimate = torch.nn.functional.pad(estimate, (0, room - estimate.shape[1])).contiguous()
             sparse = sparse_limit(estimate.numel(), bool(plan.scan))
             options = Options(self._forward, bool(plan.eager), bool(plan.duplicate_free), sparse)
             self._solver = Solver(
-                arcs, self._arcs(coming)[:, 0], self._roots, estimate, self._parameters, options, context
+                arcs, self._arcs(coming)[:, 0], self._seeds, estimate, self._parameters, options, context
             )

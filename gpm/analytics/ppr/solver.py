@@ -44,6 +44,13 @@ class Arcs(NamedTuple):
         return self.total if directed else (self.total + self.loops) // 2
 
 
+class Seeds(NamedTuple):
+    """[roots, seeds]: the vertices that make up each root, and their weights. A target is one vertex."""
+
+    vertices: Tensor
+    weights: Tensor
+
+
 def check_cells(roots: int, vertices: int, free: int) -> None:
     """Refuse more scores than the kernels can address or the device can hold, before any memory is taken for them."""
     what, needed = f"{roots:,} roots with room for {vertices:,} vertices", CELL_BYTES * roots * vertices
@@ -63,7 +70,7 @@ class Solver:
         self,
         arcs: Tensor,
         coming: Tensor,
-        roots: Tensor,
+        seeds: Seeds,
         estimate: Tensor,
         parameters: Tensor,
         options: push.Options,
@@ -71,6 +78,7 @@ class Solver:
     ) -> None:
         """`arcs` are distinct (owner, item) pairs. Room is made for more arcs, whose owners are `coming`."""
         vertices, cells = estimate.shape[1], estimate.numel()
+        self.seeds, roots = seeds, seeds.vertices[:, 0].contiguous()
         used = torch.bincount(arcs[:, 0], minlength=vertices).int()
         blocks = (used + torch.bincount(coming, minlength=vertices).int() + 1) // 2
         needed = int(blocks.sum())
@@ -79,7 +87,7 @@ class Solver:
         self.tables = tables.new_tables(used, blocks, min(2 * needed + vertices, MAX_SIZE // BLOCK.value))
         queues, marks = used.new_empty((2, cells)), used.new_zeros((ROUNDS + 1, MARKS.value))
         residual, degree = -estimate / parameters[0], torch.zeros_like(used)
-        residual[torch.arange(len(roots), device=roots.device), roots] += 1
+        residual.scatter_add_(1, *seeds)
         held, hot_vertex = torch.bincount(arcs[:, 1], minlength=1).max(0)
         pooled = hot_vertex.int() if held > max(len(arcs) // HOT_SHARE, HOT_LISTS) else None
         self.state = State(
@@ -124,9 +132,9 @@ class Solver:
     def restart(self, context: Context) -> None:
         """Forget the estimates, and push from the roots."""
         self.consistent, state = False, self.state
-        start = 1.0 if self.options.forward else self.weights[state.roots, None].double()
+        start = self.seeds.weights if self.options.forward else self.weights[self.seeds.vertices].double()
         state.estimate.zero_()
-        state.residual.zero_().scatter_(1, state.roots[:, None], start)
+        state.residual.zero_().scatter_add_(1, self.seeds.vertices, start)
         self._push_all(context)
 
     def _new_tally(self) -> Tensor:

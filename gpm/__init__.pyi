@@ -45,6 +45,8 @@ from .mining.subgraphs.api import count_orbits as count_orbits
 from .mining.subgraphs.api import count_subgraphs as count_subgraphs
 from .mining.subgraphs.api import explain as explain
 from .mining.subgraphs.api import list_subgraphs as list_subgraphs
+from .patterns.labels import ANY as ANY
+from .patterns.labels import one_of as one_of
 from .patterns.pattern import Pattern as Pattern
 from .patterns.read import pattern as pattern
 from .runtime.checkpoint import checkpoint as checkpoint

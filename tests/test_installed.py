@@ -19,7 +19,7 @@ PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-index"]
 NETWORKX_TESTS = {
     "test_cluster": "TestTriangles or TestClustering or TestTransitivity or TestAverageClustering"
-    " or TestGeneralizedDegree or all_triangles",
+    " or TestGeneralizedDegree or TestSquareClustering or all_triangles",
     "test_pagerank": "TestPageRank",
     "test_core": "TestCore",
     "test_triads": "test_triadic_census and not random and not nodelist",

@@ -5,3 +5,6 @@ _shards_: count
 _unit_: embeddings
 pattern: diamond
 induced: null
+labels: null  # Such as [person,[shop,bank],'*'].
+edge_labels: null
+anchors: null  # Such as {0:[ann,bo]}.

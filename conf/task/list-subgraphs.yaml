@@ -6,4 +6,7 @@ _shards_: listing
 _unit_: subgraphs
 pattern: diamond
 induced: null
+labels: null  # Such as [person,[shop,bank],'*'].
+edge_labels: null
+anchors: null  # Such as {0:[ann,bo]}.
 limit: null

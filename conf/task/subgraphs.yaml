@@ -17,4 +17,7 @@ _published_:
   cliques-5: {pattern: clique5}
 pattern: diamond
 induced: null
+labels: null  # Such as [person,[shop,bank],'*'].
+edge_labels: null
+anchors: null  # Such as {0:[ann,bo]}.
 per: null

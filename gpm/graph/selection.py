@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 INTEGERS = (torch.int32, torch.int64)
 
 
-def vertex_mask(graph: "Graph", vertices: Any) -> Tensor:
+def vertex_mask(graph: "Graph", vertices: Any, argument: str = "vertices") -> Tensor:
     """Which of the graph's vertices are named."""
     vertices, size = familiar(vertices), graph.num_vertices
     if isinstance(vertices, Tensor) and vertices.dtype == torch.bool:
@@ -28,11 +28,11 @@ def vertex_mask(graph: "Graph", vertices: Any) -> Tensor:
     if is_a(vertices, "pandas", "Series") and vertices.dtype.kind == "b":
         vertices = vertices.fillna(False)  # As in pandas' own masks, NA picks nothing.
         if vertices.index.name is None:  # It may number the rows of a frame, and then it has some that are no ids.
-            _places(graph, column(vertices.index, "vertices"), "the index of the mask in vertices")
+            _places(graph, column(vertices.index, argument), f"the index of the mask in {argument}")
     # Zeros and ones for every vertex could be meant as a mask, which `listed_ids` refuses.
     if not (isinstance(vertices, Tensor) and vertices.ndim == 1 and (len(vertices) != size or (vertices > 1).any())):
-        vertices = listed_ids(list(vertices) if isinstance(vertices, Set) else vertices, graph.ids, "vertices")
-    return mask_of(_places(graph, vertices, "vertices"), size)
+        vertices = listed_ids(list(vertices) if isinstance(vertices, Set) else vertices, graph.ids, argument)
+    return mask_of(_places(graph, vertices, argument), size)
 
 
 def edge_mask(graph: "Graph", edges: Any, columns: Columns | None) -> tuple[Tensor, Tensor | None]:
@@ -108,7 +108,8 @@ def _places(graph: "Graph", ids: Any, argument: str) -> Tensor:
         places, found = _search(graph._names, ids.to(graph.device, torch.int64))
         if found.all():
             return places
-    return torch.as_tensor(Finder(graph.ids).vertices(column(ids, argument), argument), device=graph.device)
+    finder = graph.index("finder", lambda: Finder(graph.ids))
+    return torch.as_tensor(finder.vertices(column(ids, argument), argument), device=graph.device)
 
 
 def _search(ascending: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:

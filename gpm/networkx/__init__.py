@@ -15,6 +15,7 @@ FUNCTIONS = (
     "k_truss",
     "onion_layers",
     "pagerank",
+    "square_clustering",
     "transitivity",
     "triadic_census",
     "triangles",

@@ -92,6 +92,11 @@ def average_clustering(G: Converted, nodes: Any = None, weight: None = None, cou
     return float(sum(shares) / len(shares))
 
 
+def square_clustering(G: Converted, nodes: Any = None) -> Any:
+    G = G.current()
+    return G.at(G.square_clustering, nodes)
+
+
 def transitivity(G: Converted) -> float:
     G = G.current()
     closed, degrees = gpm.count_triangles(G.graph), G.graph.degrees.long()

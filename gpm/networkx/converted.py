@@ -64,6 +64,15 @@ class Converted:
         return (2 * self._triangles / (degrees * (degrees - 1)).clamp(min=1)).tolist()
 
     @cached_property
+    def square_clustering(self) -> list[float]:
+        """A node's 4-cycles, over the places in which two of its neighbours have or could have one."""
+        graph, degrees = self.graph, self.graph.degrees.long()
+        squares, ends = gpm.count_subgraphs(graph, "cycle4", per="vertex"), graph._edges
+        around = degrees.new_zeros(len(degrees)).index_add_(0, ends.view(-1), degrees[ends.flip(1).view(-1)])
+        possible = (degrees - 1) * (around - degrees) - 2 * self._triangles - squares
+        return (squares.double() / possible.clamp(min=1)).tolist()
+
+    @cached_property
     def _triangles(self) -> "Tensor":
         return gpm.count_triangles(self.graph, per="vertex")
 

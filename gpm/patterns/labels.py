@@ -1,7 +1,11 @@
 """What a pattern asks of a vertex or an edge: one label, one of several, or any."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
+
+from gpm.errors import InputError
+from gpm.inputs.ids import clean_text
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,7 @@ class OneOf:
     """If the vertex must also be one of some anchors, the number of their set."""
 
     def __repr__(self) -> str:
-        labels = "gpm.ANY" if self.labels is None else f"{{{', '.join(map(repr, self.labels))}}}"
+        labels = "gpm.ANY" if self.labels is None else f"gpm.one_of({', '.join(map(repr, self.labels))})"
         return labels if self.anchors is None else f"{labels} among the anchors {self.anchors}"
 
 
@@ -23,10 +27,21 @@ ANY = OneOf(None)
 NOTHING = OneOf(())
 
 
-def one_of(labels: Iterable[Hashable]) -> Hashable:
-    """The demand for any of these labels."""
-    distinct = tuple(sorted(set(labels), key=repr))
-    return distinct[0] if len(distinct) == 1 else OneOf(distinct)
+def one_of(*labels: Hashable) -> Hashable:
+    """The label of a pattern's vertex or edge that any of these labels of the graph matches.
+
+    >>> import gpm
+    >>> graph = gpm.load([(0, 1), (1, 2), (2, 3)], labels=["shop", "person", "bank", "person"])
+    >>> gpm.count_subgraphs(graph, gpm.pattern("path2", labels=["person", gpm.one_of("shop", "bank")]))
+    3
+    """
+    if not labels or not all(isinstance(label, Hashable) and not isinstance(label, OneOf) for label in labels):
+        raise InputError(f"one_of takes one or more labels, as in one_of('shop', 'bank'), not {labels!r}")
+    return _demand({clean_text(label) if type(label) is str else label for label in labels})
+
+
+def _demand(labels: set[Hashable]) -> Hashable:
+    return next(iter(labels)) if len(labels) == 1 else OneOf(tuple(sorted(labels, key=repr)))
 
 
 def accepted(demand: Hashable) -> tuple[Hashable, ...] | None:
@@ -49,4 +64,15 @@ def both(first: Hashable, second: Hashable) -> Hashable:
     ours, theirs = accepted(first), accepted(second)
     if ours is None or theirs is None:
         return second if ours is None else first
-    return one_of(set(ours) & set(theirs))
+    return _demand(set(ours) & set(theirs))
+
+
+def overlap_classes(demands: Sequence[Hashable]) -> tuple[int, ...]:
+    """A number for each demand, which is the same for any two that one label can meet."""
+    if not any(isinstance(demand, OneOf) for demand in demands):
+        return tuple(map(demands.index, demands))
+    classes = list(range(len(demands)))
+    for (i, first), (j, second) in combinations(enumerate(demands), 2):
+        if both(first, second) != NOTHING:
+            classes = [classes[i] if each == classes[j] else each for each in classes]
+    return tuple(classes)

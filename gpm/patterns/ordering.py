@@ -95,9 +95,10 @@ def given_order(pattern: Pattern, vertices: Sequence[int], most_tail: int, core:
 def _can_be_tail(pattern: Pattern, rest: tuple[int, ...], placed: frozenset[int]) -> bool:
     if not all(pattern.neighbours[vertex] <= placed for vertex in rest):
         return False
-    kinds = {(pattern.label(vertex), _arcs_at(pattern, vertex)) for vertex in rest}
-    sizes = Counter(map(pattern.label, rest))
-    return max(Counter(label for label, _ in kinds).values(), default=0) <= MAX_TAIL_KINDS and (
+    classes = pattern.label_classes
+    kinds = {(classes[vertex], pattern.label(vertex), _arcs_at(pattern, vertex)) for vertex in rest}
+    sizes = Counter(classes[vertex] for vertex in rest)
+    return max(Counter(kind[0] for kind in kinds).values(), default=0) <= MAX_TAIL_KINDS and (
         max(sizes.values(), default=0) < 10
     )
 

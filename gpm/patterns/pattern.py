@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gpm.errors import InputError
+from gpm.patterns.labels import overlap_classes
 
 MAX_PLAIN = 10  # Past this, a search without labels to narrow it never ends.
 MAX_LABELLED = 32  # Each vertex has a bit in a word of candidates.
@@ -83,6 +84,11 @@ class Pattern:
 
     def label(self, vertex: int) -> Hashable:
         return self.labels and self.labels[vertex]
+
+    @cached_property
+    def label_classes(self) -> tuple[int, ...]:
+        """A number for each vertex. Two with different numbers can never match the same vertex of a graph."""
+        return overlap_classes([self.label(vertex) for vertex in range(self.size)])
 
     @cached_property
     def first_twins(self) -> tuple[int, ...]:

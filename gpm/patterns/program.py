@@ -109,7 +109,7 @@ def write_program(
     demands = tuple(
         _demands(pattern, vertices, place, min(place, level), induced, less) for place in range(pattern.size)
     )
-    sets, polynomials = _tail(demands[level:], [pattern.label(vertex) for vertex in order.tail])
+    sets, polynomials = _tail(demands[level:], [pattern.label_classes[vertex] for vertex in order.tail])
 
     wanted = [*enumerate(demands[1:level], start=1), *((level, each) for each in sets)]
     edges = {frozenset((i, j)) for j, each in enumerate(demands) for i in each.linked}
@@ -135,7 +135,9 @@ def _demands(
     vertex, earlier = vertices[place], dict(enumerate(vertices[:level]))
     linked = frozenset(i for i, other in earlier.items() if other in pattern.neighbours[vertex])
     above = frozenset(i for i, other in earlier.items() if (other, vertex) in less)
-    alike = frozenset(i for i, other in earlier.items() if pattern.label(other) == pattern.label(vertex))
+    alike = frozenset(
+        i for i, other in earlier.items() if pattern.label_classes[other] == pattern.label_classes[vertex]
+    )
     arcs = set()
     if pattern.directed or pattern.edge_labels:
         for i in linked:
@@ -183,7 +185,7 @@ class _Sources:
 def _tail(demands: Sequence[Demands], labels: Sequence[Hashable]) -> tuple[list[Demands], tuple[Polynomial, ...]]:
     """Count the ways to pick distinct vertices from some sets, by inclusion–exclusion over which picks coincide.
 
-    Picks with different labels never do, so each label has a polynomial of its own.
+    Picks whose labels are of different classes never do, so each class has a polynomial of its own.
     """
     sets: dict[Demands, int] = {}
     polynomials = []

@@ -51,14 +51,18 @@ def break_symmetry(
     return Breaking(frozenset(less), factor)
 
 
+def generators(pattern: Pattern, fixed: Sequence[int] = ()) -> list[list[int]]:
+    """Generators of the automorphisms that leave the `fixed` vertices in place. Each lists the vertices' images."""
+    graph, colours = _coloured(pattern, fixed)
+    return [generator[: pattern.size] for generator in graph.automorphism_group(color=colours)]
+
+
 def orbits(pattern: Pattern, tuples: Iterable[tuple[int, ...]]) -> list[list[tuple[int, ...]]]:
     """Some tuples of vertices, in groups that automorphisms map onto each other."""
-    graph, colours = _coloured(pattern)
-    generators = graph.automorphism_group(color=colours)
-    left, found = set(tuples), []
+    moves, left, found = generators(pattern), set(tuples), []
     while left:
         orbit = {min(left)}
-        while images := {tuple(image[v] for v in each) for image in generators for each in orbit} - orbit:
+        while images := {tuple(image[v] for v in each) for image in moves for each in orbit} - orbit:
             orbit |= images
         found.append(sorted(orbit))
         left -= orbit

@@ -31,8 +31,10 @@ from gpm.kernels.mining.scan import (
     scan_adjacency,
     with_int32_offsets,
 )
+from gpm.kernels.mining.support import CODE_BITS, CODE_MASK
 
 # A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
+# A negative value says how far after the check its flags are, which start with their number.
 SOURCE, PARTNER, HEAD, OWN, QUERY_VERTICES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))
 NONE = -1
 
@@ -84,18 +86,28 @@ def encode(
     query_vertices: int,
     typed: bool,
     lists: Sequence[Sequence[int]],
-    checks: Sequence[tuple[int, int, int]],
+    checks: Sequence[tuple[int, int, Sequence[int]]],
 ) -> list[int]:
     """A rule.
 
     The list to read is number slot[source], or with a `partner`, that of the edge between the two slots. Keys must be
     neighbours of slot[head], if there is one. If the list is the graph's `own`, source and head may trade places.
     `lists` are the slots to lie above and to differ from, and those whose edge to the key, if it is cut, must
-    come after that of the first two slots, which must be cut. A check (slot, mask, value) passes if the kind of the
-    arc from the slot to the key, masked, is the value. No arc has the kind 0, and unless `typed` any other has 1.
+    come after that of the first two slots, which must be cut. A check (slot, mask, values) passes if the kind of
+    the arc from the slot to the key, masked, is among the values. No arc has the kind 0, and unless `typed` any other
+    has 1. Several values become a row of flags after the rule, with one for each code up to the largest.
     """
+    words, flags = [number for part in lists for number in part], list[int]()
+    for place, (slot, mask, values) in enumerate(checks):
+        if len(values) == 1:
+            words += [slot, mask, values[0]]
+            continue
+        codes = {(value | value >> CODE_BITS.value) & CODE_MASK.value for value in values}
+        size = max(codes, default=-1) + 1
+        words += [slot, mask, -(3 * (len(checks) - place) + len(flags))]
+        flags += [size, *(code in codes for code in range(size))]
     header = [source, partner, head, own, as_int32(query_vertices), typed, *map(len, lists), len(checks)]
-    return [*header, *(number for part in (*lists, *checks) for number in part)]
+    return [*header, *words, *flags]
 
 
 @jit
@@ -179,7 +191,12 @@ def _filter(filters, keys, hit, GENERAL: tl.constexpr):
         )
         found, place = find(neighbours, keys, hit)
         kind = tl.load(data.arc_labels + place, found & (typed != 0), found.to(tl.int32))
-        hit &= kind & tl.load(slots + 1) == tl.load(slots + 2)
+        kind, value = kind & tl.load(slots + 1), tl.load(slots + 2)
+        if value >= 0:
+            hit &= kind == value
+        else:
+            code = (kind | (kind >> CODE_BITS)) & CODE_MASK
+            hit &= tl.load(slots - value + 1 + code, hit & (code < tl.load(slots - value)), 0) != 0
         slots += 3
         checks -= 1
     return hit

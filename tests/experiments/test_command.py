@@ -175,6 +175,18 @@ def test_values_are_written_in_the_users_ids(run, named):
     assert rows("cores.csv", ",")[1:] == [["'=A1", "3"], *([name, "3"] for name in NAMES[1:4]), ["zed", "1"]]
 
 
+def test_anchors_choices_of_labels_and_many_graphs(run):
+    Path("two.txt").write_text("1 2\n2 3\n1 3\n4 5\n5 6\n")
+    Path("kinds.txt").write_text("1 a\n2 a\n3 a\n4 b\n5 b\n6 b\n")
+    data = "data=two.txt", "read.labels=kinds.txt"
+    narrowed = "task.labels=[[a,b],'*']", "task.anchors={0:[1,2,4]}"
+    run("task=list-subgraphs", "task.pattern=path2", *narrowed, *data, "output=edges.txt")
+    assert sorted(map(sorted, rows("edges.txt", " "))) == [["1", "2"], ["1", "3"], ["2", "3"], ["4", "5"]]
+
+    run("task=motifs-by-graph", "task.size=3", *data, "output=motifs.csv")
+    assert rows("motifs.csv", ",") == [["graph", "path3", "triangle"], ["a", "0", "1"], ["b", "1", "0"]]
+
+
 def test_cliques_are_listed_as_text_and_parquet(run, named):
     run("task=list-cliques", "task.k=3", named, "output=three.txt")
     assert sorted(map(tuple, rows("three.txt", " "))) == list(combinations(NAMES[:4], 3))

@@ -1,6 +1,6 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, overload
 
@@ -9,12 +9,13 @@ from torch import Tensor
 from gpm.errors import InputError, whole_number
 from gpm.graph.frames import Listing
 from gpm.graph.graph import Graph, check_graph, check_undirected
+from gpm.graph.union import Union, union_of
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
 from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import choice, counting, partitioned, planning, rooted, triads
-from gpm.mining.subgraphs.arguments import pattern_for
+from gpm.mining.subgraphs.arguments import Query, pattern_for
 from gpm.mining.subgraphs.evaluation import Evaluation
 from gpm.patterns import decomposition, describe, names, quotients
 from gpm.patterns.pattern import Pattern
@@ -24,34 +25,50 @@ from gpm.patterns.tables import Count, terms_of
 from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan, PlanLike
 
+Graphs = Sequence[Any]
+"""Many small graphs: a list of graphs or of sources that `gpm.load` takes from memory, or a PyG `Batch`."""
 
-def count_embeddings(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> int:
+
+@overload
+def count_embeddings(
+    graph: Graph, pattern: Any, induced: bool = False, *, anchors: Any = None, plan: PlanLike = None
+) -> int: ...
+@overload
+def count_embeddings(graph: Graphs, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> Tensor: ...
+def count_embeddings(
+    graph: Graph | Graphs, pattern: Any, induced: bool = False, *, anchors: Any = None, plan: PlanLike = None
+) -> int | Tensor:
     """The ways to map a pattern's vertices to distinct vertices of the graph, keeping its edges and labels.
 
-    With `induced`, the graph may have no other edge among them.
+    With `induced`, the graph may have no other edge among them. `anchors` maps some of the pattern's vertices to the
+    ids that they may take. Many graphs get a tensor, with a count for each.
 
     >>> import gpm
-    >>> gpm.count_embeddings(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), "path3")
-    10
+    >>> tailed = gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])
+    >>> gpm.count_embeddings(tailed, "path3"), gpm.count_embeddings(tailed, "path3", anchors={0: [3]})
+    (10, 2)
     """
-    pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
-    planning.check_lookups(pattern, induced, asked)
-    job = partial(counting.embeddings, pattern, induced, asked)
-    return pipeline.run(graph, _query("embeddings", pattern, induced), asked, job, planning.needs(pattern, asked))
+    if not isinstance(graph, Graph):
+        return _for_each_graph(graph, pattern, induced, anchors, plan, once=False)
+    return _total(graph, Query.of(graph, pattern, induced, anchors, plan, once=False))
 
 
 @overload
 def count_subgraphs(
-    graph: Graph, pattern: Any, induced: bool = False, *, per: None = None, plan: PlanLike = None
+    graph: Graph, pattern: Any, induced: bool = False, *, per: None = None, anchors: Any = None, plan: PlanLike = None
 ) -> int: ...
 @overload
 def count_subgraphs(
-    graph: Graph, pattern: Any, induced: bool = False, *, per: Literal["vertex", "edge"], plan: PlanLike = None
-) -> Tensor: ...
+    graph: Graph, pattern: Any, induced: bool = False, *, per: Literal["vertex", "edge"], anchors: Any = None,
+    plan: PlanLike = None,
+) -> Tensor: ...  # fmt: skip
+@overload
+def count_subgraphs(graph: Graphs, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> Tensor: ...
 def count_subgraphs(
-    graph: Graph, pattern: Any, induced: bool = False, *, per: str | None = None, plan: PlanLike = None
-) -> int | Tensor:
-    """The occurrences of a pattern, each once: its embeddings over its automorphisms.
+    graph: Graph | Graphs, pattern: Any, induced: bool = False, *, per: str | None = None, anchors: Any = None,
+    plan: PlanLike = None,
+) -> int | Tensor:  # fmt: skip
+    """The occurrences of a pattern, each once, however many embeddings it has. See `count_embeddings`.
 
     With `per`, it is those that hold each vertex or edge, as an int64 tensor in line with `graph.ids` or `graph.edges`.
 
@@ -62,16 +79,43 @@ def count_subgraphs(
     >>> gpm.count_subgraphs(tailed, "path3", per="vertex").tolist()
     [4, 4, 5, 2]
     """
-    pattern = pattern_for(graph, pattern, induced)
-    if per is None:
-        return count_embeddings(graph, pattern, induced, plan=plan) // automorphisms(pattern)
-    if per not in ("vertex", "edge"):
+    if per not in (None, "vertex", "edge"):
         raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
-    pattern, asked = by_name(pattern)[0], Plan.of(plan)
-    planning.check_lookups(pattern, induced, asked)
-    job = partial(rooted.per_vertex if per == "vertex" else rooted.per_edge, pattern, induced, asked)
-    query, needs = _query(f"subgraphs per {per}", pattern, induced), planning.needs(pattern, asked, per=per)
-    return pipeline.run(graph, query, asked, job, needs).to(graph.device)
+    if not isinstance(graph, Graph):
+        return _for_each_graph(graph, pattern, induced, per or anchors, plan, once=True)
+    query = Query.of(graph, pattern, induced, anchors, plan, once=True)
+    if per is None:
+        return _total(graph, query) // automorphisms(query.pattern)
+    job = query.job(rooted.per_vertex if per == "vertex" else rooted.per_edge)
+    return _run(graph, query, f"subgraphs per {per}", job, per)
+
+
+def _total(graph: Graph, query: Query) -> int:
+    name, needs = query.name("embeddings"), planning.needs(query.pattern, query.asked)
+    return pipeline.run(graph, name, query.asked, query.job(counting.embeddings), needs)
+
+
+def _run(graph: Graph, query: Query, name: str, job: pipeline.Job[Tensor], per: str) -> Tensor:
+    needs = planning.needs(query.pattern, query.asked, per=per)
+    return pipeline.run(graph, query.name(name), query.asked, job, needs).to(graph.device)
+
+
+def _for_each_graph(graphs: Graphs, pattern: Any, induced: bool, other: Any, plan: PlanLike, once: bool) -> Tensor:
+    """The matches in a graph are those that put one chosen vertex of the pattern in it."""
+    union = _union(graphs, "patterns")
+    if other is not None:
+        raise InputError("per= and anchors= are for one graph, not for many")
+    query = Query.of(union.graph, pattern, induced, None, plan, once)
+    job = partial(query.job(rooted.at_one_vertex), once=once)
+    counts = _run(union.graph, query, f"{'subgraphs' if once else 'embeddings'} of each graph", job, "vertex")
+    return union.sums(counts) // (rooted.central_orbit(query.pattern)[1] if once else 1)
+
+
+def _union(graphs: Any, job: str) -> Union:
+    if (union := union_of(graphs)) is None:
+        check_graph(graphs, job)
+    assert union is not None
+    return union
 
 
 def count_orbits(graph: Graph, size: int, *, plan: PlanLike = None) -> Tensor:
@@ -89,26 +133,45 @@ def count_orbits(graph: Graph, size: int, *, plan: PlanLike = None) -> Tensor:
     return pipeline.run(graph, f"orbits of {size} vertices", asked, job, Needs(symmetric=True)).to(graph.device)
 
 
-def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str, int]:
+@overload
+def count_motifs(graph: Graph, size: int, *, plan: PlanLike = None) -> dict[str, int]: ...
+@overload
+def count_motifs(graph: Graphs, size: int, *, plan: PlanLike = None) -> dict[str, Tensor]: ...
+def count_motifs(graph: Graph | Graphs, size: int, *, plan: PlanLike = None) -> dict[str, int] | dict[str, Tensor]:
     """The induced subgraphs of each connected shape of 3 to 6 vertices, by name.
 
-    On a directed graph the size is 3, and the shapes are the 13 connected triads under NetworkX's names.
+    On a directed graph the size is 3, and the shapes are the 13 connected triads under NetworkX's names. Many
+    graphs get a tensor for each shape, with a count for each graph.
 
     >>> import gpm
     >>> gpm.count_motifs(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), 3)
     {'path3': 2, 'triangle': 1}
     """
-    check_graph(graph, "motifs")
     size, asked = whole_number("size", size, 1), Plan.of(plan)
+    if not isinstance(graph, Graph):
+        return _motifs_of_each_graph(_union(graph, "motifs"), size, asked)
+    motifs = _motifs(graph, size)
     if graph.directed:
-        if size != 3:
-            raise InputError(f"directed motifs have 3 vertices, not {size}; load the graph with directed=False")
-        needs = planning.needs(names.triads()["030C"], asked)
+        needs = planning.needs(motifs["030C"], asked)
         return pipeline.run(graph, "the triad census", asked, partial(triads.census, asked), needs)
-    motifs = names.motifs(size)
     job = partial(counting.together, [Count(motif, True) for motif in motifs.values()], Evaluation.totals, asked)
     counts = pipeline.run(graph, f"{size}-motifs", asked, job, Needs(symmetric=True))
     return {name: count // automorphisms(motif) for (name, motif), count in zip(motifs.items(), counts, strict=True)}
+
+
+def _motifs(graph: Graph, size: int) -> dict[str, Pattern]:
+    if graph.directed and size != 3:
+        raise InputError(f"directed motifs have 3 vertices, not {size}; load the graph with directed=False")
+    return names.triads() if graph.directed else names.motifs(size)
+
+
+def _motifs_of_each_graph(union: Union, size: int, asked: Plan) -> dict[str, Tensor]:
+    graph, motifs = union.graph, _motifs(union.graph, size)
+    roots, orbit_sizes = zip(*map(rooted.central_orbit, motifs.values()), strict=True)
+    job = partial(rooted.at_orbits, list(zip(motifs.values(), roots, strict=True)), asked)
+    needs = planning.needs(next(iter(motifs.values())), asked, per="vertex")
+    counts = union.sums(pipeline.run(graph, f"{size}-motifs of each graph", asked, job, needs).to(graph.device))
+    return {name: column // times for name, column, times in zip(motifs, counts.T, orbit_sizes, strict=True)}
 
 
 def list_subgraphs(
@@ -118,28 +181,29 @@ def list_subgraphs(
     limit: int | None = None,
     batch_size: int = listing.BATCH_SIZE,
     *,
+    anchors: Any = None,
     on_device: bool = False,
     plan: PlanLike = None,
 ) -> Listing:
     """Yield each occurrence once, in arrays of ids with a column for each pattern vertex, as in `Pattern.names`.
 
-    With `on_device`, a batch is an int32 tensor of places in `graph.ids`, on the device.
+    `anchors` is as for `count_embeddings`. With `on_device`, a batch is an int32 tensor of places in `graph.ids`, on
+    the device.
 
     >>> import gpm
     >>> payments = gpm.load([("a", "b"), ("b", "c"), ("a", "c")], directed=True)
     >>> [batch.tolist() for batch in gpm.list_subgraphs(payments, "path3")]
     [[['a', 'b', 'c']]]
     """
-    pattern, columns = by_name(pattern_for(graph, pattern, induced))
-    request, asked = Request.checked(limit, batch_size, on_device), Plan.of(plan)
-    planning.check_lookups(pattern, induced, asked)
+    query = Query.of(graph, pattern, induced, anchors, plan, once=True)
+    request, (pattern, _, selection, asked, columns) = Request.checked(limit, batch_size, on_device), query
 
     def job(prepared: PreparedGraph, context: Context) -> Iterator[Tensor]:
-        found = counting.occurrences(pattern, induced, request.at_once, asked, prepared, context)
+        found = counting.occurrences(pattern, induced, request.at_once, asked, prepared, context, selection)
         return found if columns == sorted(columns) else (places[:, columns] for places in found)
 
     needs, header = planning.needs(pattern, asked, listing=True), [pattern.names[column] for column in columns]
-    return Listing(request.run(graph, _query("matches", pattern, induced), asked, job, needs), header)
+    return Listing(request.run(graph, query.name("matches"), asked, job, needs), header)
 
 
 def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike = None) -> str:
@@ -153,7 +217,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
+    pattern, asked = by_name(pattern_for(graph, pattern, induced, choices=True))[0], Plan.of(plan)
     context, job = pipeline.begin(graph, "", asked, shared=False), partial(_explanation, pattern, induced, asked)
     return "\n".join(pipeline.Call(graph, asked, context, job, planning.needs(pattern, asked)).result())
 
@@ -181,8 +245,3 @@ def _explanation(pattern: Pattern, induced: bool, asked: Plan, prepared: Prepare
     merged = len(quotients.merged(canonical(pattern), 0))
     summed = next(table for table, _ in terms_of(formula))
     return [*describe.of_table(summed), f"subtract {merged} patterns with merged vertices", *because]
-
-
-def _query(job: str, pattern: Pattern, induced: bool) -> str:
-    labels = (f" with labels {each}" for each in (pattern.labels, pattern.edge_labels) if each)
-    return f"{'induced ' * bool(induced)}{job} of the edges {pattern.edges}{''.join(labels)}"

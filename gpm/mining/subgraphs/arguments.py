@@ -1,19 +1,64 @@
-"""The pattern that a caller means, checked against the graph that it is to be matched in."""
+"""The pattern and the anchors that a caller means, checked against the graph that they are to be matched in."""
 
 import difflib
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from gpm.errors import InputError, switch, warn
-from gpm.graph.graph import Graph, check_graph
+from gpm.graph.graph import Graph, check_graph, checksum
 from gpm.graph.labels import Labels
+from gpm.graph.selection import vertex_mask
 from gpm.io import labelling
+from gpm.mining.subgraphs import planning
+from gpm.mining.subgraphs.selection import Anchors, Selection, with_anchors
 from gpm.patterns import read
+from gpm.patterns.labels import OneOf, accepted, accepted_codes
 from gpm.patterns.pattern import Pattern
+from gpm.runtime import checkpoint
+from gpm.runtime.plan import Plan, PlanLike
+
+T = TypeVar("T")
 
 
-def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
-    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
+class Query(NamedTuple):
+    """A call's checked arguments. The pattern's vertices are in the order of `by_name`."""
+
+    pattern: Pattern
+    induced: bool
+    selection: Selection | None
+    asked: Plan
+    numbers: list[int]
+    """The number here of each vertex of the caller's pattern."""
+
+    @classmethod
+    def of(cls, graph: Graph, source: Any, induced: bool, anchors: Any, plan: PlanLike, once: bool) -> "Query":
+        """With `once`, each occurrence is wanted once."""
+        pattern, numbers = read.by_name(pattern_for(graph, source, induced, choices=True))
+        anchored, asked = _anchors(graph, pattern, anchors), Plan.of(plan)
+        planning.check_lookups(pattern, induced, asked)
+        pattern = with_anchors(pattern, [each.vertex for each in anchored])
+        return cls(pattern, induced, Selection.of(pattern, anchored, once), asked, numbers)
+
+    def job(self, count: Callable[..., T]) -> Callable[..., T]:
+        return partial(count, self.pattern, self.induced, self.asked, selection=self.selection)
+
+    def name(self, job: str) -> str:
+        """What a checkpoint knows the call by."""
+        pattern, selection = self.pattern, self.selection
+        words = [f"{'induced ' * bool(self.induced)}{job} of the edges {pattern.edges}"]
+        words += [f"with labels {each}" for each in (pattern.labels, pattern.edge_labels) if each]
+        if selection and checkpoint.current.get():
+            words += [f"and anchors {checksum(each.mask.nonzero()[:, 0]):x}" for each in selection.anchors]
+        return " ".join(words + ["once each"] * bool(selection and selection.rivals))
+
+
+def pattern_for(graph: Graph, source: Any, induced: bool, choices: bool = False) -> Pattern:
+    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label".
+
+    It may offer a choice of labels only to a job that takes `choices`.
+    """
     check_graph(graph, "patterns")
     switch("induced", induced)
     if isinstance(source, Pattern):
@@ -37,9 +82,31 @@ def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
     if pattern.directed != graph.directed:
         kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
         raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")
+    if not choices and any(isinstance(each, OneOf) for each in (*(pattern.labels or ()), *(pattern.edge_labels or ()))):
+        raise InputError("gpm.ANY and gpm.one_of are for exact counts and listings; give each one label here")
     _check_labels("labels", pattern.labels, graph._labels)
     _check_labels("edge_labels", pattern.edge_labels, graph._edge_labels)
     return pattern
+
+
+def _anchors(graph: Graph, pattern: Pattern, anchors: Any) -> list[Anchors]:
+    """The anchors that a caller means by a mapping from some of the pattern's vertices to ids."""
+    if anchors is None:
+        return []
+    if not isinstance(anchors, Mapping):
+        raise InputError(
+            f"anchors= maps vertices of the pattern to ids, as in {{{pattern.names[0]!r}: ids}}, "
+            f"and is not a {type(anchors).__name__}"
+        )
+    found = []
+    for name, ids in anchors.items():
+        if name not in pattern.names:
+            raise InputError(f"anchors= names {name!r}, and the pattern's vertices are {list(pattern.names)}")
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
+            ids = [ids.item() if hasattr(ids, "item") else ids]
+        mask = vertex_mask(graph, ids, "anchors")
+        found.append(Anchors(pattern.names.index(name), mask, int(mask.sum())))
+    return sorted(found, key=lambda each: each.vertex)
 
 
 def _check_labels(argument: str, wanted: tuple | None, present: Labels | None) -> None:
@@ -49,7 +116,8 @@ def _check_labels(argument: str, wanted: tuple | None, present: Labels | None) -
     kind = argument.replace("_", " ")
     if present is None:
         raise InputError(f"the pattern has {kind} and the graph has none; load it with {argument}=")
-    if not (absent := {str(label) for label in wanted if label not in present.code_of}):
+    named = (label for demand in wanted for label in accepted(demand) or ())
+    if not (absent := {str(label) for label in named if label not in present.code_of}):
         return
     spelled = list(map(str, present.code_of))
     if misfit := absent.intersection(spelled):
@@ -59,4 +127,5 @@ def _check_labels(argument: str, wanted: tuple | None, present: Labels | None) -
     hint = "".join(
         f"; did you mean {close!r}?" for close in difflib.get_close_matches(min(absent), spelled[:1000], n=1)
     )
-    warn(f"the pattern has no match, since {min(absent)!r} is not among the graph's {kind}{hint}")
+    hopeless = not all(accepted_codes(demand, present.code_of) for demand in wanted)
+    warn(f"{'the pattern has no match, since ' * hopeless}{min(absent)!r} is not among the graph's {kind}{hint}")

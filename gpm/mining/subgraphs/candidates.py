@@ -16,6 +16,7 @@ from gpm.kernels.mining import support
 from gpm.kernels.mining.support import ArcTests, Support
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
+from gpm.patterns.labels import accepted_codes
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.runtime.device import to_device
 
@@ -61,8 +62,8 @@ def by_neighbours(prepared: PreparedGraph, pattern: Pattern) -> Candidates:
         for vertex, others in enumerate(pattern.neighbours):
             adjacent[vertex] = bit_set(others)
             by_degree[len(others)] |= as_int32(1 << vertex)
-            if pattern.label(vertex) in code_of:
-                by_label[code_of[pattern.label(vertex)]] |= as_int32(1 << vertex)
+            for code in accepted_codes(pattern.label(vertex), code_of):
+                by_label[code] |= as_int32(1 << vertex)
         words = [*adjacent, *[0] * MAX_LABELLED, *accumulate(by_degree, or_), *by_label]
         table = to_device(words, torch.int32, graph.device)
         if not prepared.resident:
@@ -131,7 +132,7 @@ def arc_tests(prepared: PreparedGraph, pattern: Pattern, induced: bool) -> ArcTe
     accepted, rows = np.zeros((1 + len(row_of), codes), np.int8), np.zeros((MAX_LABELLED, MAX_LABELLED), np.int32)
     accepted[0, : 1 if induced else codes] = 1
     for label, row in row_of.items():
-        accepted[row, data_graph.arc_code(graph, label)] = 1
+        accepted[row, data_graph.arc_codes(graph, label)] = 1
     for arc, label in pattern.arcs.items():
         rows[arc] = row_of[label] * codes
     return ArcTests(labels, *(torch.from_numpy(each).to(labels.device, non_blocking=True) for each in (accepted, rows)))

@@ -10,6 +10,7 @@ from gpm.errors import BudgetError
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import choice, crediting, data_graph, evaluation, partitioned, planning, searching
 from gpm.mining.subgraphs.evaluation import Evaluation
+from gpm.mining.subgraphs.selection import Selection
 from gpm.patterns import decomposition
 from gpm.patterns.costs import LARGE_GRAPH
 from gpm.patterns.pattern import Pattern
@@ -21,8 +22,17 @@ from gpm.runtime.plan import Plan
 T = TypeVar("T")
 
 
-def embeddings(pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context) -> int:
-    """The number of embeddings, by whichever way the plan chooses."""
+def embeddings(
+    pattern: Pattern,
+    induced: bool,
+    asked: Plan,
+    prepared: PreparedGraph,
+    context: Context,
+    selection: Selection | None = None,
+) -> int:
+    """The number of embeddings, by whichever way the plan chooses. Only a search can make a `selection`."""
+    if selection:
+        return searching.enumerator(pattern, induced, asked, prepared, context, selection=selection).embeddings()
     if parts := partitioned.chosen(pattern, asked, prepared, context):
         search = partitioned.Search(pattern, induced, asked, prepared, context, parts)
         return search.count(partial(embeddings, pattern, induced))
@@ -37,12 +47,19 @@ def embeddings(pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedG
     return _unless_too_large(lambda: job().totals()[0], by_search, asked, context)
 
 
-def rooted(count: Count, divisor: int, asked: Plan, prepared: PreparedGraph, context: Context) -> Tensor:
+def rooted(
+    count: Count,
+    divisor: int,
+    asked: Plan,
+    prepared: PreparedGraph,
+    context: Context,
+    selection: Selection | None = None,
+) -> Tensor:
     """A count over a divisor, for each rank, or as [edges, 1 or 2] for the arcs of each oriented edge."""
-    formula, size = choice.choose(count, asked, prepared, context).formula, count.pattern.size
+    formula, size = None if selection else choice.choose(count, asked, prepared, context).formula, count.pattern.size
 
     def compute(ring: Ring) -> Tensor:
-        return ring.quotient(crediting.rooted(count, ring, asked, prepared, context), [divisor]).tensor
+        return ring.quotient(crediting.rooted(count, ring, asked, prepared, context, selection), [divisor]).tensor
 
     def by_search() -> Tensor:
         return exact_counts(compute, lambda: data_graph.most_at_a_vertex(prepared, size))
@@ -71,13 +88,21 @@ def together(
 
 
 def occurrences(
-    pattern: Pattern, induced: bool, at_once: int, asked: Plan, prepared: PreparedGraph, context: Context
+    pattern: Pattern,
+    induced: bool,
+    at_once: int,
+    asked: Plan,
+    prepared: PreparedGraph,
+    context: Context,
+    selection: Selection | None = None,
 ) -> Iterator[Tensor]:
     """Each occurrence once, as places in `graph.ids`, about `at_once` at a time."""
-    if parts := partitioned.chosen(pattern, asked, prepared, context):
+    if not selection and (parts := partitioned.chosen(pattern, asked, prepared, context)):
         search = partitioned.Search(pattern, induced, asked, prepared, context, parts, listing=True)
         return search.find(at_once, partial(occurrences, pattern, induced, at_once))
-    return searching.enumerator(pattern, induced, asked, prepared, context, listing=True).occurrences(at_once)
+    return searching.enumerator(
+        pattern, induced, asked, prepared, context, listing=True, selection=selection
+    ).occurrences(at_once)
 
 
 def _evaluation(

@@ -15,6 +15,7 @@ from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import searching
 from gpm.mining.subgraphs.data_graph import ArcNumbers
 from gpm.mining.subgraphs.enumeration import Enumerator, MatchBatch
+from gpm.mining.subgraphs.selection import Selection
 from gpm.patterns.symmetry import orbits
 from gpm.patterns.tables import ARC, Count, Roots
 from gpm.runtime import sharing
@@ -25,12 +26,16 @@ from gpm.runtime.plan import Plan
 BOUND_SHIFT = 24  # Shards add up a bound on their credits in units of 2**24, so that this sum cannot wrap.
 
 
-def rooted(count: Count, ring: Ring, asked: Plan, prepared: PreparedGraph, context: Context) -> Values:
+def rooted(
+    count: Count, ring: Ring, asked: Plan, prepared: PreparedGraph, context: Context, selection: Selection | None = None
+) -> Values:
     """A table by rank, or [edges, 2] for the oriented edges. One search serves all the roots that its core holds."""
     left = [(orbits(count.pattern, [roots])[0], times) for roots, times in count.roots]
     found = []
     while left:
-        enumerator = searching.enumerator(count.pattern, count.induced, asked, prepared, context, core=left[0][0][0])
+        enumerator = searching.enumerator(
+            count.pattern, count.induced, asked, prepared, context, core=left[0][0][0], selection=selection
+        )
         core = set(enumerator.program.order.core)
         inside = [([roots for roots in images if core.issuperset(roots)], times) for images, times in left]
         served = [(images, times) for images, times in inside if images]
@@ -78,15 +83,14 @@ class _Credits:
 
     def _add(self, sums: Tensor, batch: MatchBatch, ways: Tensor) -> None:
         """Matches that differ only in their newest vertex are consecutive. Their other vertices are credited once."""
-        (earlier, owner, newest), rows = batch.matches, slice(batch.rows.start, batch.rows.stop)
+        (earlier, owner, _), rows = batch.matches, slice(batch.rows.start, batch.rows.stop)
         slot_of, width = self.enumerator.slot_of, earlier.shape[1]
         parents, sizes = owner[rows].unique_consecutive(return_counts=True)
         of_parents = starts_of(ways, torch.int64)[starts_of(sizes)].diff()
 
         def matched(vertex: int, each_row: bool) -> Tensor:
-            if slot_of[vertex] == width:
-                return newest[rows].to(sums.device)
-            return earlier[:, slot_of[vertex]].index_select(0, owner[rows] if each_row else parents).to(sums.device)
+            ranks = self.enumerator.matched(batch, vertex) if each_row else earlier[parents, slot_of[vertex]]
+            return ranks.to(sums.device)
 
         for roots in sorted({tuple(sorted(roots)) for roots in self.weights}):
             each_row = any(slot_of[vertex] == width for vertex in roots)

@@ -83,11 +83,19 @@ def arc_codes(graph: Graph, demand: Hashable) -> list[int]:
     return [1 + code for code in accepted_codes(demand, graph._edge_labels.code_of)]
 
 
-def arc_code(graph: Graph, label: Hashable) -> int:
-    """The code of an arc with this label, or without labels of any arc. No arc has the code of an unknown label."""
-    if label is None or graph._edge_labels is None:
-        return 1
-    return 1 + graph._edge_labels.code_of.get(label, len(graph._edge_labels.code_of))
+def meets(graph: Graph, codes: Tensor, demand: Hashable) -> Tensor:
+    """Whether some arcs, given by their codes, meet a demand."""
+    return torch.isin(codes, to_device(arc_codes(graph, demand), codes.dtype, codes.device))
+
+
+def codes_between(prepared: PreparedGraph, u: Tensor, v: Tensor) -> Tensor:
+    """The codes of some arcs of a graph with edge labels, given by the ranks of their ends."""
+    graph = prepared.source
+    assert graph._edge_labels is not None
+    first, second = (prepared.places_of(ranks.to(graph.device)) for ranks in (u, v))
+    keys = pair_keys(*((first, second) if graph.directed else (first.minimum(second), first.maximum(second))))
+    edges = torch.searchsorted(graph.index("edge keys", lambda: pair_keys(*graph._edges.T)), keys)
+    return (graph._edge_labels.codes[edges] + 1).to(u.device)
 
 
 def arc_labels(prepared: PreparedGraph, labelled: bool) -> Tensor:

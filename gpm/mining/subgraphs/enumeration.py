@@ -33,6 +33,7 @@ from gpm.runtime.memory import require
 from gpm.runtime.shards import Shard
 
 ITEM_BYTES = 8  # A vertex of a set, and the match that it belongs to.
+RIVAL_BYTES = 24  # For each vertex of a match, while it is held against its rivals.
 MAX_ROWS = 1 << 26  # In one launch, which then stays under a second or so.
 SUBWARP = 4
 TYPICAL_KEYS = 32  # The look-ups that one partial match is reckoned to make, for deciding when an index pays.
@@ -52,7 +53,7 @@ class Enumerator:
     """With `parts`, it finds only the matches whose first edge is their lowest cut edge."""
 
     def __init__(self, search: Planned, context: Context, parts: Partition | None = None) -> None:
-        self.prepared, self.program, self.candidates = prepared, program, candidates = search
+        self.prepared, self.program, self.candidates, self.selection = prepared, program, candidates, _ = search
         self.context, self.parts, self.most_rows = context, parts, MAX_ROWS
         self.breadth_first, self.most = prepared.plan.traversal == "breadth", data_graph.most_degree(prepared)
         # Slots are numbered as the operations fill them: by position for a vertex, by its positions for a set.
@@ -61,7 +62,8 @@ class Enumerator:
             key = rule.demands.linked if store else sum(isinstance(key, int) for key in self.slots)
             self.slots[key] = len(self.slots)
         self.slot_of = {vertex: self.slots[position] for position, vertex in enumerate(program.order.core)}
-        self.row_bytes = 64 + 12 * len(self.slots) + 12 * len(program.tail)
+        self.has_rivals = bool(self.selection and self.selection.rivals)
+        self.row_bytes = 64 + (12 + RIVAL_BYTES * self.has_rivals) * len(self.slots) + 12 * len(program.tail)
 
         self.places: dict[Rule, tuple[int, Reads]] = {}
         words = [0]  # The rules start with a zero, so that they can stand in for what the query does not read.
@@ -102,8 +104,9 @@ class Enumerator:
         def find(own: Context) -> Iterator[tuple[Tensor]]:
             for batch in self.cores(own):
                 for first in range(0, len(batch.rows), at_once):
-                    ranks = self._flatten(batch._replace(rows=batch.rows[first : first + at_once]))[:, columns]
-                    yield (self.prepared.places_of(ranks).int(),)
+                    part = batch._replace(rows=batch.rows[first : first + at_once])
+                    ranks, kept = self._flatten(part)[:, columns], self._kept(part)
+                    yield (self.prepared.places_of(ranks if kept is None else ranks[kept]).int(),)
                 batch.context.advance()
 
         found = sharing.listed(self.prepared.source, ("matches", *self.identity), find, self.context)
@@ -115,9 +118,13 @@ class Enumerator:
 
     def ways(self, batch: MatchBatch, ring: Ring) -> Values:
         """The ways to complete each of some matches of the core."""
-        if not self.program.tail:
+        if not self.program.tail and not self.has_rivals:
             return Values(batch.matches.newest.new_ones(len(batch.rows), dtype=torch.int64), 1)
-        return self._ways(self._tail_sizes(batch), ring)
+        return self._ways(self._tail_sizes(batch), self._kept(batch), ring)
+
+    def matched(self, batch: MatchBatch, vertex: int) -> Tensor:
+        """The rank that each of some matches has for a vertex of the pattern's core."""
+        return _slot(batch.matches, batch.rows, self.slot_of[vertex])
 
     def count_at_large_roots(self, first_root: int, context: Context) -> int:
         """The matches whose first vertex has at least this rank. Those are few, so shards go by the second vertex."""
@@ -225,10 +232,11 @@ class Enumerator:
     def _count_tail(self, batch: MatchBatch) -> int:
         """The ways to complete some matches."""
         found = len(batch.rows)
-        if self.program.tail:
+        if self.program.tail or self.has_rivals:
             with batch.context.phase("count"):
                 sizes, bound = self._tail_sizes(batch), found * self.most ** len(self.program.order.tail)
-                found = exactly(lambda ring: ring.total(self._ways(sizes, ring)), bound)
+                kept = self._kept(batch)
+                found = exactly(lambda ring: ring.total(self._ways(sizes, kept, ring)), bound)
         batch.context.advance()
         return found
 
@@ -237,13 +245,20 @@ class Enumerator:
         batch.context.add_totals(saved=len(batch.rows) * sum(len(rule.source) - 1 for rule in self.program.tail))
         return [self._sizes(batch, rule) for rule in self.program.tail]
 
-    def _ways(self, sizes: list[Tensor], ring: Ring) -> Values:
+    def _kept(self, batch: MatchBatch) -> Tensor | None:
+        """Which matches stand for their occurrences, if not all do."""
+        if not (self.selection and self.has_rivals):
+            return None
+        matched, candidate_of = partial(self.matched, batch), self.query.data.candidate_of
+        return self.selection.kept(matched, self.program.pattern, candidate_of, self.prepared)
+
+    def _ways(self, sizes: list[Tensor], kept: Tensor | None, ring: Ring) -> Values:
         values = [ring.values(each, self.most) for each in sizes]
         sums = [
             ring.combination([(times, ring.product(*(values[i] for i in term))) for term, times in terms.items()])
             for terms in self.program.polynomials
         ]
-        return ring.product(*sums)
+        return ring.product(*sums, *([] if kept is None else [ring.values(kept, 1)]))
 
     def _tabulate(self, allowance: int) -> Source:
         """The common neighbours of every edge, for all the partial matches that hold it."""
@@ -283,10 +298,7 @@ class Enumerator:
         (at, reads), matches, rows = self.places[rule], batch.matches, batch.rows
 
         def slot(number: int, run: range) -> Tensor:
-            own = slice(rows.start + run.start, rows.start + run.stop)
-            if number == matches.earlier.shape[1]:
-                return matches.newest[own]
-            return matches.earlier[:, number].index_select(0, matches.owner[own])
+            return _slot(matches, rows[run.start : run.stop], number)
 
         def vertices(run: range) -> Tensor:
             return torch.cat([slot(number, run).unique() for number in reads.lists]).unique()
@@ -301,3 +313,10 @@ class Enumerator:
                 assert source is not None and isinstance(adjacency, Adjacency)
                 work = kernel.match(query, matches, rows, at, source, adjacency, sink, unscanned, visit)
                 frontier.note_launch(work, query.lanes, batch.context)
+
+
+def _slot(matches: Matches, rows: range, number: int) -> Tensor:
+    """One slot of some matches."""
+    if number == matches.earlier.shape[1]:
+        return matches.newest[rows.start : rows.stop]
+    return matches.earlier[:, number].index_select(0, matches.owner[rows.start : rows.stop])

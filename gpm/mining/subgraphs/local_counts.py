@@ -18,7 +18,6 @@ from gpm.mining.subgraphs.cycles import Wedges
 from gpm.mining.subgraphs.data_graph import CODE_BITS
 from gpm.patterns.labels import accepted
 from gpm.runtime.context import Context
-from gpm.runtime.device import to_device
 from gpm.runtime.exact import Ring, Values
 
 
@@ -80,9 +79,7 @@ class LocalCounts:
         labelled = accepted(demand) is not None
         both = data_graph.arc_labels(self.prepared, labelled)[self.wedges.arcs.upward]
         codes = torch.stack((both & (2**CODE_BITS - 1), both >> CODE_BITS)[: 1 + graph.directed], dim=1)
-        if not labelled:
-            return codes
-        return torch.isin(codes, to_device(data_graph.arc_codes(graph, demand), codes.dtype, codes.device))
+        return data_graph.meets(graph, codes, demand) if labelled else codes
 
     def leaf(self, weight: Values | None, ring: Ring) -> Values:
         """The sum of a weight, or of ones, over the arcs that leave each vertex."""

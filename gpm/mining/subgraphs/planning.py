@@ -9,6 +9,7 @@ from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
+from gpm.mining.subgraphs.selection import Selection
 from gpm.patterns.decomposition import is_clique
 from gpm.patterns.ordering import Shape, best_order, given_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
@@ -29,6 +30,7 @@ class Planned(NamedTuple):
     prepared: PreparedGraph
     program: Program
     candidates: Candidates | None
+    selection: Selection | None = None
 
 
 def needs(pattern: Pattern, asked: Plan, listing: bool = False, per: str | None = None) -> Needs:
@@ -66,17 +68,20 @@ def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, fo
 
 def for_search(
     pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context,
-    listing: bool = False, table: bool = True, core: tuple[int, ...] = (),
+    listing: bool = False, table: bool = True, core: tuple[int, ...] = (), selection: Selection | None = None,
 ) -> Planned:  # fmt: skip
     """A search in local graphs or on lists. Without `table`, the default does not tabulate the edges' neighbours.
 
     A search that credits its matches to some vertices of the pattern must have those in its `core`.
     """
+    core = (*core, *selection.core) if selection else core
     fields: dict[str, Any] = {"peel": False} if pattern.plain and not core else {}
     shortcuts = None
     if not listing:
         if induced and asked.shortcuts not in (None, "none"):
             raise PlanError(f"plan.shortcuts={asked.shortcuts} cannot count an induced pattern; use none")
+        if asked.shortcuts == "decompose":
+            raise PlanError("plan.shortcuts=decompose cannot take anchors, or labels that leave a choice; use tail")
         fields["shortcuts"] = shortcuts = asked.shortcuts or ("none" if induced else "tail")
     possible = pattern.plain and pattern.size > 3 and bool(pattern.centres) and not listing and not core
     if asked.local_matrices and not possible:
@@ -99,13 +104,18 @@ def for_search(
     prepared = prepared.plan_for(job, asked, context, **fields, local_matrices=bool(matrices))
     if prepared.plan.peel:
         prepared = data_graph.core(prepared, min(map(len, pattern.neighbours)))
-    shape, candidates = _survey(prepared, pattern)
+    shape, candidates = _survey(prepared, pattern, selection)
     most_tail, reuse = MOST_TAIL[shortcuts], prepared.plan.reuse or "path"
     if asked.matching_order:
         sizes = list(candidates.sizes) if candidates else [prepared.graph.num_vertices] * pattern.size
         order = given_order(pattern, asked.matching_order.vertices(pattern, sizes), most_tail, core)
-        return Planned(prepared, write_program(pattern, order, induced, reuse, rooted=bool(core)), candidates)
-    return Planned(prepared, _program(pattern, induced, shape, most_tail, bool(matrices), reuse, core), candidates)
+        program = write_program(pattern, order, induced, reuse, rooted=bool(core))
+    else:
+        starts = tuple(pattern.centres) if matrices else ()
+        if selection and selection.anchors:
+            starts = (min(selection.anchors, key=lambda anchors: anchors.size).vertex,)
+        program = _program(pattern, induced, shape, min(most_tail, 2) if matrices else most_tail, starts, reuse, core)
+    return Planned(prepared, program, candidates, selection)
 
 
 def refuse_shared_tables(job: str, asked: Plan, context: Context) -> None:
@@ -129,12 +139,14 @@ def _reuse(pattern: Pattern, tabulated: bool) -> str:
     return "none" if pattern.labels else "prefixes" if tabulated else "path"
 
 
-def _survey(prepared: PreparedGraph, pattern: Pattern) -> tuple[Shape, Candidates | None]:
+def _survey(
+    prepared: PreparedGraph, pattern: Pattern, selection: Selection | None = None
+) -> tuple[Shape, Candidates | None]:
     """What the choice of a matching order needs to know of the graph, and the candidates of a labelled pattern."""
     degree = data_graph.typical_degree(prepared)
     if pattern.labels is None:
         return _shape(degree), None
-    candidates = filter_candidates(prepared, pattern)
+    candidates = (selection.candidates if selection and selection.anchors else filter_candidates)(prepared, pattern)
     return Shape(degree, selectivity(candidates, prepared)), candidates
 
 
@@ -145,7 +157,8 @@ def selectivity(candidates: Candidates | None, prepared: PreparedGraph) -> tuple
 def for_large_roots(search: Planned, induced: bool) -> Planned:
     """The search on lists for the roots that are too large for a matrix. It too starts at the pattern's centre."""
     shape, most_tail = _shape(data_graph.most_degree(search.prepared)), MOST_TAIL[search.prepared.plan.shortcuts]
-    return search._replace(program=_program(search.program.pattern, induced, shape, most_tail, True, "path"))
+    pattern = search.program.pattern
+    return search._replace(program=_program(pattern, induced, shape, min(most_tail, 2), tuple(pattern.centres), "path"))
 
 
 def _shape(degree: float) -> Shape:
@@ -162,17 +175,8 @@ def _matrices_pay(pattern: Pattern, most_tail: int) -> bool:
 
 @lru_cache(maxsize=1024)
 def _program(
-    pattern: Pattern,
-    induced: bool,
-    shape: Shape,
-    most_tail: int,
-    matrices: bool,
-    reuse: str,
+    pattern: Pattern, induced: bool, shape: Shape, most_tail: int, starts: tuple[int, ...], reuse: str,
     core: tuple[int, ...] = (),
-) -> Program:
-    order = (
-        best_order(pattern, shape, min(most_tail, 2), [(centre,) for centre in pattern.centres])
-        if matrices
-        else best_order(pattern, shape, most_tail, core=core)
-    )
+) -> Program:  # fmt: skip
+    order = best_order(pattern, shape, most_tail, [(vertex,) for vertex in starts], core)
     return write_program(pattern, order, induced, reuse, rooted=bool(core))

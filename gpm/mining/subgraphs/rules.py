@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gpm.graph.graph import Graph
 from gpm.kernels.mining import match as kernel
 from gpm.kernels.mining.match import NONE
-from gpm.mining.subgraphs.data_graph import CODE_BITS, arc_code
+from gpm.mining.subgraphs.data_graph import CODE_BITS, arc_codes
 from gpm.patterns.program import Demands, Positions, Rule
 
 EDGE = Rule(Demands(frozenset((0, 1))), frozenset([0]))  # What the table of edges holds.
@@ -31,12 +31,12 @@ def encode(graph: Graph, rule: Rule, slots: Mapping[int | Positions, int], acros
     source, partner = ends if rule.shared else (ends[0] if own else slots[rule.source], NONE)
     *others, head = [NONE, *(slots[position] for position in sorted(demands.linked - rule.source))]
     typed = bool(demands.arcs)
-    checks = [(slots[position], -1, 0) for position in sorted(demands.unlinked)]
-    checks += [(slot, 1, 1) for slot in others[1:] if not typed]
+    checks = [(slots[position], -1, [0]) for position in sorted(demands.unlinked)]
+    checks += [(slot, 1, [1]) for slot in others[1:] if not typed]
     for arc in demands.arcs:
-        shift, code = CODE_BITS * arc.inward, arc_code(graph, arc.label) * arc.present
+        shift, codes = CODE_BITS * arc.inward, arc_codes(graph, arc.label) if arc.present else [0]
         if graph.directed or not arc.inward:
-            checks.append((slots[arc.position], (2**CODE_BITS - 1) << shift, code << shift))
+            checks.append((slots[arc.position], (2**CODE_BITS - 1) << shift, [code << shift for code in codes]))
     bounds = demands.above, demands.distinct, demands.linked if across else ()
     lists = [[slots[position] for position in each] for each in bounds]
     words = kernel.encode(

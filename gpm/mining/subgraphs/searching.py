@@ -43,7 +43,7 @@ def enumerator(
 
 def _from_centres(search: Planned, induced: bool, context: Context) -> int:
     """In local graphs, and on lists for the roots that are too large for one."""
-    prepared, program, _ = search
+    prepared, program, *_ = search
     end, large = centres.roots_in_reach(prepared, context.budget), planning.for_large_roots(search, induced)
     share = 0.5 * (end < prepared.graph.num_vertices)
     on_lists = cache(lambda: Enumerator(large, context))

@@ -26,6 +26,7 @@ EXTENSIONS = {
     "plan.intersect": Extension("gpm.Intersection", "gpm.check_intersection"),
     "plan.order": Extension("gpm.VertexOrder", "gpm.check_order"),
     "plan.matching_order": Extension("gpm.MatchingOrder", None),  # The library checks each order that it returns.
+    "plan.estimator": Extension("gpm.Estimator", "gpm.check_estimator"),
     "task.rule": Extension("gpm.analytics.labels.Rule", "gpm.analytics.labels.check_rule", takes_graph=True),
 }
 

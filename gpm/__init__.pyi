@@ -32,9 +32,11 @@ from .mining.cliques.maximal import maximum_clique as maximum_clique
 from .mining.conformance import check_intersection as check_intersection
 from .mining.conformance import check_order as check_order
 from .mining.engine.listing import Cliques as Cliques
-from .mining.sampling.api import Estimate as Estimate
 from .mining.sampling.api import estimate_embeddings as estimate_embeddings
-from .mining.sampling.sampler import SamplingPlan as SamplingPlan
+from .mining.sampling.conformance import check_estimator as check_estimator
+from .mining.sampling.estimate import Estimate as Estimate
+from .mining.sampling.plan import SamplingPlan as SamplingPlan
+from .mining.sampling.space import SampleSpace as SampleSpace
 from .mining.sampling.workloads import random_query as random_query
 from .mining.sampling.workloads import with_random_labels as with_random_labels
 from .mining.search import SearchBatch as SearchBatch
@@ -50,6 +52,7 @@ from .patterns.labels import one_of as one_of
 from .patterns.pattern import Pattern as Pattern
 from .patterns.read import pattern as pattern
 from .runtime.checkpoint import checkpoint as checkpoint
+from .runtime.hooks import Estimator as Estimator
 from .runtime.hooks import MatchingOrder as MatchingOrder
 from .runtime.hooks import VertexOrder as VertexOrder
 from .runtime.plan import Plan as Plan

@@ -6,6 +6,7 @@ pattern: null
 walk: null
 dense: null
 labels: null
+induced: null
 samples: null
 seconds: null
 error: null

@@ -1,4 +1,4 @@
-"""The user's own intersections, orders and rules: found by name, given their parameters, and checked before use."""
+"""The user's own intersections, orders, estimators and rules: found by name, given their parameters, and checked."""
 
 import inspect
 import json

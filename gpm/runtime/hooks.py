@@ -1,4 +1,4 @@
-"""The orders that a user can supply in a plan. docs/extending.md has an example of each."""
+"""The orders and estimators that a user can supply in a plan. docs/extending.md has an example of each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,4 +26,17 @@ class MatchingOrder:
     """vertices(pattern, candidates) returns 0 to pattern.size - 1, each but the first after one of its neighbours.
 
     pattern.neighbours[v] is the set of v's neighbours, and candidates[v] how many vertices of the graph could be v.
+    """
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A way to sample a pattern's matches. Give one as `plan.estimator`, and test it with `gpm.check_estimator`."""
+
+    name: str
+    draw: Callable[[Any, int, Any], Any]
+    """draw(space, samples, generator) returns a tensor with a weight for each sample, whose mean is unbiased.
+
+    `space` is a `gpm.SampleSpace`, and all randomness comes from the `torch.Generator`. A sample that fails weighs
+    zero. The samples come in runs of 32, and only those of one run may depend on each other.
     """

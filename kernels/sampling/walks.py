@@ -7,8 +7,6 @@ the matching order.
 At each position, every matched neighbour of the query vertex offers a list of the candidate graph, and a lane takes the
 shortest. WanderJoin draws from that list and then validates the vertex. Alley first refines the list to its valid
 vertices and draws among those. The guided estimator does the same in proportion to the candidates' weights.
-
-Every random number is a hash of the seed, the sample and what is being decided, so no result depends on scheduling.
 """
 
 from typing import Any, NamedTuple
@@ -18,7 +16,9 @@ from torch import Tensor
 from gpm.kernels.graph.csr import lower_bound
 from gpm.kernels.lanes import any_of, jit, popcount, row_max, row_sum, sync_warp, tile, tl
 from gpm.kernels.mining.scan import Adjacency, adjacent
+from gpm.kernels.mining.support import lowest_bit
 from gpm.kernels.sampling.candidates import CandidateGraph
+from gpm.kernels.sampling.noise import mix, random_below
 
 # The matching order has a row of these fields for each position: its query vertex, the bit set of the earlier positions
 # that it is adjacent to, and the bit set of those whose vertex it could repeat and so must be told apart from.
@@ -57,31 +57,11 @@ class Extension(NamedTuple):
 
 
 @jit
-def _mix(x):
-    """A hash of 32 bits."""
-    x = x.to(tl.uint32, bitcast=True)
-    x = (x ^ (x >> 16)) * 0x21F0AAAD
-    x = (x ^ (x >> 15)) * 0x735A2D97
-    return (x ^ (x >> 15)).to(tl.int32, bitcast=True)
-
-
-@jit
-def _below(noise, size):
-    """A random number below `size`, from 32 random bits."""
-    return (noise.to(tl.uint32, bitcast=True).to(tl.int64) * size) >> 32
-
-
-@jit
-def _lowest(bits):
-    return popcount((bits & -bits) - 1)
-
-
-@jit
 def _shortest(spans, match, adjacent_to, alive):
     """Where the shortest of the lists of the adjacent positions' vertices begins, and its size."""
     best = tl.where(alive, 0x7FFFFFFF00000000, 0)
     while adjacent_to != 0:
-        span = tl.load(spans + tl.load(match + 32 * _lowest(adjacent_to), alive, 0), alive, 0)
+        span = tl.load(spans + tl.load(match + 32 * lowest_bit(adjacent_to), alive, 0), alive, 0)
         best = tl.where(span >> 32 < best >> 32, span, best)
         adjacent_to &= adjacent_to - 1
     return best.to(tl.int32), (best >> 32).to(tl.int32)
@@ -91,10 +71,10 @@ def _shortest(spans, match, adjacent_to, alive):
 def _valid(lookup, hubs, hub_shape, match, adjacent_to, distinct_from, keys, live):
     """Whether each key is adjacent to the vertices of one set of positions, and distinct from those of the other."""
     while distinct_from != 0:
-        live &= tl.load(match + 32 * _lowest(distinct_from), live, -1) != keys
+        live &= tl.load(match + 32 * lowest_bit(distinct_from), live, -1) != keys
         distinct_from &= distinct_from - 1
     while adjacent_to != 0:
-        live &= adjacent(lookup, hubs, hub_shape, tl.load(match + 32 * _lowest(adjacent_to), live, 0), keys, live)
+        live &= adjacent(lookup, hubs, hub_shape, tl.load(match + 32 * lowest_bit(adjacent_to), live, 0), keys, live)
         adjacent_to &= adjacent_to - 1
     return live
 
@@ -109,7 +89,7 @@ def _prioritise(lookup, hubs, hub_shape, extension, match, noise, entry, live, G
     keys = tl.load(extension.items + entry, live, 0)
     live = _valid(lookup, hubs, hub_shape, match, extension.adjacent_to, extension.distinct_from, keys, live)
     weight = tl.load(extension.weights + keys, live, 0.0) if GUIDED else live.to(tl.float64)
-    uniform = ((_mix(noise ^ _mix(keys)) & 0x7FFFFF).to(tl.float32) + 0.5) * (1.0 / 0x800000)
+    uniform = ((mix(noise ^ mix(keys)) & 0x7FFFFF).to(tl.float32) + 0.5) * (1.0 / 0x800000)
     return keys, weight, weight * (1.0 / tl.maximum(-tl.log(uniform), 1e-9)).to(tl.float64)
 
 
@@ -124,7 +104,7 @@ def _refine(
     random start. With STREAM, the whole warp first reads each lane's long list, 32 keys at a time.
     """
     stride = tl.maximum((left + max_keys - 1) // max_keys, 1)
-    skipped = _below(_mix(noise + 1), stride).to(tl.int32)
+    skipped = random_below(mix(noise + 1), stride).to(tl.int32)
     entry, left = entry + skipped, (left - skipped + stride - 1) // stride
     chosen = entry * 0
     total = chosen.to(tl.float64)
@@ -208,16 +188,17 @@ def _draw(
     done = tl.program_id(0) * ROWS
     while done < warps:
         warp = done + row
-        sample = _mix(_mix(seed + _mix(first + warp)) + lane)
-        salt = _mix(_mix(first + warp + lane * 0) * 32 + lane - seed)
+        sample = mix(mix(seed + mix(first + warp)) + lane)
+        salt = mix(mix(first + warp + lane * 0) * 32 + lane - seed)
         if GUIDED:
             whole = tl.load(roots.ends + num_roots - 1)
-            point = (((sample.to(tl.int64) << 32) ^ _below(salt, 1 << 32)) & 0x7FFFFFFFFFFFFFFF) % tl.maximum(whole, 1)
+            bits = ((sample.to(tl.int64) << 32) ^ random_below(salt, 1 << 32)) & 0x7FFFFFFFFFFFFFFF
+            point = bits % tl.maximum(whole, 1)
             place = lower_bound((roots.ends, 0, num_roots - 1), point + 1, lane >= 0)
             root_weight = tl.load(roots.ends + place) - tl.load(roots.ends + place - 1, place > 0, 0)
             weight = whole.to(tl.float64) / tl.maximum(root_weight, 1).to(tl.float64)
         else:
-            place = _below(sample, num_roots)
+            place = random_below(sample, num_roots)
             weight = (lane * 0 + num_roots).to(tl.float64)
         weight = tl.where(warp < warps, weight, 0.0)
         sync_warp()
@@ -228,7 +209,7 @@ def _draw(
             fields = order + position * FIELDS
             offset = tl.load(fields + QUERY_VERTEX).to(tl.int64) * count  # Its row of the spans and the weights.
             adjacent_to, distinct_from = tl.load(fields + ADJACENT_TO), tl.load(fields + DISTINCT_FROM)
-            noise = _mix(_mix(sample + position * 0x61C88647) ^ salt)
+            noise = mix(mix(sample + position * 0x61C88647) ^ salt)
             entry, size = _shortest(graph.spans + offset, match, adjacent_to, weight > 0)
             # With one adjacent position, the list itself proves the edge, so none is left to check.
             adjacent_to = tl.where(adjacent_to & (adjacent_to - 1) == 0, 0, adjacent_to)
@@ -238,7 +219,7 @@ def _draw(
                     lookup, hubs, hub_shape, extension, match, lane, noise, entry, size, max_keys, GUIDED, STREAM
                 )
             else:
-                vertex = tl.load(graph.items + entry + _below(noise, size), size > 0, 0)
+                vertex = tl.load(graph.items + entry + random_below(noise, size), size > 0, 0)
                 valid = _valid(lookup, hubs, hub_shape, match, adjacent_to, distinct_from, vertex, size > 0)
                 ways = tl.where(valid, size, 0).to(tl.float64)
             weight *= ways

@@ -101,6 +101,30 @@ def test_an_order_has_parameters_and_counters(run, module):
         run(*QUICK, "plan.order.modulus=3")
 
 
+def test_a_biased_estimator_is_caught_before_its_job_runs(run, module):
+    name = module(
+        "import torch\nimport gpm\n"
+        "def NAME(guess=1):\n"
+        "    return gpm.Estimator('NAME', lambda space, samples, generator: torch.full((samples,), guess))\n"
+    )
+    job = ["task=estimate", "task.pattern=triangle", "task.samples=64"]
+    done = run(*QUICK, "--config-dir", "mine", *job, f"plan.estimator={name},alley", "plan.estimator.guess=7")
+    assert statuses(done) == ["invalid", "unchecked"]
+    assert "is biased" in done.out and "about 7 embeddings" in done.out
+
+
+def test_estimates_are_measured_against_a_file_of_counts(run):
+    Path("k4.graph").write_text("t 4 6\nv 0 0 3\nv 1 0 3\nv 2 0 3\nv 3 1 3\ne 0 1\ne 0 2\ne 0 3\ne 1 2\ne 1 3\ne 2 3\n")
+    for name in "edge_right", "edge_wrong":
+        Path(f"{name}.graph").write_text("t 2 1\nv 0 0 1\nv 1 1 1\ne 0 1\n")
+    Path("counts.tsv").write_text("edge_right.graph\t3\nedge_wrong.graph\t12\n\nabsent.graph\t1\n")
+    job = [*QUICK, "data=k4.graph", "task=q-error", "task.counts=counts.tsv", "task.samples=64", "counters=true"]
+    job.remove("data=kron-4")
+    edges, none = run(*job, "task.kind=edge,star", "task.error=0.1").records
+    assert edges.answer == 2.5 and "lists no query with 'star'" in none.message
+    assert [edges.counters[name] for name in ("coverage", "reached", "q_error_worst")] == [50, 50, 4]
+
+
 def test_a_rule_with_a_parameter_is_held_to_its_contract(run, module):
     name = module(
         "import torch\nfrom gpm.analytics.labels import Rule\nfrom gpm.kernels.lanes import jit, tl\n"

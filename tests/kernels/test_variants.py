@@ -30,7 +30,8 @@ JOBS = {
     "maximal": lambda graph, size: gpm.count_maximal_cliques(graph, size - 4),
     "patterns": lambda graph, size: list(gpm.list_subgraphs(graph, f"cycle{size - 1}", limit=size)),
     "motifs": lambda graph, _: gpm.count_motifs(graph, 4),
-    "sampling": lambda graph, size: gpm.estimate_embeddings(graph, "diamond", samples=16 * size, seed=size),
+    "walks": lambda graph, size: gpm.estimate_embeddings(graph, "diamond", 16 * size, size, plan={"inherit": True}),
+    "population": lambda graph, size: gpm.estimate_embeddings(graph, f"path{size - 2}", 16 * size, size),
     "labels": lambda graph, size: gpm.propagate_labels(graph, size - 3),
     "ppr": follow_a_batch,
 }

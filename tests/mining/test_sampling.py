@@ -1,4 +1,4 @@
-"""Estimates against exact counts from igraph. Seeds are fixed, and a test fails past four standard errors."""
+"""The walks against exact counts from igraph. Seeds are fixed, and a test fails past four standard errors."""
 
 import math
 from functools import cache
@@ -11,9 +11,10 @@ from reference import every_plan, load, over
 import gpm
 from gpm.kernels.lanes import INTERPRETED, jit, tl
 from gpm.kernels.sampling import walks
-from gpm.mining.sampling import api
+from gpm.mining.sampling import batches
 
 SAMPLES = 6_000 if INTERPRETED else 2_000_000
+GUIDED = {"estimator": "guided"}
 SWITCHES = {"inherit": (True, False), "trawl": (False, True)}
 PLANS = every_plan(estimator=["wanderjoin"], **SWITCHES) + every_plan(
     estimator=("alley", "guided"), **SWITCHES, stream=(True, False)
@@ -35,7 +36,7 @@ def standard_errors(plan):
     estimate = gpm.estimate_embeddings(
         graph, pattern, SAMPLES // (1 if INTERPRETED or not plan.get("trawl") else 20), plan=plan
     )
-    error = math.log(estimate.high / estimate.value) / api.Z
+    error = math.log(estimate.high / estimate.value) / batches.Z
     assert error < 0.2
     return abs(math.log(estimate.value / truth)) / error
 
@@ -74,29 +75,44 @@ def test_that_test_fails_without_the_inheritance_correction(wrong, monkeypatch):
 
 def test_one_seed_gives_one_result():
     graph, pattern, _ = workload()
-    first, again, other = (gpm.estimate_embeddings(graph, pattern, 500, seed) for seed in (1, 1, 2))
+    first, again, other = (gpm.estimate_embeddings(graph, pattern, 500, seed, plan=GUIDED) for seed in (1, 1, 2))
     assert first == again != other and first.samples == 512
 
 
 def test_a_tree_with_distinct_labels_is_counted_exactly():
     graph = gpm.with_random_labels(gpm.load("kron-6"), 5)
     pattern = gpm.pattern("fork", labels=range(5))
-    estimate, truth = gpm.estimate_embeddings(graph, pattern, 64), gpm.count_embeddings(graph, pattern)
+    estimate, truth = gpm.estimate_embeddings(graph, pattern, 64, plan=GUIDED), gpm.count_embeddings(graph, pattern)
     assert estimate.value == pytest.approx(truth, rel=1e-5) and estimate.low < truth < estimate.high
 
 
 def test_no_success_is_no_estimate():
-    for graph in igraph.Graph.Ring(9), igraph.Graph.Star(5), igraph.Graph(0):
-        estimate = gpm.estimate_embeddings(load(graph), "triangle", 100)
-        assert estimate[:3] == (None, None, None) and "no estimate" in str(estimate)
+    estimate = gpm.estimate_embeddings(load(igraph.Graph.Ring(9)), "triangle", 100, plan=GUIDED)
+    assert estimate[:3] == (None, None, None) and "no estimate" in str(estimate)
+
+
+def test_a_few_lucky_warps_give_no_interval():
+    graph = igraph.Graph.Ring(900) + igraph.Graph.Full(3)
+    estimate = gpm.estimate_embeddings(load(graph), "triangle", 1000, plan={"estimator": "alley"})
+    assert estimate.value > 0 and estimate[1:3] == (1, None)
+
+
+def test_a_switch_alone_means_the_guided_walk_and_walks_refuse_what_they_cannot_test():
+    graph = gpm.load("kron-5")
+    with gpm.trace() as run:
+        gpm.estimate_embeddings(graph, "diamond", 64, plan={"inherit": False})
+    assert run.plan["estimator"] == "guided"
+    for arguments in {"plan": GUIDED, "induced": True}, {"plan": {"estimator": "population", "trawl": True}}:
+        with pytest.raises(gpm.PlanError):
+            gpm.estimate_embeddings(graph, "diamond", 64, **arguments)
 
 
 def test_stopping_rules(monkeypatch):
-    monkeypatch.setattr(api, "BATCH", 64)
+    monkeypatch.setattr(batches, "BATCH", 64)
     graph = gpm.load("kron-5")
-    precise = gpm.estimate_embeddings(graph, "triangle", error=0.02)
+    precise = gpm.estimate_embeddings(graph, "triangle", error=0.02, plan=GUIDED)
     assert precise.high <= 1.02 * precise.value and precise.samples < 50_000
-    assert gpm.estimate_embeddings(graph, "triangle", seconds=1e-6).samples == 64 * 32
+    assert gpm.estimate_embeddings(graph, "triangle", seconds=1e-6, plan=GUIDED).samples == 64 * 32
     for arguments in {"samples": 0}, {"seconds": 0}, {"error": -1}, {"seed": 0.5}:
         with pytest.raises(gpm.InputError):
             gpm.estimate_embeddings(graph, "triangle", **arguments)

@@ -24,7 +24,7 @@ def read_pattern(
     elif isinstance(pattern, str) and "." in Path(pattern).name:  # No built-in pattern has a dot in its name.
         pattern = pattern_for(graph, pattern, others.get("induced", False))
     if isinstance(anchors := others.get("anchors"), Mapping):  # A job's settings have text for keys.
-        name_of = {str(name): name for name in pattern_for(graph, pattern, False, choices=True).names}
+        name_of = {str(name): name for name in pattern_for(graph, pattern, False).names}
         others["anchors"] = {name_of.get(str(name), name): ids for name, ids in anchors.items()}
     return Workload(graph, others | {"pattern": pattern})
 

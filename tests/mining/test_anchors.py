@@ -141,7 +141,6 @@ def test_a_pattern_in_many_labelled_graphs():
         (lambda graph: gpm.count_subgraphs(graph, "path3", anchors={0: 100}, plan={"partitions": 2}), "no effect"),
         (lambda graph: gpm.count_subgraphs(graph, "path3", anchors={0: 100}, plan={"shortcuts": "decompose"}), "tail"),
         (lambda graph: gpm.count_subgraphs(graph, "clique9", anchors={v: [100, 101] for v in range(6)}), "too many"),
-        (lambda graph: gpm.estimate_embeddings(graph, gpm.pattern("path2", labels=["a", AB])), "one label"),
         (lambda graph: gpm.one_of(["a", "b"]), "one or more labels"),
         (lambda graph: gpm.count_subgraphs([graph], "path3", per="vertex"), "for one graph"),
         (lambda graph: gpm.count_subgraphs([graph, host(True)[0]], "path3"), "some are not"),

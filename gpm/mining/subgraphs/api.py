@@ -217,7 +217,7 @@ def explain(graph: Graph, pattern: Any, induced: bool = False, *, plan: PlanLike
         count (s0*s0 - s0) ways to match 1, 3
     each counts as 2 embeddings
     """
-    pattern, asked = by_name(pattern_for(graph, pattern, induced, choices=True))[0], Plan.of(plan)
+    pattern, asked = by_name(pattern_for(graph, pattern, induced))[0], Plan.of(plan)
     context, job = pipeline.begin(graph, "", asked, shared=False), partial(_explanation, pattern, induced, asked)
     return "\n".join(pipeline.Call(graph, asked, context, job, planning.needs(pattern, asked)).result())
 

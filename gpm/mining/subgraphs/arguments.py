@@ -14,7 +14,7 @@ from gpm.io import labelling
 from gpm.mining.subgraphs import planning
 from gpm.mining.subgraphs.selection import Anchors, Selection, with_anchors
 from gpm.patterns import read
-from gpm.patterns.labels import OneOf, accepted, accepted_codes
+from gpm.patterns.labels import accepted, accepted_codes
 from gpm.patterns.pattern import Pattern
 from gpm.runtime import checkpoint
 from gpm.runtime.plan import Plan, PlanLike
@@ -35,7 +35,7 @@ class Query(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, source: Any, induced: bool, anchors: Any, plan: PlanLike, once: bool) -> "Query":
         """With `once`, each occurrence is wanted once."""
-        pattern, numbers = read.by_name(pattern_for(graph, source, induced, choices=True))
+        pattern, numbers = read.by_name(pattern_for(graph, source, induced))
         anchored, asked = _anchors(graph, pattern, anchors), Plan.of(plan)
         planning.check_lookups(pattern, induced, asked)
         pattern = with_anchors(pattern, [each.vertex for each in anchored])
@@ -54,11 +54,8 @@ class Query(NamedTuple):
         return " ".join(words + ["once each"] * bool(selection and selection.rivals))
 
 
-def pattern_for(graph: Graph, source: Any, induced: bool, choices: bool = False) -> Pattern:
-    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label".
-
-    It may offer a choice of labels only to a job that takes `choices`.
-    """
+def pattern_for(graph: Graph, source: Any, induced: bool) -> Pattern:
+    """The pattern that a caller means on this graph. Its labels have the graph's attribute name, or "label"."""
     check_graph(graph, "patterns")
     switch("induced", induced)
     if isinstance(source, Pattern):
@@ -82,8 +79,6 @@ def pattern_for(graph: Graph, source: Any, induced: bool, choices: bool = False)
     if pattern.directed != graph.directed:
         kinds = ("directed", "undirected") if pattern.directed else ("undirected", "directed")
         raise InputError(f"the pattern is {kinds[0]} and the graph is {kinds[1]}; give both the same directed=")
-    if not choices and any(isinstance(each, OneOf) for each in (*(pattern.labels or ()), *(pattern.edge_labels or ()))):
-        raise InputError("gpm.ANY and gpm.one_of are for exact counts and listings; give each one label here")
     _check_labels("labels", pattern.labels, graph._labels)
     _check_labels("edge_labels", pattern.edge_labels, graph._edge_labels)
     return pattern

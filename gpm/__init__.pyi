@@ -15,6 +15,7 @@ from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import GpmError as GpmError
 from .errors import InputError as InputError
 from .errors import PlanError as PlanError
+from .errors import Unproven as Unproven
 from .graph.graph import Graph as Graph
 from .graph.order import core_numbers as core_numbers
 from .io.load import load as load
@@ -28,7 +29,7 @@ from .mining.api import list_cliques as list_cliques
 from .mining.cliques.maximal import count_maximal_cliques as count_maximal_cliques
 from .mining.cliques.maximal import list_maximal_cliques as list_maximal_cliques
 from .mining.cliques.maximal import maximal_clique_profile as maximal_clique_profile
-from .mining.cliques.maximal import maximum_clique as maximum_clique
+from .mining.cliques.maximum import maximum_clique as maximum_clique
 from .mining.conformance import check_intersection as check_intersection
 from .mining.conformance import check_order as check_order
 from .mining.engine.listing import Cliques as Cliques

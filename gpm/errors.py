@@ -1,8 +1,9 @@
 """The errors that a caller can mend. Their messages are written to be shown as they are."""
 
+import math
 import sys
 import warnings
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -26,6 +27,28 @@ class CheckpointError(GpmError):
     """A checkpoint cannot be written, or is damaged."""
 
 
+class Unproven(BaseException):
+    """A search for a maximum clique was stopped. No clique has more than `upper_bound` vertices."""
+
+    def __init__(self, clique: Any, upper_bound: int) -> None:
+        super().__init__(clique, upper_bound)
+        self.clique, self.upper_bound = clique, upper_bound
+
+    def __str__(self) -> str:
+        return (
+            f"not proven: a maximum clique has {len(self.clique):,} to {self.upper_bound:,} vertices; "
+            f"the best so far is {self.clique.tolist()}"
+        )
+
+
+class TimeLimit(Unproven, GpmError):
+    """It was stopped by its time limit."""
+
+
+class Interrupted(Unproven, KeyboardInterrupt):
+    """It was stopped by Ctrl-C."""
+
+
 class ConvergenceWarning(UserWarning):
     """The labels were still changing in the last round, so they depend on the number of rounds."""
 
@@ -45,6 +68,13 @@ def whole_number(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
+
+
+def positive_number(name: str, value: Any) -> float:
+    """An argument as a finite float above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive number, not {value!r}")
+    return float(value)
 
 
 def switch(name: str, value: Any) -> bool:

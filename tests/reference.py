@@ -78,6 +78,11 @@ def per_vertex(graph, k):
     return [counts[vertex] for vertex in range(graph.vcount())]
 
 
+def per_edge(graph, k):
+    counts = Counter(edge for clique in cliques(graph, k) for edge in itertools.combinations(clique, 2))
+    return [counts[edge] for edge in sorted(graph.get_edgelist())]
+
+
 def by_size(sets):
     return dict(sorted(Counter(map(len, sets)).items()))
 

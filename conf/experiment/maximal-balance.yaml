@@ -6,6 +6,8 @@ defaults:
   - override /plan: pinned-maximal
 
 counters: true
+plan:
+  split: false  # The paper has no splitting.
 sweep:
   data: kron-12,social-18
   plan.parallel: vertex,edge

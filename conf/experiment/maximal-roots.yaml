@@ -5,6 +5,8 @@ defaults:
   - override /task: maximal-cliques
   - override /plan: pinned-maximal
 
+plan:
+  split: false  # The paper has no splitting.
 sweep:
   data: kron-12,social-18
   plan.parallel: vertex,edge

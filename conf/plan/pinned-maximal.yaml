@@ -1,4 +1,4 @@
-# Every field that maximal cliques use, fixed, for ablations.
+# Every field that counting and listing maximal cliques share, fixed, for ablations.
 defaults:
   - pinned-pivot
 

@@ -1,4 +1,4 @@
-# Count the cliques of k vertices: in all, or per=vertex
+# Count the cliques of k vertices: in all, per=vertex or per=edge
 _target_: gpm.count_cliques
 _shards_: count
 _published_:

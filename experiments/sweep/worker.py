@@ -7,14 +7,16 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 import threading
 from collections.abc import Mapping
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from gpm.errors import GpmError
+from gpm.errors import GpmError, Unproven
 from gpm.experiments.sweep.startup import warm_up
+from gpm.experiments.text import printable
 
 TOLD_TO_STOP = 128 + signal.SIGTERM  # The exit status of a worker that was terminated.
 CLEAN_UP_SECONDS = 2
@@ -100,7 +102,9 @@ def _serve(pipe: Connection, environment: dict[str, str]) -> None:
                 pipe.send(pkgutil.resolve_name(function)(*arguments))
             except (GpmError, OSError) as error:
                 pipe.send(GpmError(str(error)))
-    except (EOFError, KeyboardInterrupt):
+    except (EOFError, KeyboardInterrupt) as stop:
+        if isinstance(stop, Unproven):
+            print(f"gpm: {printable(stop)}", file=sys.stderr, flush=True)
         os._exit(TOLD_TO_STOP)  # An ordinary exit would wait a second for torch.
 
 

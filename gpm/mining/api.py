@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
-from math import factorial
+from math import comb, factorial, isqrt
 from typing import Literal, overload
 
 import torch
@@ -13,7 +13,7 @@ from gpm.errors import InputError, PlanError, whole_number
 from gpm.graph.frames import Listing
 from gpm.graph.graph import Graph, without_direction
 from gpm.mining import triangles
-from gpm.mining.cliques import counting, orientation, pivoting, planning
+from gpm.mining.cliques import counting, listing_size, local_counts, orientation, pivoting, planning
 from gpm.mining.engine import listing, pipeline
 from gpm.mining.engine.listing import Request
 from gpm.mining.engine.placement import Needs
@@ -53,8 +53,8 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
         prepared = prepared.plan_for("triangles", asked, context, parallel="edge", order="degree")
         if per is None:
             return orientation.count(prepared, 3, context)
-        counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context).to(plain.device)
-        return (counts[graph.underlying_edges()] if per == "edge" and graph.directed else counts).to(graph.device)
+        counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context)
+        return _lined_up(counts, per, graph, plain)
 
     query = f"triangles per {per}" if per else "3-cliques"
     needs = Needs(True, PER_EDGE_BYTES, ORIENTATION.unpageable) if per == "edge" else ORIENTATION
@@ -64,9 +64,9 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
 @overload
 def count_cliques(graph: Graph, k: int, per: None = None, *, plan: PlanLike = None) -> int: ...
 @overload
-def count_cliques(graph: Graph, k: int, per: Literal["vertex"], *, plan: PlanLike = None) -> Tensor: ...
+def count_cliques(graph: Graph, k: int, per: Literal["vertex", "edge"], *, plan: PlanLike = None) -> Tensor: ...
 def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLike = None) -> int | Tensor:
-    """The number of cliques of k vertices; with per="vertex", an int64 tensor that lines up with `graph.ids`.
+    """The number of cliques of k vertices; with `per`, an int64 tensor that lines up with `graph.ids` or `.edges`.
 
     >>> import gpm
     >>> five = gpm.load([(u, v) for u in range(5) for v in range(u)])
@@ -77,25 +77,31 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
     """
     k, asked, given = whole_number("k", k, 1), Plan.of(plan), graph
     graph = without_direction(graph, "cliques", asked.memory)
-    if per not in (None, "vertex"):
-        raise InputError(f"per must be 'vertex' or None, not {per!r}")
+    if per not in (None, "vertex", "edge"):
+        raise InputError(f"per must be 'vertex', 'edge' or None, not {per!r}")
     if k < 3:
         asked.complete(f"{k}-cliques, which need no search", Context.begin(graph.device))
+        if per == "edge":
+            return torch.full((given.num_edges,), k - 1, device=given.device)
         if per:
             return (
                 graph._degrees.to(given.device).long() if k == 2 else torch.ones_like(given._degrees, dtype=torch.int64)
             )
         return graph.num_edges if k == 2 else graph.num_vertices
+    if k == 3 and per == "edge":
+        return count_triangles(given, "edge", plan=asked)
 
-    def per_vertex(prepared: PreparedGraph, context: Context) -> Tensor:
-        prepared = planning.for_pivoting(prepared, "cliques per vertex", asked, context)
-        return pivoting.count_per_vertex(prepared, k, context).to(given.device)
+    def local(prepared: PreparedGraph, context: Context) -> Tensor:
+        assert per
+        counts = local_counts.count(planning.for_local_counts(prepared, k, per, asked, context), k, per, context)
+        return _lined_up(counts, per, given, graph)
 
     def total(prepared: PreparedGraph, context: Context) -> int:
         return counting.count(k, asked, prepared, context)
 
     if per:
-        return pipeline.run(graph, f"{k}-cliques per vertex", asked, per_vertex, Needs())
+        needs = Needs(True, PER_EDGE_BYTES) if per == "edge" else Needs()
+        return pipeline.run(graph, f"{k}-cliques per {per}", asked, local, needs)
     if asked.partitions:
         as_pattern = partial(patterns.embeddings, _as_pattern(k), False, asked)
         return pipeline.run(graph, f"{k}-cliques", asked, as_pattern, Needs(symmetric=True)) // factorial(k)
@@ -155,9 +161,21 @@ def list_cliques(
         find = partial(orientation.find, prepared, k, request.at_once)
         return listing.k_cliques(prepared, k, ("clique list", k, prepared.order_name), find, context)
 
-    if asked.partitions:
-        return Listing(request.run(graph, query, asked, in_parts, Needs(symmetric=True)), k)
-    return Listing(request.run(graph, query, asked, whole, ORIENTATION), k)
+    def profile(plan: Plan, prepared: PreparedGraph, context: Context) -> dict[int, int]:
+        return {k: counting.count(k, plan, prepared, context)}
+
+    job, needs = (in_parts, Needs(symmetric=True)) if asked.partitions else (whole, ORIENTATION)
+    batches, largest = request.run(graph, query, asked, job, needs), isqrt(2 * graph.num_edges) + 2
+    if limit is None and k * comb(largest, k) >= listing_size.TOO_MANY:  # That is Kruskal and Katona's bound.
+        batches = listing_size.with_warning(batches, graph, asked, profile, Needs())
+    return Listing(batches, k)
+
+
+def _lined_up(counts: Tensor, per: str, graph: Graph, plain: Graph) -> Tensor:
+    """Counts on the graph without its directions, for the graph itself."""
+    if per == "edge" and graph.directed:
+        counts = counts.to(plain.device)[graph.underlying_edges()]
+    return counts.to(graph.device)
 
 
 def _as_pattern(k: int) -> Pattern:

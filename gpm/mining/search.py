@@ -9,7 +9,6 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from gpm.errors import InputError, switch, whole_number
@@ -47,10 +46,7 @@ class SearchBatch:
     @cached_property
     def vertices(self) -> Tensor:
         """For each row, the place of its vertex in `graph.ids`."""
-        matrices = self._local.repeat(torch.arange(len(self.starts) - 1, device=self.starts.device))
-        return self._prepared.places_of(
-            self._local.vertices(matrices, torch.arange(len(matrices), device=matrices.device))
-        )
+        return self._prepared.places_of(self._local.members())
 
     @cached_property
     def roots(self) -> Tensor:

@@ -111,6 +111,7 @@ class Plan(BasePlan):
     partitions: int | None = None
     shared_execution: bool | None = None
     matching_order: MatchingOrder | None = None
+    split: bool | None = None
 
     @property
     def intersection(self) -> Intersection | None:

@@ -85,6 +85,7 @@ def test_products_over_several_blocks_of_bits():
     loaded = load(graph)
     loaded._degrees[0] = 0  # The hub comes first, so its matrix has 270 columns.
     assert gpm.count_cliques(loaded, 4, plan={"tensor_cores": True}) == len(graph.cliques(4, 4))
+    assert gpm.count_cliques(loaded, 4, "vertex", plan={"order": "degree"}).tolist() == reference.per_vertex(graph, 4)
 
 
 @pytest.mark.parametrize("path", ["search", "products", "lists", "pivot"])
@@ -143,21 +144,32 @@ def test_counts_past_64_bits():
         gpm.count_cliques(graph, 35, per="vertex")
 
 
+LOCAL_PLANS = [{}, {"tensor_cores": False}, {"parallel": "vertex"}, {"parallel": "edge"}]
+
+
 @pytest.mark.parametrize(
-    ("k", "parallel"), [(1, None), (2, None), (3, "edge"), (4, "vertex"), (6, "edge"), (6, "vertex")]
+    ("k", "plan"),
+    [(1, {}), (2, {}), (3, {}), (4, {}), (6, {"method": "orient"}), (6, {}), *((5, plan) for plan in LOCAL_PLANS[1:])],
 )
-def test_per_vertex(k, parallel):
-    graph = reference.small(k)
-    assert gpm.count_cliques(load(graph), k, "vertex", plan={"parallel": parallel}).tolist() == reference.per_vertex(
-        graph, k
-    )
+def test_per_vertex_and_per_edge(k, plan):
+    graph = reference.shuffled([igraph.Graph(1), igraph.Graph.Star(4), reference.random_graph(14, 0.75, k)], k)
+    assert gpm.count_cliques(load(graph), k, "vertex", plan=plan).tolist() == reference.per_vertex(graph, k)
+    assert gpm.count_cliques(load(graph), k, "edge", plan=plan).tolist() == reference.per_edge(graph, k)
+
+
+def test_per_edge_of_a_directed_graph_on_the_host():
+    arcs = [(v, u) for u in range(5) for v in range(u)] + [(1, 0), (4, 9)]
+    graph = gpm.load(arcs, directed=True)
+    counts = gpm.count_cliques(graph, 4, "edge", plan={"blocks": True, "memory": 100_000})
+    assert counts.tolist() == [0 if 9 in arc else 3 for arc in sorted(arcs)]
 
 
 @pytest.mark.gpu
-@over(every_plan(subwarp=(None, 2, 32), parallel=SCHEMES))
-def test_per_vertex_on_a_large_graph(plan):
+@over([plan | {"subwarp": subwarp} for plan in [*LOCAL_PLANS, {"split": True}] for subwarp in (None, 2, 32)])
+def test_per_vertex_and_per_edge_on_a_large_graph(plan):
     graph = reference.large()
     assert gpm.count_cliques(load(graph), 5, "vertex", plan=plan).tolist() == reference.per_vertex(graph, 5)
+    assert gpm.count_cliques(load(graph), 5, "edge", plan=plan).tolist() == reference.per_edge(graph, 5)
 
 
 @pytest.mark.gpu
@@ -194,4 +206,4 @@ def test_bad_arguments():
         with pytest.raises(gpm.InputError, match="k must be"):
             gpm.count_cliques(graph, k)
     with pytest.raises(gpm.InputError, match="per must be"):
-        gpm.count_cliques(graph, 4, per="edge")
+        gpm.count_cliques(graph, 4, per="clique")

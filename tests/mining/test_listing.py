@@ -1,12 +1,14 @@
 from functools import partial
 
 import igraph
+import numpy as np
 import pytest
 import reference
 import torch
 from reference import every_plan, load, over, sorted_sets
 
 import gpm
+from gpm.mining.cliques import listing_size
 from gpm.runtime import download
 
 
@@ -108,3 +110,28 @@ def test_kept_batches_stay_valid_while_copies_overlap_the_search(monkeypatch):
     assert list(download._lent._sizes.values()) == [view.base.nbytes]
     large = torch.arange(999, device=load(graph).device).view(-1, 3)
     assert download.to_host(large).tolist() == large.tolist()
+
+
+def test_colouring_ends_searches_that_cannot_reach_the_size():
+    """Seven triples make 2,187 maximal cliques, and none is large enough."""
+    graph = load(igraph.Graph(21, [(u, v) for u in range(21) for v in range(u) if u // 3 != v // 3]))
+    with gpm.trace(counters=True) as run:
+        assert not [*gpm.list_maximal_cliques(graph, 12), *gpm.list_cliques(graph, 12)]
+    assert run.counters["nodes"] < 500
+    graph = reference.join(reference.random_graph(12, 0.7, 0), igraph.Graph.Full(7))
+    maximal = [clique for batch in gpm.list_maximal_cliques(load(graph), 12) for clique in batch]
+    assert reference.sorted_sets(maximal) == reference.sorted_sets(graph.maximal_cliques(12)) != []
+    assert reference.sorted_sets(np.concatenate([*gpm.list_cliques(load(graph), 12)])) == reference.cliques(graph, 12)
+
+
+@pytest.mark.parametrize("plan", [{}, {"memory": 1 << 26}])
+def test_a_listing_beyond_any_disk_says_so(plan, monkeypatch):
+    for name, value in {"TOO_MANY": 100, "AFTER": 1, "SECONDS": 60}.items():
+        monkeypatch.setattr(listing_size, name, value)
+    graph = load(igraph.Graph(9, [(u, v) for u in range(9) for v in range(u) if u // 2 != v // 2]))
+    with pytest.warns(UserWarning, match="56 cliques"):
+        assert sum(map(len, gpm.list_cliques(graph, 3, plan=plan))) == 56
+    assert sum(map(len, gpm.list_maximal_cliques(graph, plan=plan))) == 16  # These have only 80 vertices.
+    monkeypatch.setattr(listing_size, "TOO_MANY", 80)
+    with pytest.warns(UserWarning, match="16 cliques"):
+        list(gpm.list_maximal_cliques(graph, plan=plan))

@@ -70,13 +70,6 @@ def test_moon_moser_graphs(size):
     assert gpm.maximal_clique_profile(graph) == {size // 3: 3 ** (size // 3)}
 
 
-def test_maximum_clique():
-    graph = reference.small(4)
-    found = gpm.maximum_clique(load(graph))
-    assert tuple(found.tolist()) in reference.sorted_sets(graph.largest_cliques())
-    assert len(gpm.maximum_clique(load(igraph.Graph(0)))) == 0
-
-
 @pytest.mark.gpu
 def test_a_planted_clique_of_1500_is_found():
     generator = torch.Generator().manual_seed(0)

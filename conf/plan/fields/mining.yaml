@@ -11,6 +11,7 @@ levels: null
 tensor_cores: null
 rebalance: null
 matrix: null
+split: null
 shortcuts: null
 reuse: null
 traversal: null

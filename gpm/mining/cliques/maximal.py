@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from math import isqrt
 
-import numpy as np
+import torch
 from torch import Tensor
 
 from gpm.errors import whole_number
 from gpm.graph.graph import Graph, without_direction
 from gpm.kernels.mining.steps import maximal
-from gpm.mining.cliques import planning
+from gpm.mining.cliques import listing_size, planning, splitting
 from gpm.mining.engine import dfs, frontier, listing, pipeline
 from gpm.mining.engine.frontier import Batch, Intersector
 from gpm.mining.engine.listing import Cliques, Found, Request
@@ -45,22 +46,8 @@ def maximal_clique_profile(graph: Graph, min_size: int = 1, *, plan: PlanLike = 
     """
     graph, min_size, asked = _checked(graph, min_size, plan)
 
-    def sizes(local: LocalGraphs) -> Counter[int]:
-        jobs, histogram = _searches(local, min_size, listing=False)
-        dfs.count(jobs, local.context)
-        tally = enumerate(histogram.sum(0).tolist(), start=local.frontier.level)
-        return Counter({size: cliques for size, cliques in tally if cliques})
-
-    def job(prepared: PreparedGraph, context: Context) -> Counter[int]:
-        prepared = planning.for_maximal(prepared, asked, context)
-
-        def of_shard(own: Context) -> Counter[int]:
-            return sum(map(sizes, _local_graphs(prepared, min_size, own)), Counter[int]())
-
-        return sharing.total(prepared.graph, ("maximal", min_size, prepared.order_name), of_shard, context)
-
-    profile = pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
-    return dict(sorted(profile.items()))
+    job = partial(_profile, min_size, asked)
+    return pipeline.run(graph, f"maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
 
 
 def list_maximal_cliques(
@@ -83,27 +70,11 @@ def list_maximal_cliques(
     """
     (graph, min_size, asked), request = _checked(graph, min_size, plan), Request.checked(limit, batch_size, on_device)
     job = partial(_list, min_size, request.at_once, asked)
-    return request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, Needs(symmetric=True))
-
-
-def maximum_clique(graph: Graph, *, plan: PlanLike = None) -> np.ndarray:
-    """The ids of a largest clique. Where there are several, which one may differ from call to call.
-
-    >>> import gpm
-    >>> gpm.maximum_clique(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)])).tolist()
-    [0, 1, 2]
-    """
-    graph, _, asked = _checked(graph, 1, plan)
-
-    def job(prepared: PreparedGraph, context: Context) -> np.ndarray:
-        best = graph.ids[:0].copy()
-        # Each search prunes whatever cannot beat the best so far, and stops at its first batch.
-        while batch := next(_list(len(best) + 1, 1 << 18, asked, prepared, context), None):
-            best = graph.ids[batch[int(batch.offsets.diff().argmax())].tolist()]
-        return best
-
-    context = pipeline.begin(graph, "a maximum clique", asked, shared=False).unshared()
-    return pipeline.Call(graph, asked, context, job, Needs(symmetric=True)).result()
+    needs, largest = Needs(symmetric=True), isqrt(2 * graph.num_edges) + 1
+    batches = request.run(graph, f"a list of maximal cliques of at least {min_size}", asked, job, needs)
+    if limit is not None or graph.num_vertices * largest * 3 ** min(largest // 3 + 1, 99) < listing_size.TOO_MANY:
+        return batches  # That is Moon and Moser's bound, for the later neighbours of each vertex.
+    return listing_size.with_warning(batches, graph, asked, partial(_profile, min_size), needs)
 
 
 def _checked(graph: Graph, min_size: int, plan: PlanLike) -> tuple[Graph, int, Plan]:
@@ -126,22 +97,40 @@ def _local_graphs(prepared: PreparedGraph, min_size: int, context: Context) -> I
 
 
 def _searches(local: LocalGraphs, min_size: int, listing: bool) -> tuple[list[dfs.Search], Tensor]:
-    """A search for each bucket, and the histogram of sizes that they fill."""
+    """A search for each bucket, and the histogram of sizes that a count fills."""
     layout, split = local.layout, local.frontier.split
     assert split is not None
     candidates = (local.frontier.sets.ptr[1:] - split)[layout.roots]
-    histogram = maximal.new_table(layout.most_columns, candidates.device)
+    data = maximal.Data(layout.starts, layout.columns, candidates, maximal.new_table(layout.most_columns, split.device))
     low = min(min_size - local.frontier.level, layout.most_columns + 1)
-    jobs = []
+    query, jobs = "" if listing else splitting.query(local, local.context.budget), []
     for bucket, bits in local.buckets:
         rows_without_column = local.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
-        step = maximal.searching(layout.starts, layout.columns, candidates, histogram, listing or rows_without_column)
-        jobs.append(local.search(step, bucket, bits, low, layout.most_columns, len(histogram)))
-    return jobs, histogram
+        step = maximal.listing(data) if listing else maximal.counting(data, rows_without_column, query)
+        jobs.append(local.search(step, bucket, bits, low, layout.most_columns, len(data.histogram)))
+    return jobs, data.histogram
+
+
+def _profile(min_size: int, asked: Plan, prepared: PreparedGraph, context: Context) -> dict[int, int]:
+    prepared = planning.for_maximal(prepared, asked, context, listing=False)
+
+    def sizes(local: LocalGraphs) -> Counter[int]:
+        (jobs, histogram), found = _searches(local, min_size, listing=False), Counter[int]()
+        for splitter, (sets, tags) in splitting.run(local, jobs, local.context):
+            nodes = splitting.Nodes(sets[:, 0], sets[:, 1], tags[:, 0], tags[:, 1], torch.zeros_like(tags[:, 0]))
+            found.update(dict(splitter.total(nodes, maximal=True)))
+        found.update(dict(enumerate(histogram.sum(0).tolist())))
+        return Counter({size + local.frontier.level: cliques for size, cliques in found.items() if cliques})
+
+    def of_shard(own: Context) -> Counter[int]:
+        return sum(map(sizes, _local_graphs(prepared, min_size, own)), Counter[int]())
+
+    profile = sharing.total(prepared.graph, ("maximal", min_size, prepared.order_name), of_shard, context)
+    return dict(sorted(profile.items()))
 
 
 def _list(min_size: int, at_once: int, asked: Plan, prepared: PreparedGraph, context: Context) -> Iterator[Cliques]:
-    prepared = planning.for_maximal(prepared, asked, context)
+    prepared = planning.for_maximal(prepared, asked, context, listing=True)
 
     def search(local: LocalGraphs) -> Iterator[Found]:
         jobs, roots = _searches(local, min_size, listing=True)[0], local.frontier.roots()

@@ -14,9 +14,9 @@ from gpm.kernels.mining.steps import orient
 from gpm.kernels.mining.steps.step import Step
 from gpm.mining import triangles
 from gpm.mining.engine import dfs, frontier
-from gpm.mining.engine.frontier import Batch, Intersector
+from gpm.mining.engine.frontier import ENTRY_BYTES, Batch, Intersector
 from gpm.mining.engine.listing import MEMBER_BYTES, Found, members
-from gpm.mining.engine.local_graphs import Builder, LocalGraphs
+from gpm.mining.engine.local_graphs import Builder, Credits, LocalGraphs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
@@ -36,7 +36,7 @@ def count(prepared: PreparedGraph, k: int, context: Context) -> int:
         return dfs.count(_searches(work, orient.counting, k), work.context)
 
     def of_shard(own: Context) -> int:
-        return sum(map(cliques_of, _expand(intersector, k, own, listing=False)))
+        return sum(map(cliques_of, _expand(intersector, frontier.roots(prepared, own), k)))
 
     return sharing.total(prepared.graph, ("cliques", k, prepared.order_name), of_shard, context)
 
@@ -60,16 +60,43 @@ def find(prepared: PreparedGraph, k: int, at_once: int, context: Context) -> Ite
             matrix = torch.searchsorted(work.layout.starts, origin, right=True) - 1
             yield from members(work, roots, matrix, origin, clique, k)
 
-    for found in map(cliques_of, _expand(Intersector.by_plan(prepared), k, context, listing=True)):
+    for found in map(
+        cliques_of, _expand(Intersector.by_plan(prepared), frontier.roots(prepared, context), k, listing=True)
+    ):
         yield from found
 
 
-def _expand(intersector: Intersector, k: int, context: Context, listing: bool) -> Iterator[Batch | LocalGraphs]:
+def credits(prepared: PreparedGraph, batches: Iterator[Batch], k: int) -> Iterator[Credits]:
+    """The k-cliques of some roots, at each member of the last candidate sets: its triangles there, or its edges."""
+    intersector = Intersector(prepared)
+
+    def of(work: Batch | LocalGraphs) -> Credits:
+        (ptr, items, _), context = work.frontier.sets, work.context
+        counts = torch.zeros_like(items)
+        if isinstance(work, Batch):
+            with context.phase("intersect"):
+                intersector.run(work, intersector.entries(work), sinks.corner_sink(counts))
+                found = Credits(work.frontier.roots(), ptr, items, counts, int(counts.sum()) // 2)
+        else:
+            with context.phase("products"):
+                for bucket, bits in work.buckets:
+                    products.add_triangles(bits, work.layout.starts, bucket.matrices, counts, by_row=True)
+                found = work.credits(counts, int(counts.sum()) // 3)
+        context.advance()
+        return found
+
+    parts = (part for batch in batches for part in batch.within(ENTRY_BYTES, batch.context.budget))
+    return map(of, _expand(intersector, parts, k, symmetric=True))
+
+
+def _expand(
+    intersector: Intersector, batches: Iterator[Batch], k: int, listing: bool = False, symmetric: bool = False
+) -> Iterator[Batch | LocalGraphs]:
     """Expand the roots to the plan's level and build their local graphs, or else go on to the last level.
 
     A root whose matrix would not fit is expanded further, so no candidate set is too large.
     """
-    builder, plan = Builder(intersector, symmetric=False), intersector.prepared.plan
+    builder, plan = Builder(intersector, symmetric), intersector.prepared.plan
     last = k - 1 if listing else k - 2  # At that level, the candidate sets themselves give the answer.
     levels = plan.levels or last
 
@@ -85,7 +112,7 @@ def _expand(intersector: Intersector, k: int, context: Context, listing: bool) -
                 return builder.parts(work, layout)
         return intersector.expand(work, min_candidates=k - level - 1, levels=min(max(levels - level, 1), MOST_LEVELS))
 
-    return frontier.descend(frontier.roots(intersector.prepared, context), children)
+    return frontier.descend(batches, children)
 
 
 def _searches(local: LocalGraphs, make_step: Callable[[Tensor], Step], k: int) -> list[dfs.Search]:

@@ -1,7 +1,8 @@
 """Cliques by pivoting (Jain and Seshadhri's Pivoter).
 
 Each leaf of the search stands for the cliques made of its *held* vertices and any subset of its *pivots*. The device
-counts the leaves by those two numbers, and Python's integers turn them into counts of any size.
+counts the leaves by those two numbers, and Python's integers turn them into counts of any size. Dense candidate
+sets are left to `splitting.py`.
 """
 
 from collections import Counter
@@ -10,15 +11,17 @@ from functools import partial
 from itertools import chain
 from math import comb, prod
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from gpm.errors import InputError
 from gpm.kernels.mining.steps import pivot
 from gpm.kernels.mining.steps.step import Step
+from gpm.mining.cliques import splitting
+from gpm.mining.cliques.splitting import Nodes, Splitter
 from gpm.mining.engine import dfs, frontier
-from gpm.mining.engine.frontier import Intersector
-from gpm.mining.engine.local_graphs import Builder, LocalGraphs
+from gpm.mining.engine.frontier import Batch, Intersector
+from gpm.mining.engine.local_graphs import Builder, Credits, LocalGraphs, unpack
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
@@ -28,6 +31,7 @@ Tallies = Iterable[tuple[int, int, int]]
 """Numbers of held vertices and of pivots, each with a number of leaves that have them."""
 
 INT64_MAX = 2**63 - 1
+CREDIT_DENSE_FROM = 40  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
 
 
 def count(prepared: PreparedGraph, k: int, context: Context) -> int:
@@ -58,61 +62,90 @@ def _sizes(found: Tallies) -> Counter[int]:
     return Counter(dict(enumerate(counts[2:], start=2)))
 
 
-def count_per_vertex(prepared: PreparedGraph, k: int, context: Context) -> Tensor:
-    """The number of k-cliques at each vertex, for k of at least 3."""
-    graph = prepared.graph
-
-    def check(cliques: int) -> int:
-        if k * cliques > INT64_MAX:
-            raise InputError(f"the {k}-cliques of all vertices add up past 2**63 - 1, the limit of a tensor of counts")
-        return cliques
-
-    def of_shard(own: Context) -> Tensor:
-        """The counts by rank, and then the number of cliques in two halves, whose sums cannot wrap."""
-        ranks, cliques = torch.zeros(graph.num_vertices + 2, dtype=torch.int64, device=graph.device), 0
-        for more in map(partial(_credit, k=k, ranks=ranks), _local_graphs(prepared, k, own)):
-            cliques = check(cliques + more)
-        ranks[-2], ranks[-1] = divmod(cliques, 2**32)
-        return ranks
-
-    ranks = sharing.total(graph, ("cliques per vertex", k, prepared.order_name), of_shard, context)
-    check(int(ranks[-2]) * 2**32 + int(ranks[-1]))
-    return ranks[prepared.order.ranks]
+def credits(prepared: PreparedGraph, batches: Iterator[Batch], k: int) -> Iterator[Credits]:
+    """The k-cliques of some roots, at each member of their candidate sets."""
+    return map(partial(_credits, k=k), local_graphs(prepared, batches, k))
 
 
-def _credit(local: LocalGraphs, k: int, ranks: Tensor) -> int:
-    """Add a batch's cliques to their vertices, and return how many they are."""
-    sets, layout = local.frontier, local.layout
-    need, credits = k - sets.level, layout.starts.new_zeros(sets.size, dtype=torch.int64)
-    device, home = credits.device, ranks.device
+def _credits(local: LocalGraphs, k: int) -> Credits:
+    starts, need = local.layout.starts, k - local.frontier.level
+    counts = starts.new_zeros(local.frontier.size, dtype=torch.int64)
 
-    def make_step(starts: Tensor, table: Tensor) -> Step:
-        return pivot.crediting(starts, table, _binomials(layout.most_columns, need, device), credits)
+    def make_step(table: Tensor, budget: int) -> Step:
+        binomials = _binomials(local.layout.most_columns, need, starts.device)
+        return pivot.crediting(starts, table, binomials, counts, splitting.query(local, budget, CREDIT_DENSE_FROM))
 
-    leaves = _search(local, make_step, k)
-    matrix = local.repeat(torch.arange(len(layout.roots), device=device))
-    ranks.index_add_(0, local.vertices(matrix, torch.arange(len(credits), device=device)).to(home), credits.to(home))
-    at_roots = credits.new_zeros(len(layout.roots)).index_add_(0, matrix, credits) // need
-    for vertices in sets.roots()[layout.roots].T:
-        ranks.index_add_(0, vertices.to(home), at_roots.to(home))
-    return _cliques(leaves, k)
+    def split(splitter: Splitter, found: dfs.Leaves) -> Iterable[tuple[int, int]]:
+        parts = zip(*(each.split(_credited_at_once(splitter)) for each in found), strict=True)
+        return [(need, _credit_dense(splitter, sets, tags, counts)) for sets, tags in parts]
+
+    cliques = _cliques(_search(local, make_step, split, k), k)
+    return local.credits(counts, cliques)
 
 
-def _local_graphs(prepared: PreparedGraph, k: int | None, context: Context) -> Iterator[LocalGraphs]:
-    """The local graph of each vertex, or with edge roots of each edge."""
-    intersector, batches = Intersector(prepared), frontier.roots(prepared, context)
+def _credited_at_once(splitter: Splitter) -> int:
+    """A node becomes a task for each candidate. Making one takes a few copies of a set."""
+    words = splitter.job.bits.shape[1]
+    return max(splitter.context.budget // 4 // (32 * words * (16 * words + 64)), 1)
+
+
+def _credit_dense(splitter: Splitter, sets: Tensor, tags: Tensor, counts: Tensor) -> int:
+    """Credit the cliques below some nodes that were set aside, and return how many they are.
+
+    The cliques with a given pivot or candidate are those of the node in which that vertex is held.
+    """
+    (candidates, held_set, pivot_set), (origin, held, pivots) = sets.unbind(1), tags.unbind(1)[:3]
+    node, column = unpack(candidates)
+    rows, job = origin[node] + column, splitter.job
+    candidates = torch.cat((candidates, candidates, candidates[node] & job.bits[rows - job.first_row]))
+    tasks = Nodes(
+        candidates,
+        torch.zeros_like(candidates),
+        torch.cat((origin, origin, origin[node])),
+        torch.cat((held, held + 1, held[node] + 1)),
+        torch.cat((pivots, (pivots - 1).clamp(min=0), pivots[node])),
+    )
+    exact = splitter._replace(context=splitter.context.part(budget=splitter.context.budget * 3 // 4)).each(tasks)
+    found = torch.from_numpy(exact.clip(max=INT64_MAX).astype(np.int64)).to(counts.device)
+    of_held, of_pivot, of_candidate = found.split([len(origin), len(origin), len(rows)])
+    counts.index_add_(0, rows, of_candidate)
+    for members, amounts in (held_set, of_held), (pivot_set, of_pivot):
+        node, column = unpack(members)
+        counts.index_add_(0, origin[node] + column, amounts[node])
+    return sum(exact[: len(origin)])
+
+
+def local_graphs(prepared: PreparedGraph, batches: Iterator[Batch], k: int | None) -> Iterator[LocalGraphs]:
+    """The symmetric local graph of each root, or with `plan.parallel=edge` of each root with each candidate."""
+    intersector = Intersector(prepared)
     if prepared.plan.parallel == "edge":
-        batches = chain.from_iterable(intersector.expand(batch, k - 2 if k else 0) for batch in batches)
+        batches = chain.from_iterable(
+            intersector.expand(batch, k - batch.frontier.level - 1 if k else 0) for batch in batches
+        )
     return Builder(intersector, symmetric=True).of(batches)
 
 
 def _leaves(prepared: PreparedGraph, k: int | None, context: Context) -> Tallies:
-    search = partial(_search, make_step=pivot.counting, k=k)
-    return chain.from_iterable(map(search, _local_graphs(prepared, k, context)))
+    def split(splitter: Splitter, found: dfs.Leaves) -> Iterable[tuple[int, int]]:
+        candidates = found.sets[:, 0]
+        return splitter.total(Nodes(candidates, torch.zeros_like(candidates), *found.tags.unbind(1)[:3]), maximal=False)
+
+    def search(local: LocalGraphs) -> Tallies:
+        def make_step(table: Tensor, budget: int) -> Step:
+            return pivot.counting(local.layout.starts, table, splitting.query(local, budget))
+
+        return _search(local, make_step, split, k)
+
+    return chain.from_iterable(map(search, local_graphs(prepared, frontier.roots(prepared, context), k)))
 
 
-def _search(local: LocalGraphs, make_step: Callable[[Tensor, Tensor], Step], k: int | None) -> Tallies:
-    """The leaves that hold k-cliques, or with no k every leaf."""
+def _search(
+    local: LocalGraphs,
+    make_step: Callable[[Tensor, int], Step],
+    split: Callable[[Splitter, dfs.Leaves], Iterable[tuple[int, int]]],
+    k: int | None,
+) -> Tallies:
+    """The leaves that hold k-cliques, or with no k every leaf. `split` counts the cliques of dense nodes by size."""
     context, level, most = local.context, local.frontier.level, local.layout.most_columns
     low, high = (k - level,) * 2 if k else (0, most)
     if low > most:
@@ -120,13 +153,18 @@ def _search(local: LocalGraphs, make_step: Callable[[Tensor, Tensor], Step], k: 
         return ()
     shape = pivot.table_shape(most, high, context.budget // 4)
     require(8 * prod(shape), context.budget // 4, "the table of leaves")
-    table = local.layout.starts.new_zeros(shape, dtype=torch.int64)
-    step = make_step(local.layout.starts, table)
+    table, context = (
+        local.layout.starts.new_zeros(shape, dtype=torch.int64),
+        context.part(budget=context.budget * 3 // 4),
+    )
+    step = make_step(table, context.budget)
     jobs = [local.search(step, *bucket, low, high, len(table)) for bucket in local.buckets]
-    dfs.count(jobs, context.part(budget=context.budget * 3 // 4))
+    dense = [
+        (size + level, 0, cliques) for each in splitting.run(local, jobs, context) for size, cliques in split(*each)
+    ]
     tally = table.sum(0).cpu().numpy()
     held, pivots = tally.nonzero()
-    return zip((held + level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True)
+    return chain(dense, zip((held + level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True))
 
 
 def _cliques(leaves: Tallies, k: int) -> int:

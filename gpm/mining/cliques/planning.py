@@ -1,7 +1,7 @@
 """The plan of a clique job: what the user asked for, and defaults chosen from k and from the graph's densest part."""
 
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gpm.errors import PlanError
 from gpm.kernels.lanes import has_bit_product, has_fast_bit_product
@@ -18,6 +18,7 @@ PIVOT_FROM = 8  # From this k on, pivoting wins on real graphs.
 # many of them, which takes it a millisecond.
 NEARLY_COMPLETE, MANY_VISITS = 0.85, 3e8
 WIDE = 256  # Where some neighbourhood is this large, tensor cores repay the building of a deeper level.
+MOST_EXPANDED = 5  # An estimate: in smaller neighbourhoods, counts per vertex or edge of larger cliques pivot.
 
 
 class _Densest(NamedTuple):
@@ -50,14 +51,37 @@ def for_count(prepared: PreparedGraph, k: int, asked: Plan, context: Context) ->
 
 def surely_pivots(k: int, asked: Plan) -> bool:
     """Whether a count pivots whatever the graph is."""
-    return asked.method == "pivot" or (k >= PIVOT_FROM and _method_is_unset(asked))
+    return asked.method == "pivot" or ((k >= PIVOT_FROM or asked.split is not None) and _method_is_unset(asked))
 
 
 def for_pivoting(prepared: PreparedGraph, job: str, asked: Plan, context: Context) -> PreparedGraph:
     if asked.method == "orient":
         raise PlanError(f"{job} need plan.method=pivot")
     fields = {"method": "pivot", "parallel": "vertex", "order": prepared.best_order, "rebalance": True}
-    return prepared.plan_for(job, asked, context, **fields)
+    return prepared.plan_for(job, asked, context, **fields, split=None)
+
+
+def for_local_counts(prepared: PreparedGraph, k: int, per: str, asked: Plan, context: Context) -> PreparedGraph:
+    """Orientation credits the last candidate sets, so it expands that far, and makes no depth-first search."""
+    job, order = f"{k}-cliques per {per}", asked.order or prepared.best_order
+    if surely_pivots(k, asked):
+        return for_pivoting(prepared, f"{job} by pivoting", asked, context)
+    if _method_is_unset(asked):
+        densest = _densest(prepared.with_plan(asked.replace(order=order)))
+        deep = k > MOST_EXPANDED and densest.size < WIDE
+        if deep or asked.parallel or asked.rebalance is not None or (k > 3 and _pivoting_pays(densest, k)):
+            return for_pivoting(prepared, f"{job} by pivoting", asked, context)
+    fields: dict[str, Any] = {"method": "orient", "order": order}
+    if k > 3 + (per == "edge"):
+        products = has_fast_bit_product(context.device) if asked.tensor_cores is None else asked.tensor_cores
+        _check_tensor_cores(k, asked.replace(tensor_cores=products), context)
+        fields |= {"tensor_cores": products} | ({"levels": k - 3} if products else {})
+    return prepared.plan_for(f"{job} by orientation", asked, context, **fields)
+
+
+def for_maximum(prepared: PreparedGraph, asked: Plan, context: Context) -> PreparedGraph:
+    fields = {"parallel": "vertex", "order": prepared.best_order, "rebalance": True}
+    return prepared.plan_for("a maximum clique", asked, context, **fields)
 
 
 def for_listing(prepared: PreparedGraph, k: int, asked: Plan, context: Context) -> PreparedGraph:
@@ -76,9 +100,11 @@ def for_listing(prepared: PreparedGraph, k: int, asked: Plan, context: Context) 
     return prepared.plan_for(job, asked, context, **fields, local_matrices=True, levels=1, rebalance=True)
 
 
-def for_maximal(prepared: PreparedGraph, asked: Plan, context: Context) -> PreparedGraph:
+def for_maximal(prepared: PreparedGraph, asked: Plan, context: Context, listing: bool) -> PreparedGraph:
     fields = {"parallel": "edge", "order": prepared.best_order, "matrix": "px", "rebalance": True}
-    return prepared.plan_for("maximal cliques", asked, context, **fields)
+    if listing:
+        return prepared.plan_for("listing maximal cliques", asked, context, **fields)
+    return prepared.plan_for("maximal cliques", asked, context, **fields, split=None)
 
 
 def _method_is_unset(asked: Plan) -> bool:
@@ -103,11 +129,15 @@ def _uses_tensor_cores(ordered: PreparedGraph, k: int, asked: Plan, context: Con
     if asked.tensor_cores is None:
         possible = has_fast_bit_product(context.device) and asked.rebalance is None and asked.levels in (None, k - 3)
         return possible and (k == 4 or ordered.ranked(oriented=True).longest + 1 >= WIDE)
+    _check_tensor_cores(k, asked, context)
+    return asked.tensor_cores
+
+
+def _check_tensor_cores(k: int, asked: Plan, context: Context) -> None:
     if asked.tensor_cores and not has_bit_product(context.device):
         raise PlanError("plan.tensor_cores needs a GPU of compute capability 8.0 or later")
     if asked.tensor_cores and asked.levels not in (None, k - 3):
         raise PlanError(f"tensor cores count the last three levels, so for {k}-cliques plan.levels must be {k - 3}")
-    return asked.tensor_cores
 
 
 def _check_levels(asked: Plan, most: int, job: str) -> None:

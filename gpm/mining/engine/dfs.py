@@ -78,7 +78,12 @@ def _record(words: int, sets: int, tags: int) -> int:
 
 def least_bytes(lanes: Lanes, words: int, depth: int, listing: bool) -> int:
     """The budget that one program needs to count or list k-cliques. A listing spends half of it on unpacking."""
-    return (1 + listing) * lanes.team * _group_bytes(_record(words, 1 + listing, tags=2), depth, listing)
+    return (1 + listing) * program_bytes(lanes, words, 1 + listing, 2, depth, listing)
+
+
+def program_bytes(lanes: Lanes, words: int, sets: int, tags: int, depth: int, listing: bool) -> int:
+    """The budget that one program needs for a step whose nodes have so many sets and tags."""
+    return lanes.team * _group_bytes(_record(words, sets, tags), depth, listing)
 
 
 class Leaves(NamedTuple):
@@ -103,6 +108,11 @@ def count(jobs: Sequence[Search], context: Context) -> int:
 
 def leaves(jobs: Sequence[Search], context: Context, max_leaves: int) -> Iterator[Leaves]:
     """Run searches and yield their results. A search pauses when it has listed about `max_leaves` of them."""
+    return filter(None, rounds(jobs, context, max_leaves))
+
+
+def rounds(jobs: Sequence[Search], context: Context, max_leaves: int) -> Iterator[Leaves | None]:
+    """The same, with None for each round that found nothing."""
     for together in _side_by_side(jobs, context.budget, max_leaves):
         yield from _rounds(_start(together, context, max_leaves))
 
@@ -125,15 +135,14 @@ def _start(jobs: Sequence[Search], context: Context, max_leaves: int) -> list["_
     ]
 
 
-def _rounds(runs: list["_Run"]) -> Iterator[Leaves]:
+def _rounds(runs: list["_Run"]) -> Iterator[Leaves | None]:
     running = deque(runs)
     try:
         for run in runs:
             run.launch()
         while running:
             run = running[0]
-            if (found := run.collect()) is not None:
-                yield found
+            yield run.collect()
             if run.finished:
                 running.popleft()
             else:
@@ -175,20 +184,20 @@ class _Run:
         self.generation, self.found, self.finished = 0, 0, False
         self.last_status: list[int] | None = None
         """The kernel's counters after the last round of this generation, if it has had one."""
-        self.launcher, self.started = self._launcher(), False
+        self.launcher, self.started, self.listed = self._launcher(), False, 0
 
     def _launcher(self) -> Callable[..., None]:
         return relauncher(search_round, self.programs, num_warps=self.job.lanes.warps)
 
     def launch(self) -> None:
         job, first_round = self.job, self.last_status is None
-        if self.stream is not None and (not self.started or self.max_leaves):
+        if self.stream is not None and (not self.started or self.listed):
             self.stream.wait_stream(torch.accelerator.current_stream())
         self.started = True
         with self.stream or nullcontext():
             if first_round:
                 self.buffers.status.zero_()
-            elif self.max_leaves:
+            elif self.listed:
                 self.status[kernel.LISTED.value].zero_()
             if self.work is not None:
                 self.work.zero_()
@@ -203,7 +212,7 @@ class _Run:
             status = self.status.tolist()
         before = self.last_status or [0] * 4
         found, pending, busy, claimed = (now - then for now, then in zip(status, before, strict=False))
-        spilled, listed = min(status[kernel.SPILLED], self.capacity), status[kernel.LISTED]
+        spilled, self.listed = min(status[kernel.SPILLED], self.capacity), status[kernel.LISTED]
         self.last_status, self.found = status[:4], self.found + found % 2**64  # The running sum may wrap.
         self.finished = not (pending or busy or spilled)
         subwarp = self.job.lanes.subwarp
@@ -218,9 +227,9 @@ class _Run:
             self.buffers = self.buffers._replace(tasks=self.buffers.spill, spill=self.buffers.tasks)
             self.tasks, self.generation = _Tasks(spilled, 0, None, self.queues), self.generation + 1
             self.last_status = None
-        if not listed:
+        if not self.listed:
             return None
-        records, words = self.buffers.leaves[:listed], self.job.bits.shape[1]
+        records, words = self.buffers.leaves[: self.listed], self.job.bits.shape[1]
         return Leaves(records[:, : self.sets * words].unflatten(1, (-1, words)), records[:, (self.sets + 1) * words :])
 
 

@@ -187,7 +187,8 @@ class Intersector(NamedTuple):
     def expand(self, batch: Batch, min_candidates: int, levels: int = 1) -> Iterator[Batch]:
         """The next level in batches, without the roots that have too few candidates.
 
-        `levels` is how many levels, the next one included, are still to be built and share the budget.
+        `levels` is how many levels, the next one included, are still to be built and share the budget. With the
+        symmetric CSR, a new set also has the members that rank below its root's last vertex.
         """
         allowance = batch.context.budget // (2 * levels + 2)
         for part in batch.within(ENTRY_BYTES, allowance):
@@ -195,10 +196,10 @@ class Intersector(NamedTuple):
 
     def _expand(self, batch: Batch, min_candidates: int, allowance: int) -> Iterator[Batch]:
         parent, context = batch
-        span: Span = "after" if parent.split is None else "whole"
+        span: Span = "after" if self.oriented else "whole"
         with context.phase("expand"):
             entries = self.entries(batch, candidates=True)
-            sizes = candidates = self.hits(batch, entries)
+            sizes = candidates = self.hits(batch, entries, span if parent.split is None else "after")
             keep = candidates >= min(min_candidates, parent.size + 1)
             if parent.split is not None:
                 sizes = self.hits(batch, entries, span)

@@ -15,7 +15,7 @@ from gpm.errors import switch, whole_number
 from gpm.graph.graph import Graph
 from gpm.kernels.graph.rows import sort_rows
 from gpm.mining.engine import pipeline
-from gpm.mining.engine.local_graphs import LocalGraphs
+from gpm.mining.engine.local_graphs import LocalGraphs, unpack
 from gpm.mining.engine.placement import Needs
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
@@ -153,12 +153,10 @@ def members(
 ) -> Iterator[Found]:
     """Unpack cliques of at most `most` vertices, each a bit set over the rows of a matrix from its origin on."""
     at_once = max(local.context.budget // 2 // (MEMBER_BYTES * most), 1)
-    masks = 1 << torch.arange(32, dtype=torch.int32, device=sets.device)
     for numbers, origins, bits in zip(matrix.split(at_once), origin.split(at_once), sets.split(at_once), strict=True):
         with local.context.phase("list"):
-            clique, word = bits.nonzero(as_tuple=True)
-            index, bit = (bits[clique, word][:, None] & masks).nonzero(as_tuple=True)
-            clique, row = clique[index], (origins[clique] + 32 * word)[index] + bit
+            clique, column = unpack(bits)
+            row = origins[clique] + column
             found = Found(roots[local.layout.roots[numbers]], clique, local.vertices(numbers[clique], row))
         yield found
 

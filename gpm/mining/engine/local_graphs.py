@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from gpm.errors import InputError
-from gpm.kernels.graph.csr import starts_of
+from gpm.kernels.graph.csr import spans, starts_of
 from gpm.kernels.lanes import ceil_div, power_of_two
 from gpm.kernels.mining import sinks
 from gpm.kernels.mining.local_graphs import MatrixStorage, mirror
@@ -60,6 +60,18 @@ class Bucket(NamedTuple):
     rows: range
 
 
+class Credits(NamedTuple):
+    """For each member of some candidate sets, the cliques of its set that hold it."""
+
+    roots: Tensor
+    """[sets, level]"""
+    ptr: Tensor
+    members: Tensor
+    counts: Tensor
+    cliques: int
+    """Those of all the sets."""
+
+
 class LocalGraphs(NamedTuple):
     """The local graphs of a batch, and the context of their search."""
 
@@ -86,11 +98,14 @@ class LocalGraphs(NamedTuple):
         share = bits.numel() / max(sum(other.numel() for _, other in self.buckets), 1)
         tasks = bucket.rows if by_row else bucket.matrices
         shared_roots = (self.layout.starts, bucket.matrices) if by_row and self.plan.parallel == "vertex" else None
-        lanes, rebalance = _lanes(self.plan, bucket.words), bool(self.plan.rebalance)
+        lanes, rebalance = self.lanes(bucket.words), bool(self.plan.rebalance)
         sizes = dfs.Sizes(min_size, max_size, most, copies)
         return dfs.Search(
             step, bits, bucket.rows.start, sizes, depth, tasks, lanes, rebalance, share, shared_roots, bucket.needed
         )
+
+    def lanes(self, words: int) -> Lanes:
+        return _lanes(self.plan, words)
 
     def repeat(self, values: Tensor) -> Tensor:
         """A value of each matrix, for each of its rows."""
@@ -100,6 +115,31 @@ class LocalGraphs(NamedTuple):
         """The ranks of these rows of these matrices."""
         sets = self.frontier.sets
         return sets.items[(sets.ptr[self.layout.roots] - self.layout.starts[:-1])[matrix] + row]
+
+    def members(self) -> Tensor:
+        """The rank of every row."""
+        sets = self.frontier.sets
+        return sets.items.index_select(0, spans(sets.ptr[self.layout.roots], self.layout.starts, self.frontier.size))
+
+    def credits(self, counts: Tensor, cliques: int) -> Credits:
+        """From a count for each row."""
+        return Credits(self.frontier.roots()[self.layout.roots], self.layout.starts, self.members(), counts, cliques)
+
+
+def unpack(sets: Tensor) -> tuple[Tensor, Tensor]:
+    """The members of some [n, words] bit sets, in order: the number of each one's set, and its own."""
+    number, word = sets.nonzero(as_tuple=True)
+    masks = 1 << torch.arange(32, dtype=torch.int32, device=sets.device)
+    index, bit = (sets[number, word][:, None] & masks).nonzero(as_tuple=True)
+    return number[index], 32 * word[index] + bit
+
+
+def sizes_of(sets: Tensor) -> Tensor:
+    """The sizes of some [n, words] bit sets."""
+    octets = sets.contiguous().view(torch.uint8)
+    pairs = octets - (octets >> 1 & 0x55)
+    fours = (pairs & 0x33) + (pairs >> 2 & 0x33)
+    return ((fours & 15) + (fours >> 4)).sum(1, dtype=torch.int32)
 
 
 def _lanes(plan: Plan, words: int) -> Lanes:

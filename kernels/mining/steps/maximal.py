@@ -8,6 +8,8 @@ so it ends the node. Otherwise the node branches on the candidates that are not 
 Some excluded vertices may have a row but no column, which keeps the size of a matrix linear in X. Their rows lie before
 the origin. They cannot be members of a bit set, so they are checked only when a clique is found. That needs the
 clique's vertices, which a `TrackingNode` keeps; so does listing.
+
+The results of a count are the nodes that it sets aside, as the `query` says; see `dense.py`.
 """
 
 from typing import Any, NamedTuple
@@ -16,6 +18,8 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
+from gpm.kernels.mining.steps.colouring import cannot_hold
+from gpm.kernels.mining.steps.dense import is_dense, set_aside
 from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
@@ -114,7 +118,8 @@ def _branches(search, node, summary, alive):
 def _finish(search, node, summary, done):
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     _count_clique(search, final, maximal)
-    return final, _branches(search, final, summary, alive), maximal.to(tl.int32)
+    branches = _branches(search, final, summary, alive)
+    return set_aside(final, branches, is_dense(search, final, branches))
 
 
 @jit
@@ -152,10 +157,21 @@ def _can_be_extended(search, node, clique, live):
 
 @jit
 def _tracking_finish(search, node, summary, done):
+    """A node is not set aside while an excluded vertex without a column may still extend its cliques."""
+    final, alive, maximal = _absorb_universal(search, node, summary, done)
+    clique, branches = node.clique | summary.universal, _branches(search, final, summary, alive)
+    dense = is_dense(search, final, branches)
+    safe = ~_can_be_extended(search, node, clique, maximal | dense)
+    _count_clique(search, final, maximal & safe)
+    return set_aside(_with_clique(final, clique, node.matrix), branches, dense & safe)
+
+
+@jit
+def _listing_finish(search, node, summary, done):
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     clique = node.clique | summary.universal
     maximal &= ~_can_be_extended(search, node, clique, maximal)
-    _count_clique(search, final, maximal)
+    alive &= ~cannot_hold(search, final, search.min_size - final.size, alive & (summary.pivot_key >= 0), True)
     return _with_clique(final, clique, node.matrix), _branches(search, final, summary, alive), maximal.to(tl.int32)
 
 
@@ -170,14 +186,19 @@ def new_table(max_columns: int, device: torch.device) -> Tensor:
     return torch.zeros((COPIES, max_columns + 1), dtype=torch.int64, device=device)
 
 
-def searching(starts: Tensor, columns: Tensor, candidates: Tensor, histogram: Tensor, tracking: bool) -> Step:
-    """Count the maximal cliques of at least `min_size` vertices by their size. `Data` describes the tensors.
+def counting(data: Data, tracking: bool, query: str = "") -> Step:
+    """Count the maximal cliques of at least `min_size` vertices by their size.
 
-    With `tracking`, the nodes are `TrackingNode`s. It must be set to list the cliques, or if any row has no column.
+    With `tracking`, the nodes are `TrackingNode`s. It must be set if any row has no column.
     """
-    data = Data(starts, columns, candidates, histogram)
     if tracking:
         functions = (_tracking_root, _start_scan, _visit, _tracking_finish, _tracking_branch, any_branch_left)
-        return Step.of(*functions, node=TrackingNode, sets=3, summary=Summary, data=data)
+        return Step.of(*functions, node=TrackingNode, sets=3, summary=Summary, data=data, query=query)
     functions = (_root, _start_scan, _visit, _finish, _branch, any_branch_left)
-    return Step.of(*functions, node=Node, sets=2, summary=Summary, data=data)
+    return Step.of(*functions, node=Node, sets=2, summary=Summary, data=data, query=query)
+
+
+def listing(data: Data) -> Step:
+    """List them, as `TrackingNode`s. The histogram stays empty."""
+    functions = (_tracking_root, _start_scan, _visit, _listing_finish, _tracking_branch, any_branch_left)
+    return Step.of(*functions, node=TrackingNode, sets=3, summary=Summary, data=data)

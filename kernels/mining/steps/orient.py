@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from gpm.kernels.lanes import jit, only, popcount, row_sum, size_of, tl
+from gpm.kernels.mining.steps.colouring import cannot_hold
 from gpm.kernels.mining.steps.step import Step, task_row
 
 
@@ -93,8 +94,9 @@ def _no_scan(search, node):
 
 @jit
 def _listing_finish(search, node, summary, done):
-    branches = tl.where((node.needed > 0) & _can_branch(node, node.candidates), node.candidates, 0)
-    return node, branches, (node.needed == 0).to(tl.int32)
+    branching = done & (node.needed > 0) & _can_branch(node, node.candidates)
+    branching &= ~cannot_hold(search, node, node.needed, branching, False)
+    return node, tl.where(branching, node.candidates, 0), (node.needed == 0).to(tl.int32)
 
 
 @jit

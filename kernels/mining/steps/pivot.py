@@ -7,7 +7,8 @@ node then branches on the candidate of the highest degree, which becomes a pivot
 adjacent to that one, which is held.
 
 A leaf with h held vertices and p pivots stands for C(p, k - h) cliques of size k. The device only counts the leaves by
-(h, p), and the host multiplies, so that no count on the device can overflow.
+(h, p), and the host multiplies, so that no count on the device can overflow. The only results are the nodes that
+are set aside, as the `query` says; see `dense.py`.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, only, size_of, tl
+from gpm.kernels.mining.steps.dense import is_dense, set_aside
 from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
 COPIES = 32  # The programs spread their atomics over this many copies of the histogram, if it is small.
@@ -128,7 +130,8 @@ def _finish(search, node, summary, done):
     _count_leaves(search, node.held + 1, pivots, remaining, leaf)
     _count_leaves(search, node.held + 2, pivots, (summary.degree_sum - joined * remaining) >> 1, leaf)
     candidates, pivot, branches = _choose_pivot(search, node, summary, done & ~ends)
-    return Node(candidates, node.origin, node.held, pivots, pivot), branches, remaining * 0
+    final = Node(candidates, node.origin, node.held, pivots, pivot)
+    return set_aside(final, branches, is_dense(search, final, branches))
 
 
 @jit
@@ -144,10 +147,10 @@ def table_shape(max_columns: int, max_size: int, budget: int) -> tuple[int, int,
     return copies, max_size + 1, max_columns + 1
 
 
-def counting(starts: Tensor, histogram: Tensor) -> Step:
+def counting(starts: Tensor, histogram: Tensor, query: str = "") -> Step:
     """Count the leaves that stand for cliques of `min_size` to `max_size` vertices. `Data` describes the tensors."""
     functions = (_root, _start_scan, _visit, _finish, _branch, any_branch_left)
-    return Step.of(*functions, node=Node, sets=1, summary=Summary, data=Data(starts, histogram))
+    return Step.of(*functions, node=Node, sets=1, summary=Summary, data=Data(starts, histogram), query=query)
 
 
 @jit
@@ -192,7 +195,7 @@ def _per_vertex_finish(search, node, summary, done):
     branching = done & ~last & (summary.pivot_key > 0) & (joined < summary.size)
     candidates, pivot, branches = _choose_pivot(search, node, summary, branching)
     final = PerVertexNode(candidates, node.held_set, pivot_set, node.origin, node.held, pivots, pivot)
-    return final, branches, node.held * 0
+    return set_aside(final, branches, is_dense(search, final, branches))
 
 
 @jit
@@ -203,8 +206,8 @@ def _per_vertex_branch(search, node, vertex, bit, row):
     return _with_sets(after, node.held_set, node.pivot_set), _with_sets(child, held_set, pivot_set)
 
 
-def crediting(starts: Tensor, histogram: Tensor, binomials: Tensor, cliques: Tensor) -> Step:
+def crediting(starts: Tensor, histogram: Tensor, binomials: Tensor, cliques: Tensor, query: str = "") -> Step:
     """As `counting` for a single size, and also count the cliques at each vertex. See `PerVertexData`."""
     functions = (_per_vertex_root, _start_scan, _visit, _per_vertex_finish, _per_vertex_branch, any_branch_left)
     data = PerVertexData(starts, histogram, binomials, cliques)
-    return Step.of(*functions, node=PerVertexNode, sets=3, summary=Summary, data=data)
+    return Step.of(*functions, node=PerVertexNode, sets=3, summary=Summary, data=data, query=query)

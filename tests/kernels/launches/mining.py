@@ -6,14 +6,25 @@ import torch
 
 from gpm.kernels.graph import edges, peel, rows
 from gpm.kernels.graph.csr import CSR
-from gpm.kernels.mining import candidates, dense_columns, local_graphs, match, pairs, products, sinks, triangles, wedges
+from gpm.kernels.mining import (
+    candidates,
+    dense_columns,
+    local_graphs,
+    match,
+    pairs,
+    products,
+    sinks,
+    terms,
+    triangles,
+    wedges,
+)
 from gpm.kernels.mining.entries import Entries, excluded_ends, group_by_head
 from gpm.kernels.mining.hub_matrix import build_hub_matrix
 from gpm.kernels.mining.intersections import INTERSECTIONS
 from gpm.kernels.mining.probe import Until, Window, probe
 from gpm.kernels.mining.scan import Adjacency, Lanes, PageWork, every_key_hits
 from gpm.kernels.mining.shared_tables import SharedTables
-from gpm.kernels.mining.steps import maximal, orient, pattern, pivot
+from gpm.kernels.mining.steps import maximal, maximum, orient, pattern, pivot, split
 from gpm.mining.engine import dfs
 from gpm.runtime.context import Context
 from gpm.runtime.trace import Trace
@@ -81,6 +92,7 @@ def compile_probes():
 
 def compile_triangles():
     products.add_triangles(ints(0)[None], LISTS.ptr, range(1), SUMS)
+    products.add_triangles(ints(0)[None], LISTS.ptr, range(1), LISTS.owner, by_row=True)
     triangles.add_triangles(HUGE, LISTS, sinks.total_sink(SUMS), Lanes(4, 1), False)
     with patch("torch.Tensor.tolist", return_value=[2**40, 1, 0]):
         dense = dense_columns.dense_columns(LISTS, 1 << 20)
@@ -89,6 +101,8 @@ def compile_triangles():
 
 def compile_searches():
     some, wide = ints(0, 1), torch.zeros(1, 1, 1, dtype=torch.int64)
+    terms.add_values(wide, terms.Bases(some, some), wide.new_zeros(1, 128))
+    sets = maximal.Data(some, some, some, wide)
     for step, words, lanes, teams, room, counters in [
         (orient.counting(some), 1, Lanes(1, 1), None, 0, False),
         (orient.counting(some), 32, Lanes(32, 4), (some, range(1)), 0, True),
@@ -101,10 +115,13 @@ def compile_searches():
             0,
             False,
         ),
-        (pivot.counting(some, wide), 4, Lanes(1, 1), None, 0, False),
+        (pivot.counting(some, wide, "20"), 4, Lanes(1, 1), None, 9, False),
         (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
-        (maximal.searching(some, some, some, wide, False), 4, Lanes(1, 1), None, 0, False),
-        (maximal.searching(some, some, some, wide, True), 16, Lanes(4, 2), None, 9, False),
+        (maximal.counting(sets, False, "20"), 4, Lanes(1, 1), None, 9, False),
+        (maximal.counting(sets, True, "0"), 16, Lanes(4, 2), None, 9, False),
+        (maximal.listing(sets), 1, Lanes(1, 1), None, 9, False),
+        (split.splitting(split.Data(some, some, some, wide, wide), True), 8, Lanes(2, 1), None, 9, False),
+        (maximum.bounding(some, some), 8, Lanes(2, 1), None, 9, False),
     ]:
         job = dfs.Search(step, some.new_zeros(1, words), 0, (3, 3, 3, 1), 1, range(1), lanes, True, 1.0, teams)
         list(dfs.leaves([job], Context(some.device, 1 << 20, Trace(counting=counters)), room))

@@ -85,7 +85,6 @@ def test_products_over_several_blocks_of_bits():
     loaded = load(graph)
     loaded._degrees[0] = 0  # The hub comes first, so its matrix has 270 columns.
     assert gpm.count_cliques(loaded, 4, plan={"tensor_cores": True}) == len(graph.cliques(4, 4))
-    assert gpm.count_cliques(loaded, 4, "vertex", plan={"order": "degree"}).tolist() == reference.per_vertex(graph, 4)
 
 
 @pytest.mark.parametrize("path", ["search", "products", "lists", "pivot"])
@@ -188,6 +187,7 @@ def test_neighbourhoods_of_thousands():
     graph = gpm.load(torch.combinations(torch.arange(4200)))
     assert gpm.count_cliques(graph, 4, plan={"tensor_cores": True}) == comb(4200, 4)
     assert gpm.count_cliques(graph, 4, plan={"tensor_cores": False}) == comb(4200, 4)
+    assert gpm.count_cliques(graph, 4, "vertex", plan={"method": "orient"}).tolist() == [comb(4199, 3)] * 4200
     assert gpm.count_cliques(graph, 2100) == comb(4200, 2100)
 
 

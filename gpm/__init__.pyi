@@ -48,6 +48,7 @@ from .mining.subgraphs.api import count_orbits as count_orbits
 from .mining.subgraphs.api import count_subgraphs as count_subgraphs
 from .mining.subgraphs.api import explain as explain
 from .mining.subgraphs.api import list_subgraphs as list_subgraphs
+from .mining.truss import truss_numbers as truss_numbers
 from .patterns.labels import ANY as ANY
 from .patterns.labels import one_of as one_of
 from .patterns.pattern import Pattern as Pattern

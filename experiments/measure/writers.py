@@ -41,7 +41,7 @@ def table(job: Job, data: Any, result: Any, places: Tensor | slice = slice(None)
         values = {name: answers.labels_as_ids(data, chosen) if named else chosen.cpu().numpy()}
         if result.ndim == 2:
             values = {f"{name}_{place}": column for place, column in enumerate(values[name].T)}
-        if job.task.arguments.get("per") == "edge":
+        if job.task.arguments.get("per", job.task.special.get("per")) == "edge":
             source, target = data.ids[data._edges[places].cpu().numpy().T]
             return pa.table({"source": source, "target": target} | values)
         rows = places.cpu().numpy() if isinstance(places, Tensor) else places

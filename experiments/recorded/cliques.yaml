@@ -152,3 +152,12 @@ jobs:
         answer: 112
         ms: {MC-BRB (one CPU core): 5.14}
         time_limit: 2
+  truss:
+    settings: {task: max-truss}
+    cases:
+      - settings: {data: fb100-Cornell5}
+        answer: 48
+        ms: {AccTD (peeling): 327.5}
+      - settings: {data: loc-gowalla}
+        answer: 29
+        ms: {AccTD (peeling): 71.3}

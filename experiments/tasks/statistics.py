@@ -3,12 +3,19 @@
 from torch import Tensor
 
 import gpm
+from gpm.runtime.plan import PlanLike
 
 
 def core_numbers(graph: "gpm.Graph") -> Tensor:
     """Compute the core numbers afresh. The graph keeps them with its order, so a call would time only a look-up."""
     graph.drop_indexes()
     return gpm.core_numbers(graph)
+
+
+def max_truss(graph: "gpm.Graph", plan: PlanLike = None) -> int:
+    """The largest truss number, which is zero without an edge."""
+    numbers = gpm.truss_numbers(graph, plan=plan)
+    return int(numbers.max()) if len(numbers) else 0
 
 
 def describe(graph: "gpm.Graph") -> dict[str, int]:

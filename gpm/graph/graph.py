@@ -253,3 +253,10 @@ def without_direction(graph: Graph, job: str, memory: int | None = None) -> Grap
     """The graph of a job for which direction has no meaning."""
     check_graph(graph, job)
     return graph.underlying(memory)
+
+
+def lined_up(values: Tensor, per: str, graph: Graph, plain: Graph) -> Tensor:
+    """Values for each vertex or edge of `without_direction(graph)`, for those of the graph itself."""
+    if per == "edge" and graph.directed:
+        values = values.to(plain.device)[graph.underlying_edges()]
+    return values.to(graph.device)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gpm.errors import InputError, PlanError, whole_number
 from gpm.graph.frames import Listing
-from gpm.graph.graph import Graph, without_direction
+from gpm.graph.graph import Graph, lined_up, without_direction
 from gpm.mining import triangles
 from gpm.mining.cliques import counting, listing_size, local_counts, orientation, pivoting, planning
 from gpm.mining.engine import listing, pipeline
@@ -54,7 +54,7 @@ def count_triangles(graph: Graph, per: str | None = None, *, plan: PlanLike = No
         if per is None:
             return orientation.count(prepared, 3, context)
         counts = (triangles.per_vertex if per == "vertex" else triangles.per_edge)(prepared, context)
-        return _lined_up(counts, per, graph, plain)
+        return lined_up(counts, per, graph, plain)
 
     query = f"triangles per {per}" if per else "3-cliques"
     needs = Needs(True, PER_EDGE_BYTES, ORIENTATION.unpageable) if per == "edge" else ORIENTATION
@@ -94,7 +94,7 @@ def count_cliques(graph: Graph, k: int, per: str | None = None, *, plan: PlanLik
     def local(prepared: PreparedGraph, context: Context) -> Tensor:
         assert per
         counts = local_counts.count(planning.for_local_counts(prepared, k, per, asked, context), k, per, context)
-        return _lined_up(counts, per, given, graph)
+        return lined_up(counts, per, given, graph)
 
     def total(prepared: PreparedGraph, context: Context) -> int:
         return counting.count(k, asked, prepared, context)
@@ -169,13 +169,6 @@ def list_cliques(
     if limit is None and k * comb(largest, k) >= listing_size.TOO_MANY:  # That is Kruskal and Katona's bound.
         batches = listing_size.with_warning(batches, graph, asked, profile, Needs())
     return Listing(batches, k)
-
-
-def _lined_up(counts: Tensor, per: str, graph: Graph, plain: Graph) -> Tensor:
-    """Counts on the graph without its directions, for the graph itself."""
-    if per == "edge" and graph.directed:
-        counts = counts.to(plain.device)[graph.underlying_edges()]
-    return counts.to(graph.device)
 
 
 def _as_pattern(k: int) -> Pattern:

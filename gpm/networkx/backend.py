@@ -176,12 +176,11 @@ def _cores(G: Converted, given: Cores | None) -> Cores:
 
 
 def k_truss(G: Converted, k: int) -> nx.Graph:
-    """Each round drops the edges that are in too few triangles. The k-truss lies within the (k - 1)-core."""
+    """The k-truss lies within the (k - 1)-core."""
     G = G.current()
     graph = G.without_loops()
     graph = graph.subgraph(gpm.core_numbers(graph) >= max(k - 1, 1))
-    while not (kept := gpm.count_triangles(graph, per="edge") >= k - 2).all():
-        graph = graph.edge_subgraph(kept)
+    graph = graph.edge_subgraph(gpm.truss_numbers(graph) >= k)
     nodes = G.nodes[graph.ids]
     truss = G.source.subgraph(nodes.tolist()).copy()
     edges = {frozenset(ends) for ends in nodes[graph._edges.cpu().numpy()].tolist()}

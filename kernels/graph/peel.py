@@ -1,4 +1,4 @@
-"""Core numbers by parallel peeling.
+"""Core numbers and truss numbers by parallel peeling.
 
 A wave removes every vertex whose degree has fallen to the current core number. Lane groups take its vertices and
 lower their neighbours' degrees; those that reach the core number join the queue as the next wave. When a wave is empty,
@@ -8,6 +8,9 @@ twice.
 A real graph takes about a thousand such steps, and most have only some thousand edges, so launches would be most of
 the time. Small steps therefore follow one another inside one program of many warps. A large step is a launch of its
 own. A launch reads what the last one left and decides which it is, so the host sends many before it looks.
+
+Trusses peel edges in the same way. An edge's degree is then its *support*, the triangles that hold it, and its list is
+that of its end with fewer neighbours. Where this file says "vertex", it means whichever is peeled.
 """
 
 from typing import NamedTuple
@@ -16,11 +19,12 @@ import torch
 from torch import Tensor
 
 from gpm.kernels.front.shared import barrier
-from gpm.kernels.graph.csr import CSR
+from gpm.kernels.graph.csr import CSR, find, open_list
 from gpm.kernels.lanes import INTERPRETED, add, ceil_div, jit, largest, processors, relauncher, tile, tl, top_bit
 
 GROUPS, STEP, WARPS = 128, 32, 32  # A tile has GROUPS vertices, and STEP neighbours of each.
 SMALL = tl.constexpr(8)  # One program works through this many tiles in the time of a launch. An estimate for an H100.
+SMALL_FOR_TRUSSES = tl.constexpr(2)  # Each of their tiles makes a binary search.
 LAUNCHES = 1 if INTERPRETED else 24  # Between two looks, which then cost little, as do the idle launches at the end.
 # What a launch leaves: the next wave lies in the queue from HEAD to BASE + PUSHED. After a scan, NEAREST is the number
 # of vertices less the lowest degree that is left.
@@ -37,7 +41,11 @@ class Peeling(NamedTuple):
     """That of a vertex that has left stays below every later core number."""
     core: Tensor
     wave: Tensor
+    """That of a vertex that has not left is the largest int32."""
     queue: Tensor
+    ends: Tensor | None
+    edge_of: Tensor | None
+    """Only for trusses: the two ends of each edge, the shorter list's first, and the edge of each item."""
 
 
 @jit
@@ -56,21 +64,50 @@ def _ways(groups, head, tail):
 
 @jit
 def _spans(peeling, head, tail, task, ways, STEP: tl.constexpr):
-    """Where each lane group starts in its list, and where that ends."""
+    """Each lane group's vertex, where it starts in its list, and where that ends."""
     live = (task >> ways) < tail - head
     vertex = tl.load(peeling.queue + head + (task >> ways), live, 0, volatile=True)
-    begin, end = tl.load(peeling.ptr + vertex, live, 0), tl.load(peeling.ptr + vertex + 1, live, 0)
-    return begin + tl.minimum((task & ((1 << ways) - 1)) * STEP, end - begin), end
+    own = vertex if peeling.ends is None else tl.load(peeling.ends + 2 * vertex.to(tl.int64), live, 0)
+    begin, end = tl.load(peeling.ptr + own, live, 0), tl.load(peeling.ptr + own + 1, live, 0)
+    return vertex, begin + tl.minimum((task & ((1 << ways) - 1)) * STEP, end - begin), end
 
 
 @jit
-def _remove(peeling, end_of_queue, begin, end, longest, stride, column, core, wave):
+def _lower(peeling, end_of_queue, vertex, live, core, wave):
+    _push(peeling, end_of_queue, vertex, live & (add(peeling.degree + vertex, -1, live) == core + 1), core, wave + 1)
+
+
+@jit
+def _remove_triangles(peeling, end_of_queue, edge, at, third, live, core, wave):
+    """Take the triangles that an edge makes with some `third` vertices from their other two edges.
+
+    A triangle is gone if one of those left in an earlier wave. Of two in this wave, the lower takes it.
+    """
+    other_end = tl.load(peeling.ends + 2 * edge.to(tl.int64) + 1)
+    live, place = find(open_list((peeling.ptr, peeling.items), other_end, other_end >= 0), third, live)
+    first, second = tl.load(peeling.edge_of + at, live, 0), tl.load(peeling.edge_of + place, live, 0)
+    first_wave = tl.load(peeling.wave + first, live, 0, volatile=True)
+    second_wave = tl.load(peeling.wave + second, live, 0, volatile=True)
+    _lower(peeling, end_of_queue, first, live & _takes(edge, first_wave, second, second_wave, wave), core, wave)
+    _lower(peeling, end_of_queue, second, live & _takes(edge, second_wave, first, first_wave, wave), core, wave)
+
+
+@jit
+def _takes(edge, own_wave, other, other_wave, wave):
+    return (own_wave > wave) & ((other_wave > wave) | ((other_wave == wave) & (edge < other)))
+
+
+@jit
+def _remove(peeling, end_of_queue, spans, longest, stride, column, core, wave):
+    vertex, begin, end = spans
     done = longest * 0
     while done < longest:
         live = column < end - begin - done
         neighbour = tl.load(peeling.items + begin + done + column, live, 0)
-        fell = live & (add(peeling.degree + neighbour, -1, live) == core + 1)
-        _push(peeling, end_of_queue, neighbour, fell, core, wave + 1)
+        if peeling.ends is None:
+            _lower(peeling, end_of_queue, neighbour, live, core, wave)
+        else:
+            _remove_triangles(peeling, end_of_queue, vertex, begin + done + column, neighbour, live, core, wave)
         done += stride
 
 
@@ -98,12 +135,12 @@ def _size_up(peeling, size, head, tail, core, nearest, group, STEP: tl.constexpr
     """Whether the next step is small. For a wave, also the spans in one program, the longest and their stride."""
     GROUPS: tl.constexpr = group.shape[0]
     ways = _ways(GROUPS, head, tail)
-    begin, end = _spans(peeling, head, tail, group, ways, STEP)
-    longest, stride = largest(end - begin), STEP << ways
-    small = (tail - head <= GROUPS) & (longest <= stride * SMALL)
+    spans = _spans(peeling, head, tail, group, ways, STEP)
+    longest, stride = largest(spans[2] - spans[1]), STEP << ways
+    small = (tail - head <= GROUPS) & (longest <= stride * (SMALL if peeling.ends is None else SMALL_FOR_TRUSSES))
     if head == tail:
         small = size - tl.load(peeling.firsts + _next_core(size, core, nearest)) <= SMALL * GROUPS * STEP
-    return small & (tail < size), begin, end, longest, stride
+    return small & (tail < size), spans, longest, stride
 
 
 @jit(do_not_specialize=["launch", "size"])
@@ -114,7 +151,7 @@ def _peel(launch, peeling, size, states, GROUPS: tl.constexpr, STEP: tl.constexp
     head, core, wave = tl.load(before + HEAD), tl.load(before + CORE), tl.load(before + WAVE)
     base, nearest = tl.load(before + BASE) + tl.load(before + PUSHED), tl.load(before + NEAREST)
     tail, end_of_queue = base, (base, after + PUSHED)
-    small, begin, end, longest, stride = _size_up(peeling, size, head, tail, core, nearest, group, STEP)
+    small, spans, longest, stride = _size_up(peeling, size, head, tail, core, nearest, group, STEP)
     if small:
         while small & (program == 0):
             if head == tail:
@@ -122,12 +159,12 @@ def _peel(launch, peeling, size, states, GROUPS: tl.constexpr, STEP: tl.constexp
                 first = tl.load(peeling.firsts + core)
                 nearest = _scan(peeling, end_of_queue, size, first, GROUPS * STEP, own, core, wave)
             else:
-                _remove(peeling, end_of_queue, begin, end, longest, stride, column, core, wave)
+                _remove(peeling, end_of_queue, spans, longest, stride, column, core, wave)
                 wave, nearest = wave + 1, nearest * 0
             barrier()
             head, tail = tail, base + tl.load(after + PUSHED, volatile=True)
             barrier()  # No warp may push again until all have read the same tail.
-            small, begin, end, longest, stride = _size_up(peeling, size, head, tail, core, nearest, group, STEP)
+            small, spans, longest, stride = _size_up(peeling, size, head, tail, core, nearest, group, STEP)
         tl.store(after + NEAREST, nearest, program == 0)
     elif tail < size:
         if head == tail:
@@ -138,8 +175,8 @@ def _peel(launch, peeling, size, states, GROUPS: tl.constexpr, STEP: tl.constexp
         else:
             ways, task = _ways(programs * GROUPS, head, tail), program.to(tl.int64) * GROUPS
             while (task >> ways) < tail - head:
-                begin, end = _spans(peeling, head, tail, (task + group).to(tl.int32), ways, STEP)
-                _remove(peeling, end_of_queue, begin, end, largest(end - begin), STEP << ways, column, core, wave)
+                spans = _spans(peeling, head, tail, (task + group).to(tl.int32), ways, STEP)
+                _remove(peeling, end_of_queue, spans, largest(spans[2] - spans[1]), STEP << ways, column, core, wave)
                 task += programs * GROUPS
             wave += 1
         head = tail
@@ -152,12 +189,21 @@ def _peel(launch, peeling, size, states, GROUPS: tl.constexpr, STEP: tl.constexp
 
 def peel(graph: CSR) -> tuple[Tensor, Tensor]:
     """Each vertex's core number and wave, given its neighbours. Any order by wave is a degeneracy order."""
-    degree, size = graph.ptr.diff().int(), graph.num_lists
-    degrees, by_degree = degree.sort()
+    return _run(graph, graph.ptr.diff().int(), None, None)
+
+
+def peel_edges(graph: CSR, ends: Tensor, edge_of: Tensor, support: Tensor) -> Tensor:
+    """Each edge's support when it leaves. The int32 `support` is overwritten, and `Peeling` describes the rest."""
+    return _run(graph, support, ends, edge_of)[0]
+
+
+def _run(graph: CSR, degree: Tensor, ends: Tensor | None, edge_of: Tensor | None) -> tuple[Tensor, Tensor]:
+    size, (degrees, by_degree) = len(degree), degree.sort()
     firsts = torch.searchsorted(
         degrees, torch.arange(size + 1, dtype=torch.int32, device=degree.device), out_int32=True
     )
-    peeling = Peeling(*graph[:2], by_degree.int(), firsts, degree, *(torch.empty_like(degree) for _ in range(3)))
+    core, wave, queue = torch.empty_like(degree), torch.full_like(degree, 2**31 - 1), torch.empty_like(degree)
+    peeling = Peeling(graph.ptr, graph.items, by_degree.int(), firsts, degree, core, wave, queue, ends, edge_of)
     programs = min(processors(degree.device), ceil_div(len(graph.items) + size, GROUPS * STEP))
     states, done = degree.new_zeros((LAUNCHES + 1, STATE.value)), 0
     launch = relauncher(_peel, programs, peeling, size, states, GROUPS, STEP, num_warps=WARPS)

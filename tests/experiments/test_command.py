@@ -171,6 +171,12 @@ def test_values_are_written_in_the_users_ids(run, named):
     assert header[::15] == ["vertex", "orbits_14"]
     assert {line[0]: int(line[4]) for line in lines[1:]}.items() <= nx.triangles(nx.Graph(EDGES)).items()
 
+    run("task=truss-numbers", named, "output=truss.parquet")
+    written = {
+        (row["source"], row["target"]): row["truss_numbers"] for row in pq.read_table("truss.parquet").to_pylist()
+    }
+    assert written == dict.fromkeys(EDGES, 4) | {("x,y", "zed"): 2}
+
     run("task=core-numbers", named, "output=cores.csv")
     assert rows("cores.csv", ",")[1:] == [["'=A1", "3"], *([name, "3"] for name in NAMES[1:4]), ["zed", "1"]]
 

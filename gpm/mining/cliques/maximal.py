@@ -103,7 +103,7 @@ def _searches(local: LocalGraphs, min_size: int, listing: bool) -> tuple[list[df
     candidates = (local.frontier.sets.ptr[1:] - split)[layout.roots]
     data = maximal.Data(layout.starts, layout.columns, candidates, maximal.new_table(layout.most_columns, split.device))
     low = min(min_size - local.frontier.level, layout.most_columns + 1)
-    query, jobs = "" if listing else splitting.query(local, local.context.budget), []
+    query, jobs = "" if listing else splitting.query(local, local.context.budget, splitting.DENSE_FOR_MAXIMAL), []
     for bucket, bits in local.buckets:
         rows_without_column = local.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
         step = maximal.listing(data) if listing else maximal.counting(data, rows_without_column, query)

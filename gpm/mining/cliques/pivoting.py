@@ -31,7 +31,6 @@ Tallies = Iterable[tuple[int, int, int]]
 """Numbers of held vertices and of pivots, each with a number of leaves that have them."""
 
 INT64_MAX = 2**63 - 1
-CREDIT_DENSE_FROM = 40  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
 
 
 def count(prepared: PreparedGraph, k: int, context: Context) -> int:
@@ -73,7 +72,9 @@ def _credits(local: LocalGraphs, k: int) -> Credits:
 
     def make_step(table: Tensor, budget: int) -> Step:
         binomials = _binomials(local.layout.most_columns, need, starts.device)
-        return pivot.crediting(starts, table, binomials, counts, splitting.query(local, budget, CREDIT_DENSE_FROM))
+        return pivot.crediting(
+            starts, table, binomials, counts, splitting.query(local, budget, splitting.DENSE_FOR_CREDITS)
+        )
 
     def split(splitter: Splitter, found: dfs.Leaves) -> Iterable[tuple[int, int]]:
         parts = zip(*(each.split(_credited_at_once(splitter)) for each in found), strict=True)
@@ -132,7 +133,7 @@ def _leaves(prepared: PreparedGraph, k: int | None, context: Context) -> Tallies
 
     def search(local: LocalGraphs) -> Tallies:
         def make_step(table: Tensor, budget: int) -> Step:
-            return pivot.counting(local.layout.starts, table, splitting.query(local, budget))
+            return pivot.counting(local.layout.starts, table, splitting.query(local, budget, splitting.DENSE))
 
         return _search(local, make_step, split, k)
 

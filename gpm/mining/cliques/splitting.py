@@ -24,8 +24,11 @@ from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
 from gpm.runtime.memory import require
 
-# These two were chosen by the rows that searches of social, protein and Kronecker graphs read.
-DENSE_FROM = 20  # A smaller candidate set has a few thousand leaves at most. See `steps/dense.py`.
+# Which nodes are dense, as `steps/dense.py` reads it. These and LEAST_PRODUCT were chosen by the matrix rows that
+# searches of social, protein, Kronecker and DIMACS graphs read. Under 20 candidates make a few thousand leaves at most.
+DENSE = "20+2"
+DENSE_FOR_MAXIMAL = "20+4"  # Excluded vertices hold the parts together.
+DENSE_FOR_CREDITS = "40+2"  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
 LEAST_PRODUCT = 800  # Of the sizes of two halves. Smaller ones are too many, and branching on them costs little.
 SLOTS = 1 << (12 if INTERPRETED else 22)  # Of the table of terms. A search of a billion leaves has about a million.
 MOST_LISTED = 1 << 18  # Nodes in one round, which is enough for every lane group of a GPU to search.
@@ -45,13 +48,13 @@ class Nodes(NamedTuple):
         return Nodes(*(field[first:end] for field in self))
 
 
-def query(local: LocalGraphs, budget: int, dense_from: int = DENSE_FROM) -> str:
+def query(local: LocalGraphs, budget: int, dense: str) -> str:
     """The query of a step that sets nodes aside as the plan says. By default it does if the budget has room."""
     needed = 16 * _least_bytes(local)
     if local.plan.split:
         require(needed, budget, "plan.split")
-        return "0"
-    return str(dense_from) if local.plan.split is None and needed <= budget else ""
+        return "0+0"
+    return dense if local.plan.split is None and needed <= budget else ""
 
 
 def _least_bytes(local: LocalGraphs) -> int:
@@ -150,8 +153,8 @@ class Splitter(NamedTuple):
         tags = torch.stack((nodes.origin, owner, nodes.held << 16 | nodes.pivots), dim=1)
         slots = min(power_of_two(budget // (16 * 8 * terms.WORDS.value)), SLOTS)
         table, limits = values.new_zeros((slots, terms.WORDS.value)), values.new_empty(3)
-        sets = (each.clone(memory_format=torch.contiguous_format) for each in nodes[:2])
-        step = split.splitting(split.Data(*sets, tags, table, limits), maximal)
+        candidates, excluded = (each.clone(memory_format=torch.contiguous_format) for each in nodes[:2])
+        step = split.splitting(split.Data(candidates, excluded, tags, table, limits), maximal)
         most = self.job.sizes.max_size
         sizes = self.job.sizes._replace(max_size=most + 3 * maximal, copies=1)  # A maximal clique is never cut short.
         job = self.job._replace(step=step, sizes=sizes, tasks=range(tasks), share=1.0)

@@ -3,8 +3,8 @@
 Splitting makes a node cost about twice as much, so the searches by pivoting do not split themselves. They list a node
 whose candidates are nearly a complete graph as a result, and do not branch on it. A sparse graph has no such node.
 
-The step's `query` says which nodes are set aside: none if it is empty, all if it is "0", and otherwise those with more
-candidates than that number plus four times the mean non-edges of a candidate.
+The step's `query` says which nodes are set aside. If it is empty, none is. If it is "a+b", a node needs at least
+a + b d candidates, where d is the mean number of non-edges of a candidate.
 """
 
 from gpm.kernels.lanes import any_of, constant, highest, jit, only, popcount, row_sum, size_of, tl
@@ -12,32 +12,37 @@ from gpm.kernels.mining.steps.step import matrix_row
 
 
 @constant
-def _threshold(query):
-    return int(query or -1)
+def _term(query, place):
+    return int((query or "-1+0").split("+")[place])
 
 
 @jit
-def is_dense(search, node, branches):
-    """Whether to set a finished node aside. Its branches are its pivot's non-edges, and no candidate has fewer."""
-    count = size_of(branches)
-    if _threshold(search.query) < 0:
-        return count < 0
-    elif _threshold(search.query) == 0:
-        return count > 0
+def is_dense(search, size, missed, live):
+    """Whether to set aside a node with so many candidates, which have `missed` non-edges together."""
+    if _term(search.query, 0) < 0:
+        return live & ~live
     else:
-        size = size_of(node.candidates)
-        spare = size - _threshold(search.query)
-        dense = (count > 0) & (4 * (count - 1) <= spare)
-        if any_of(dense):
-            unvisited = tl.where(dense, node.candidates, 0)
-            missed = unvisited * 0
+        return live & (missed.to(tl.int64) * _term(search.query, 1) <= size * (size - _term(search.query, 0)))
+
+
+@jit
+def proves_dense(search, node, branches):
+    """The same for a step that does not know the non-edges.
+
+    Few nodes need them counted, since no candidate has fewer than the pivot, whose non-edges are the branches.
+    """
+    size, count = size_of(node.candidates), size_of(branches)
+    dense = is_dense(search, size, size * (count - 1), count > 0)
+    if any_of(dense):
+        unvisited = tl.where(dense, node.candidates, 0)
+        missed = unvisited * 0
+        vertex = highest(unvisited, search.word)
+        while any_of(vertex >= 0):
+            missed += popcount(node.candidates & ~matrix_row(search, node, vertex, vertex >= 0)) * (vertex >= 0)
+            unvisited ^= only(vertex, search.word)
             vertex = highest(unvisited, search.word)
-            while any_of(vertex >= 0):
-                missed += popcount(node.candidates & ~matrix_row(search, node, vertex, vertex >= 0)) * (vertex >= 0)
-                unvisited ^= only(vertex, search.word)
-                vertex = highest(unvisited, search.word)
-            dense &= row_sum(missed) - size <= size * spare // 4
-        return dense
+        dense = is_dense(search, size, row_sum(missed) - size, dense)
+    return dense
 
 
 @jit

@@ -19,7 +19,7 @@ from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
 from gpm.kernels.mining.steps.colouring import cannot_hold
-from gpm.kernels.mining.steps.dense import is_dense, set_aside
+from gpm.kernels.mining.steps.dense import proves_dense, set_aside
 from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
@@ -119,7 +119,7 @@ def _finish(search, node, summary, done):
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     _count_clique(search, final, maximal)
     branches = _branches(search, final, summary, alive)
-    return set_aside(final, branches, is_dense(search, final, branches))
+    return set_aside(final, branches, proves_dense(search, final, branches))
 
 
 @jit
@@ -160,7 +160,7 @@ def _tracking_finish(search, node, summary, done):
     """A node is not set aside while an excluded vertex without a column may still extend its cliques."""
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     clique, branches = node.clique | summary.universal, _branches(search, final, summary, alive)
-    dense = is_dense(search, final, branches)
+    dense = proves_dense(search, final, branches)
     safe = ~_can_be_extended(search, node, clique, maximal | dense)
     _count_clique(search, final, maximal & safe)
     return set_aside(_with_clique(final, clique, node.matrix), branches, dense & safe)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from gpm.kernels.lanes import add, any_of, below, highest, jit, only, size_of, tl
+from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
 from gpm.kernels.mining.steps.dense import is_dense, set_aside
 from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
@@ -116,6 +116,12 @@ def _choose_pivot(search, node, summary, live):
 
 
 @jit
+def _is_dense(search, summary, branches):
+    remaining = summary.size - size_of(summary.universal)
+    return is_dense(search, remaining, remaining * (summary.size - 1) - summary.degree_sum, nonempty(branches))
+
+
+@jit
 def _finish(search, node, summary, done):
     """The search ends early if no remaining candidate has two neighbours, or the clique has room for only two more.
 
@@ -131,7 +137,7 @@ def _finish(search, node, summary, done):
     _count_leaves(search, node.held + 2, pivots, (summary.degree_sum - joined * remaining) >> 1, leaf)
     candidates, pivot, branches = _choose_pivot(search, node, summary, done & ~ends)
     final = Node(candidates, node.origin, node.held, pivots, pivot)
-    return set_aside(final, branches, is_dense(search, final, branches))
+    return set_aside(final, branches, _is_dense(search, summary, branches))
 
 
 @jit
@@ -195,7 +201,7 @@ def _per_vertex_finish(search, node, summary, done):
     branching = done & ~last & (summary.pivot_key > 0) & (joined < summary.size)
     candidates, pivot, branches = _choose_pivot(search, node, summary, branching)
     final = PerVertexNode(candidates, node.held_set, pivot_set, node.origin, node.held, pivots, pivot)
-    return set_aside(final, branches, is_dense(search, final, branches))
+    return set_aside(final, branches, _is_dense(search, summary, branches))
 
 
 @jit

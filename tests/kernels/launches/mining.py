@@ -50,6 +50,8 @@ def compile_graph_passes():
     for graph in LISTS, HUGE:
         with patch("torch.Tensor.tolist", return_value=[3, 0]):
             peel.peel(graph)
+    with patch("torch.Tensor.tolist", return_value=[3, 0]):
+        peel.peel_edges(LISTS, LISTS.ptr, LISTS.items, LISTS.owner)
 
 
 def compile_probes():
@@ -115,10 +117,10 @@ def compile_searches():
             0,
             False,
         ),
-        (pivot.counting(some, wide, "20"), 4, Lanes(1, 1), None, 9, False),
+        (pivot.counting(some, wide, "20+4"), 4, Lanes(1, 1), None, 9, False),
         (pivot.crediting(some, wide, wide, wide), 8, Lanes(2, 1), None, 0, False),
-        (maximal.counting(sets, False, "20"), 4, Lanes(1, 1), None, 9, False),
-        (maximal.counting(sets, True, "0"), 16, Lanes(4, 2), None, 9, False),
+        (maximal.counting(sets, False, "20+4"), 4, Lanes(1, 1), None, 9, False),
+        (maximal.counting(sets, True, "0+0"), 16, Lanes(4, 2), None, 9, False),
         (maximal.listing(sets), 1, Lanes(1, 1), None, 9, False),
         (split.splitting(split.Data(some, some, some, wide, wide), True), 8, Lanes(2, 1), None, 9, False),
         (maximum.bounding(some, some), 8, Lanes(2, 1), None, 9, False),

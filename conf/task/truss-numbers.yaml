@@ -1,0 +1,3 @@
+# Give each edge its truss number
+_target_: gpm.truss_numbers
+_per_: edge

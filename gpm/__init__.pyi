@@ -45,6 +45,7 @@ from .mining.search import search as search
 from .mining.subgraphs.api import count_embeddings as count_embeddings
 from .mining.subgraphs.api import count_motifs as count_motifs
 from .mining.subgraphs.api import count_orbits as count_orbits
+from .mining.subgraphs.api import count_queries as count_queries
 from .mining.subgraphs.api import count_subgraphs as count_subgraphs
 from .mining.subgraphs.api import explain as explain
 from .mining.subgraphs.api import list_subgraphs as list_subgraphs

@@ -6,7 +6,7 @@ from math import log2
 from typing import NamedTuple
 
 from gpm.patterns import tables
-from gpm.patterns.ordering import USUAL_DEGREE, Order, Shape, cheapest_order
+from gpm.patterns.ordering import NEAR, USUAL_DEGREE, Order, Shape, cheapest_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
 from gpm.patterns.symmetry import break_symmetry
 from gpm.patterns.tables import Count, Table
@@ -27,11 +27,14 @@ class Scale(NamedTuple):
     arcs: float
     degree: float
     """Of the vertex at the end of a random edge."""
+    lists_triangles: bool = True
+    """Whether there may be room for a list of all the triangles."""
 
     @classmethod
     def of(cls, vertices: int, edges: int, degree: float) -> "Scale":
         """Rounded, so that graphs share their plans."""
-        return cls(*(2.0 ** round(log2(max(each, 2.0))) for each in (vertices, 2 * edges, degree)))
+        rounded = [2.0 ** round(log2(max(each, 2.0))) for each in (vertices, 2 * edges, degree)]
+        return cls(rounded[0], rounded[1], rounded[2])
 
     def pairs(self, depth: int) -> float:
         """How many pairs of vertices a walk of this length joins."""
@@ -61,8 +64,9 @@ def of_step(table: Table, scale: Scale) -> float:
     if operation in ORIENTED:
         return PASS_LAUNCHES * LAUNCH + wedges * ORIENTED["triangles" if table == tables.TRIANGLES else operation]
     if table.kind == tables.PAIR:
-        reads = scale.steps(table.operands[0].depth) * {"push": ATOMIC, "pull": 1}.get(operation, 0)
-        return PASS_LAUNCHES * LAUNCH + reads + SLOT * scale.pairs(table.depth)
+        each_step = {"push": ATOMIC, "pull": 1, "cross": NEAR * min(scale.degree, USUAL_DEGREE)}.get(operation, 0)
+        reads = scale.steps(table.operands[0].depth) * each_step
+        return PASS_LAUNCHES * LAUNCH * (1 + 2 * (operation == "cross")) + reads + SLOT * scale.pairs(table.depth)
     on_arcs = any(each.kind == tables.ARC and each != tables.ONE for each in (table, *table.operands))
     return max(len(table.operands) - 1, 1) * (LAUNCH + (scale.arcs if on_arcs else scale.vertices))
 

@@ -3,11 +3,12 @@
 The embeddings are the homomorphisms less the embeddings of the quotients. The homomorphisms are summed over a tree
 decomposition. Taking one or two vertices out of a pattern cuts the rest into *pieces*, whose matches are independent.
 So each piece becomes a table on the vertices that it hangs on, and the tables are multiplied. A piece that no two
-vertices cut any further is a bag that needs a search.
+vertices cut any further is a bag that needs a search, unless it is a triangle with a root joined to its corners.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import permutations
 
 from gpm.patterns import costs, quotients, tables
 from gpm.patterns.costs import Scale
@@ -137,7 +138,7 @@ class _Pieces:
         self.pattern, self.scale, self.neighbours = pattern, scale, pattern.neighbours
         self.hanging: Callable[[Piece, int], Table | None] = cache(self._hanging)
         self.bridge: Callable[[Piece, int, int], Table | None] = cache(self._bridge)
-        self.last_step: Callable[[Piece, int, int], tuple[Table, Table] | None] = cache(self._last_step)
+        self.last_step: Callable[[Piece, int, int], Table | None] = cache(self._last_step)
         self.pieces: Callable[[Piece], list[tuple[Piece, Piece]]] = cache(self._pieces)
 
     def cheapest(self, options: Iterator[Table]) -> Table | None:
@@ -180,15 +181,15 @@ class _Pieces:
         if x in self.neighbours[root]:
             return (on_arc := self._towards(inner, root, x)) and tables.start(on_arc)
         own = frozenset().union(*(piece for piece, ends in self.pieces(inner) if root not in ends))
-        steps = [self.last_step(piece, root, x) for piece, ends in self.pieces(inner) if root in ends]
-        if not all(steps) or not (weight := self.on_vertex(own, x)):
+        found = [self.last_step(piece, root, x) for piece, ends in self.pieces(inner) if root in ends]
+        if not all(found) or not (weight := self.on_vertex(own, x)):
             return None
-        found = sorted(filter(None, steps), key=lambda step: step[0].depth)
         # The shortest walks decide which pairs there are. The others are only looked up for those pairs.
-        table = tables.product(*(tables.push(*step) for step in found if step[0].depth == found[0][0].depth))
-        for pairs, arcs in found:
-            table = table if pairs.depth == found[0][0].depth else tables.pull(table, pairs, tables.flip(arcs))
-        return tables.scale(table, weight)
+        steps, depth = list(filter(None, found)), min(step.depth for step in found if step)
+        table: Table | None = tables.product(*(step for step in steps if step.depth == depth))
+        for step in steps:
+            table = table and (table if step.depth == depth else _pulled(table, step))
+        return table and tables.scale(table, weight)
 
     def _hanging(self, piece: Piece, u: int) -> Table | None:
         """A table of vertices for a piece that hangs on one vertex."""
@@ -213,24 +214,41 @@ class _Pieces:
                     if left and right:
                         yield tables.ear(left, right)
             for root, x, turn in (u, v, lambda table: table), (v, u, tables.flip):
-                if (step := self.last_step(piece, root, x)) and step[0].depth > 1:
-                    pairs, arcs = step
-                    if pairs == tables.push(tables.start(ONE), ONE) and arcs == ONE:
-                        yield tables.HANDLE
-                    else:
-                        yield turn(tables.arcs(tables.pull(tables.start(ONE), pairs, tables.flip(arcs))))
+                step = self.last_step(piece, root, x)
+                if step == tables.push(tables.push(tables.start(ONE), ONE), ONE):
+                    yield tables.HANDLE
+                elif step and step.depth > 2 and (pulled := _pulled(tables.start(ONE), step)):
+                    yield turn(tables.arcs(pulled))
 
         return self._or_search(self.cheapest(options()), piece, (u, v))
 
-    def _last_step(self, piece: Piece, root: int, x: int) -> tuple[Table, Table] | None:
-        """For a piece between the root and x: tables of pairs (root, y) and of arcs (y, x), to be summed over y."""
-        options = {}
-        for y in sorted(piece & self.neighbours[x]):
-            if sides := self._sides(piece, root, y, x):
-                pairs, arcs = self._on_pair(sides[0], root, y), self.on_arc(sides[1], y, x)
-                if pairs and arcs:
-                    options[tables.push(pairs, arcs)] = pairs, arcs
-        return options[best] if (best := self.cheapest(iter(options))) else None
+    def _last_step(self, piece: Piece, root: int, x: int) -> Table | None:
+        """A table of pairs for a piece between the root and x. It reaches x along an edge, or across a triangle."""
+
+        def options() -> Iterator[Table]:
+            near = sorted(piece & self.neighbours[x])
+            for y in near:
+                if sides := self._sides(piece, root, y, x):
+                    pairs, arcs = self._on_pair(sides[0], root, y), self.on_arc(sides[1], y, x)
+                    if pairs and arcs:
+                        yield tables.push(pairs, arcs)
+            for y, z in permutations(near if self.scale.lists_triangles else (), 2):
+                if z in self.neighbours[y] and (table := self._across(piece, root, y, z, x)):
+                    yield table
+
+        return self.cheapest(options())
+
+    def _across(self, piece: Piece, root: int, y: int, z: int, x: int) -> Table | None:
+        """The table of a piece if each of its other parts hangs on two of these four, but not on the root and x."""
+        sides = dict.fromkeys([(root, y), (root, z), (y, z), (y, x), (z, x)], frozenset[int]())
+        for part, ends in self.pieces(piece - {y, z}):
+            if not (side := next((side for side in sides if ends <= set(side)), None)):
+                return None
+            sides[side] |= part
+        if any(root not in self.neighbours[end] and not self.neighbours[root] & sides[root, end] for end in (y, z)):
+            return None
+        found = [(self._on_pair if u == root else self.on_arc)(inner, u, v) for (u, v), inner in sides.items()]
+        return tables.cross(*filter(None, found)) if all(found) else None
 
     def _sides(self, piece: Piece, u: int, middle: int, v: int) -> tuple[Piece, Piece] | None:
         """If no part of a piece less its middle hangs on both u and v: the parts not hanging on v, and the rest."""
@@ -260,6 +278,11 @@ class _Pieces:
             found.append((frozenset(piece), around - piece))
             left -= piece
         return found
+
+
+def _pulled(mask: Table, step: Table) -> Table | None:
+    """The product of a table of pairs and a deeper one, if that can be looked up without being stored."""
+    return tables.pull(mask, step.operands[0], tables.flip(step.operands[1])) if step.operation == "push" else None
 
 
 def _product(factors: Sequence[Table | None]) -> Table | None:

@@ -48,7 +48,7 @@ def of_table(table: Table) -> list[str]:
                 return times(at(operands[0], *vertices), at(operands[1], vertices[1]))
             case "start":
                 return times(f"[{vertices[0]} - {vertices[1]}]", at(operands[0], *vertices))
-            case "arcs":
+            case "arcs" | "hashed":
                 return at(operands[0], *vertices)
         if table not in names:
             definition = define(table)
@@ -72,6 +72,10 @@ def of_table(table: Table) -> list[str]:
                 return f"sum over x in N(u, v) of {times(at(first, 'u', 'x'), at(second, 'v', 'x'))}"
             case "push":
                 return f"sum over x in N(v) of {times(at(first, 'u', 'x'), at(second, 'x', 'v'))}"
+            case "cross":
+                ends = "ux", "uy", "xy", "xv", "yv"
+                summed = times(*(at(each, *pair) for each, pair in zip(table.operands, ends, strict=True)))
+                return f"sum over the triangles v, x, y of {summed}"
             case "pull":
                 summed = times(at(second, "u", "x"), at(third, "v", "x"))
                 return f"{at(first, 'u', 'v')} * sum over x in N(v) of {summed}"

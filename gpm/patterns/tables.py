@@ -3,26 +3,28 @@
 A table holds one number, or one for each vertex u, for each arc (u, v), or for each pair (r, x) of vertices that a
 short walk joins. Tables of pairs are large, so they exist only for a block of their first vertices r at a time.
 
-| Operation | Value                                                                   |
-| --------- | ----------------------------------------------------------------------- |
-| one       | 1                                                                       |
-| label     | 1 if u has a label that meets a demand, and else 0                      |
-| arc       | 1 if the graph has the arc from u to v, with a label that meets a demand |
-| product   | The product of its operands                                             |
-| sum       | The sum of its operands, each times a coefficient                       |
-| total     | The sum of all the values of its operand                                |
-| tail      | f(u) at each arc (u, v)                                                 |
-| flip      | f(v, u)                                                                 |
-| leaf      | The sum of f(u, v) over v                                               |
-| ear       | The sum of f(u, x) g(v, x) over the triangles u, v, x                   |
-| handle    | The walks of three steps from u to v                                    |
-| start     | f(r, x) for an arc, as a table of pairs                                 |
-| push      | The sum of f(r, y) g(y, x) over the arcs (y, x)                         |
-| pull      | f(r, x) times the sum of g(r, y) h(x, y) over the arcs (x, y)           |
-| scale     | f(r, x) g(x)                                                            |
-| rows      | The sum of f(r, x) over x                                               |
-| arcs      | f(r, x) where that is an arc                                            |
-| search    | What a search finds for a `Count`                                       |
+| Operation | Value                                                                         |
+| --------- | ----------------------------------------------------------------------------- |
+| one       | 1                                                                             |
+| label     | 1 if u has a label that meets a demand, and else 0                            |
+| arc       | 1 if the graph has the arc from u to v, with a label that meets a demand      |
+| product   | The product of its operands                                                   |
+| sum       | The sum of its operands, each times a coefficient                             |
+| total     | The sum of all the values of its operand                                      |
+| tail      | f(u) at each arc (u, v)                                                       |
+| flip      | f(v, u)                                                                       |
+| leaf      | The sum of f(u, v) over v                                                     |
+| ear       | The sum of f(u, x) g(v, x) over the triangles u, v, x                         |
+| handle    | The walks of three steps from u to v                                          |
+| start     | f(r, x) for an arc, as a table of pairs                                       |
+| push      | The sum of f(r, y) g(y, x) over the arcs (y, x)                               |
+| pull      | f(r, x) times the sum of g(r, y) h(x, y) over the arcs (x, y)                 |
+| cross     | The sum of f(r, y) g(r, z) h(y, z) i(y, x) j(z, x) over the triangles x, y, z |
+| hashed    | f(r, x) for an arc, kept as a table of depth 2, in which it can be looked up  |
+| scale     | f(r, x) g(x)                                                                  |
+| rows      | The sum of f(r, x) over x                                                     |
+| arcs      | f(r, x) where that is an arc                                                  |
+| search    | What a search finds for a `Count`                                             |
 """
 
 import hashlib
@@ -178,6 +180,11 @@ def pull(mask: Table, pairs: Table, arcs: Table) -> Table:
     return Table("pull", PAIR, (mask, pairs, arcs), depth=mask.depth)
 
 
+def cross(first: Table, second: Table, between: Table, from_first: Table, from_second: Table) -> Table:
+    second = Table("hashed", PAIR, (second,), depth=2) if second.depth == 1 else second
+    return Table("cross", PAIR, (first, second, between, from_first, from_second), depth=first.depth + 1)
+
+
 def scale(pairs: Table, vertices: Table) -> Table:
     return pairs if vertices == ONE else Table("scale", PAIR, (pairs, vertices), depth=pairs.depth)
 
@@ -191,4 +198,5 @@ def arcs(pairs: Table) -> Table:
 
 
 def search(count: Count) -> Table:
-    return Table("search", count.kind, detail=count)
+    pattern = count.pattern
+    return Table("search", count.kind, detail=count, symmetric=pattern.plain and len(pattern.centres) == pattern.size)

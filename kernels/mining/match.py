@@ -66,7 +66,7 @@ class DataGraph(NamedTuple):
     """If `ptr` and `items` are a page: how many lists it has, and then their vertices. Else it starts with zero."""
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     """Inside the kernel, each lane group's partial match."""
 
     earlier: Any
@@ -111,7 +111,7 @@ def encode(
 
 
 @jit
-def _slot(match, slot):
+def slot_of(match, slot):
     later = tl.where(slot == match.width, match.newest, match.stored)
     return tl.load(match.earlier + slot, match.live & (slot < match.width), later)
 
@@ -125,13 +125,13 @@ def _list_of(data, vertex, live):
 
 
 @jit
-def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
+def span_of(match, rule, data, ptr, items, PAGED: tl.constexpr):
     """The keys to read, and the head. Lists are ascending, so a bound cuts them short."""
     live = match.live
-    source = _slot(match, tl.load(rule + SOURCE))
-    head = _slot(match, tl.maximum(tl.load(rule + HEAD), 0))
+    source = slot_of(match, tl.load(rule + SOURCE))
+    head = slot_of(match, tl.maximum(tl.load(rule + HEAD), 0))
     if tl.load(rule + PARTNER) >= 0:
-        partner = _slot(match, tl.load(rule + PARTNER))
+        partner = slot_of(match, tl.load(rule + PARTNER))
         edges = open_list((data.edge_ptr, data.edge_items), tl.minimum(source, partner), live)
         source = last_at_most(edges, tl.maximum(source, partner), live).to(tl.int32)
     own = tl.load(rule + OWN) != 0
@@ -154,10 +154,10 @@ def _span(match, rule, data, ptr, items, PAGED: tl.constexpr):
 
 @jit
 def _highest(match, slots, count):
-    best = _slot(match, tl.load(slots))
+    best = slot_of(match, tl.load(slots))
     while count > 1:
         count -= 1
-        best = tl.maximum(best, _slot(match, tl.load(slots + count)))
+        best = tl.maximum(best, slot_of(match, tl.load(slots + count)))
     return best
 
 
@@ -165,8 +165,8 @@ def _highest(match, slots, count):
 def _keeps_lowest_cut(match, parts, vertex, keys, live):
     """Whether the match's first edge is still its lowest cut edge, with one from the vertex to the key."""
     inside = tl.load(parts + keys, live, 0) == tl.load(parts + vertex, match.live, 0)
-    first, low = _slot(match, match.width * 0), tl.minimum(keys, vertex)
-    later = (low > first) | ((low == first) & (tl.maximum(keys, vertex) > _slot(match, match.width * 0 + 1)))
+    first, low = slot_of(match, match.width * 0), tl.minimum(keys, vertex)
+    later = (low > first) | ((low == first) & (tl.maximum(keys, vertex) > slot_of(match, match.width * 0 + 1)))
     return tl.where(match.width == 0, ~inside, inside | later)
 
 
@@ -176,16 +176,16 @@ def _filter(filters, keys, hit, GENERAL: tl.constexpr):
     if query_vertices != 0:
         hit &= tl.load(data.candidate_of + keys, hit, 0) & query_vertices == query_vertices
     while distinct > 0:
-        hit &= keys != _slot(match, tl.load(slots))
+        hit &= keys != slot_of(match, tl.load(slots))
         slots += 1
         distinct -= 1
     if GENERAL:
         while cuts > 0:
-            hit &= _keeps_lowest_cut(match, data.parts, _slot(match, tl.load(slots)), keys, hit)
+            hit &= _keeps_lowest_cut(match, data.parts, slot_of(match, tl.load(slots)), keys, hit)
             slots += 1
             cuts -= 1
     while checks > 0:
-        vertex = _slot(match, tl.load(slots))
+        vertex = slot_of(match, tl.load(slots))
         neighbours = open_list(
             (data.ptr, data.items), _list_of(data, vertex, match.live) if GENERAL else vertex, match.live
         )
@@ -203,7 +203,7 @@ def _filter(filters, keys, hit, GENERAL: tl.constexpr):
 
 
 @jit
-def _keep(filters, keys, hit):
+def keep(filters, keys, hit):
     return _filter(filters, keys, hit, False)
 
 
@@ -213,14 +213,28 @@ def _keep_general(filters, keys, hit):
 
 
 @jit
-def _size(match, slots, distinct, items, begin, end):
+def _size(match, rule, items, begin, end):
     """The size of a span less the match's own vertices, which takes no scan."""
+    slots, distinct = rule + HEADER + tl.load(rule + ABOVE), tl.load(rule + DISTINCT)
     size = (end - begin).to(tl.int32)
     while distinct > 0:
         distinct -= 1
-        vertex = _slot(match, tl.load(slots + distinct))
+        vertex = slot_of(match, tl.load(slots + distinct))
         size -= find((items, begin, end), vertex, match.live)[0].to(tl.int32)
     return size
+
+
+@jit
+def send_candidates(match, rule, data, span, entry, sink, lookup, hubs, hub_shape, column, work, KEEP: tl.constexpr):
+    """Send the keys of a span that pass a rule to a sink."""
+    items, begin, end = with_int32_offsets(span[0], span[1], span[2])
+    slots, live = rule + HEADER + tl.load(rule + ABOVE), match.live
+    distinct, cuts, checks = tl.load(rule + DISTINCT), tl.load(rule + CUTS), tl.load(rule + CHECKS)
+    filters = (match, data, tl.load(rule + QUERY_VERTICES), tl.load(rule + TYPED), slots, distinct, cuts, checks)
+    if tl.load(rule + HEAD) >= 0:
+        scan_adjacency(lookup, hubs, hub_shape, KEEP, filters, sink, items, entry, begin, end, live, column, work)
+    else:
+        scan(open_all, contains_all, entry.head, KEEP, filters, sink, items, entry, begin, end, live, column, None)
 
 
 @jit(do_not_specialize=[*range(1, 6), 8, *range(15, 19)])  # Every integer.
@@ -231,55 +245,24 @@ def _match(
 ):  # fmt: skip
     group, column = tile(GROUPS, STEP, SUBWARP)
     rule = rules + at
-    slots = rule + HEADER + tl.load(rule + ABOVE)
-    query_vertices, distinct, checks = tl.load(rule + QUERY_VERTICES), tl.load(rule + DISTINCT), tl.load(rule + CHECKS)
     turn = place + tl.program_id(0) * tiles * GROUPS + group
     while tiles > 0:
         live = turn < end_place
         task = turn if visit is None else tl.load(visit[0] + turn, live, 0)
         earlier = matches.earlier + tl.load(matches.owner + first + task, live, 0).to(tl.int64) * width
-        match = _Match(
+        match = Match(
             earlier, width, tl.load(matches.newest + first + task, live, 0), first + task - first_stored, live
         )
-        begin, end, head = _span(match, rule, data, ptr, items, visit is not None)
+        begin, end, head = span_of(match, rule, data, ptr, items, visit is not None)
         if visit is not None:
             head = tl.load(visit[1] + turn, live, 0)
         if SIZES:
-            tl.store(sink.data[0] + task, _size(match, slots, distinct, items, begin, end), live)
+            tl.store(sink.data[0] + task, _size(match, rule, items, begin, end), live)
         else:
-            entry = Entry(task, task, head, task, task)
-            span = with_int32_offsets(items, begin, end)
-            filters = (
-                match,
-                data,
-                query_vertices,
-                tl.load(rule + TYPED),
-                slots,
-                distinct,
-                tl.load(rule + CUTS),
-                checks,
+            entry, hub_shape = Entry(task, task, head, task, task), (first_hub, first_word, hub_words)
+            send_candidates(
+                match, rule, data, (items, begin, end), entry, sink, lookup, hubs, hub_shape, column, work, KEEP
             )
-            if tl.load(rule + HEAD) >= 0:
-                hub_shape = (first_hub, first_word, hub_words)
-                scan_adjacency(
-                    lookup, hubs, hub_shape, KEEP, filters, sink, span[0], entry, span[1], span[2], live, column, work
-                )
-            else:
-                scan(
-                    open_all,
-                    contains_all,
-                    head,
-                    KEEP,
-                    filters,
-                    sink,
-                    span[0],
-                    entry,
-                    span[1],
-                    span[2],
-                    live,
-                    column,
-                    None,
-                )
         turn += GROUPS
         tiles -= 1
 
@@ -329,6 +312,6 @@ def match(
     _match[(programs,)](
         matches, matches.earlier.shape[1], rows.start, places.start, places.stop, source.first, visit and visit[:2],
         query.rules, at, query.data, source.ptr, source.items, sink, *adjacency.arguments, tiles, work,
-        groups, lanes.subwarp, step, sizes, _keep_general if query.general else _keep, num_warps=lanes.warps,
+        groups, lanes.subwarp, step, sizes, _keep_general if query.general else keep, num_warps=lanes.warps,
     )  # fmt: skip
     return work

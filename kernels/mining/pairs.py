@@ -2,7 +2,7 @@
 
 Each root has a run of slots. A run with a slot for every vertex is addressed directly. A shorter one is a hash table
 with linear probing, whose keys are vertex + 1. Tables with the same slots share their keys, so they can be multiplied
-slot by slot.
+slot by slot. An empty slot has the value zero.
 
 An entry of the probe is a pair: its head is the root, and its list is that of the vertex. The cost is one atomic
 addition, or one load, for each item of that list. Sums wrap, so the caller must bound what it keeps.
@@ -33,43 +33,41 @@ class Weights(NamedTuple):
 
 
 @jit
-def _open_slots(data, entry, live):
-    """The root's keys, their number and the graph's size, as `home` takes them; and the root's first slot."""
-    slots = data[0]
+def _open_slots(slots, entry, live):
+    """The root's keys, their number and the graph's size, as `home` takes them; and then the root's first slot."""
     start = tl.load(slots.starts + entry.head, live, 0)
     size = (tl.load(slots.starts + entry.head + 1, live, 0) - start).to(tl.int32)
-    return (slots.keys + start, size, size * 0 + tl.load(slots.num_vertices).to(tl.int32)), start
+    return slots.keys + start, size, size * 0 + tl.load(slots.num_vertices).to(tl.int32), start
 
 
 @jit
-def _weight(data, at, column, hit):
-    weights = data[2]
+def _weight(weights, at, column, hit):
     return tl.load(weights.of_items + at + column, hit & (tl.load(weights.used) != 0), 1)
 
 
 @jit
-def _next_slot(table, slot, moves):
-    return tl.where(moves, tl.where(slot + 1 == table[1], 0, slot + 1), slot)
+def _find_slot(table, vertices, live, INSERT: tl.constexpr):
+    """The slot of each vertex. One that is absent ends at an empty slot, and with INSERT takes it."""
+    keys, size, num_vertices, start = table
+    slot, key = home((keys, size, num_vertices), vertices), (vertices + 1).to(tl.int64)
+    unplaced = live & (size != num_vertices)
+    while any_of(unplaced):
+        held = swap_if_zero(keys + slot, key, unplaced) if INSERT else tl.load(keys + slot, unplaced, 0)
+        unplaced &= (held != 0) & (held != key)
+        slot = tl.where(unplaced, tl.where(slot + 1 == size, 0, slot + 1), slot)
+    return start + slot
 
 
 @jit
 def _start_push(data, entry, live, column):
-    table, start = _open_slots(data, entry, live)
-    return table, start, tl.load(data[3] + entry.number, live, 0)
+    return _open_slots(data[0], entry, live), tl.load(data[3] + entry.number, live, 0)
 
 
 @jit
 def _push(data, state, at, column, keys, hit):
-    table, start, value = state
-    amount = value * _weight(data, at, column, hit)
+    amount = state[1] * _weight(data[2], at, column, hit)
     hit &= amount != 0
-    slot, key = home(table, keys), (keys + 1).to(tl.int64)
-    unplaced = hit & (table[1] != table[2])
-    while any_of(unplaced):
-        held = swap_if_zero(table[0] + slot, key, unplaced)
-        unplaced &= (held != 0) & (held != key)
-        slot = _next_slot(table, slot, unplaced)
-    add(data[1] + start + slot, amount, hit)
+    add(data[1] + _find_slot(state[0], keys, hit, True), amount, hit)
     return state
 
 
@@ -84,29 +82,44 @@ def push_sink(slots: Slots, sums: Tensor, weights: Weights, values: Tensor) -> S
 
 
 @jit
+def _start_crossing(data, entry, live, column):
+    table, value = _start_push(data, entry, live, column)
+    return table, value, _open_slots(data[4], entry, live)
+
+
+@jit
+def _cross(data, state, at, column, keys, hit):
+    factor = tl.load(data[5] + _find_slot(state[2], keys, hit, False), hit, 0)
+    hit &= factor != 0
+    _push(data, (state[0], state[1] * factor), at, column, tl.load(data[6] + at + column, hit, 0), hit)
+    return state
+
+
+def crossing_sink(
+    slots: Slots, sums: Tensor, weights: Weights, values: Tensor, other_slots: Slots, factors: Tensor, thirds: Tensor
+) -> Sink:
+    """`push_sink` for lists of triangles, in which an item is the second vertex and `thirds` has the third.
+
+    Each amount is also multiplied by the factor of the root and the second vertex, and goes to the third.
+    """
+    return Sink(_start_crossing, _cross, _finish_push, (slots, sums, weights, values, other_slots, factors, thirds))
+
+
+@jit
 def _start_pull(data, entry, live, column):
-    table, start = _open_slots(data, entry, live)
-    return table, start, ((table[1] + column) * 0).to(tl.int64)
+    return _open_slots(data[0], entry, live), ((entry.head + column) * 0).to(tl.int64)
 
 
 @jit
 def _pull(data, state, at, column, keys, hit):
-    """A key that is absent ends at an empty slot, whose value is zero."""
-    table, start, sums = state
-    weight = _weight(data, at, column, hit)
+    weight = _weight(data[2], at, column, hit)
     hit &= weight != 0
-    slot, key = home(table, keys), (keys + 1).to(tl.int64)
-    unplaced = hit & (table[1] != table[2])
-    while any_of(unplaced):
-        held = tl.load(table[0] + slot, unplaced, 0)
-        unplaced &= (held != 0) & (held != key)
-        slot = _next_slot(table, slot, unplaced)
-    return table, start, sums + weight * tl.load(data[1] + start + slot, hit, 0)
+    return state[0], state[1] + weight * tl.load(data[1] + _find_slot(state[0], keys, hit, False), hit, 0)
 
 
 @jit
 def _finish_pull(data, state, entry, live, at):
-    tl.store(data[3] + entry.number, row_sum(state[2]), live)
+    tl.store(data[3] + entry.number, row_sum(state[1]), live)
 
 
 def pull_sink(slots: Slots, values: Tensor, weights: Weights, sums: Tensor) -> Sink:

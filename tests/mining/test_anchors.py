@@ -13,6 +13,7 @@ import reference
 import torch
 
 import gpm
+from gpm.mining.subgraphs import enumeration
 from gpm.patterns import names
 from gpm.patterns.labels import accepted
 
@@ -72,6 +73,14 @@ def check(pattern, anchors, induced=False, plan=None, per="vertex"):
 )
 def test_each_occurrence_counts_once(pattern, anchors, options):
     assert check(pattern, anchors, **options)
+
+
+@pytest.mark.parametrize("room", [4, 16, 64])
+def test_a_level_that_overflows_its_room_is_expanded_again(room, monkeypatch):
+    monkeypatch.setattr(enumeration, "LEVEL_ROOM", room)
+    pattern, anchors = gpm.pattern("cycle5"), {0: [101, 104]}
+    expected = len(list(embeddings(pattern, anchors, False)))
+    assert gpm.count_embeddings(host(False)[0], pattern, anchors=anchors) == expected > room
 
 
 def test_a_decomposition_takes_a_choice_of_labels():

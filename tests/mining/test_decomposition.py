@@ -14,7 +14,8 @@ import reference
 from reference import load
 
 import gpm
-from gpm.mining.subgraphs import data_graph, pairs
+from gpm.mining import triangles
+from gpm.mining.subgraphs import data_graph, forecast, local_counts, pairs
 from gpm.patterns import costs, decomposition, names, tables
 from gpm.patterns.symmetry import orbits
 from gpm.runtime import exact, sharing
@@ -78,7 +79,7 @@ def test_the_motifs_of_six_vertices():
     assert gpm.count_motifs(load(host), 6) == expected and sum(map(bool, expected.values())) >= 90
 
 
-@pytest.mark.parametrize("name", ["cycle6", "cycle7", "path7", "cycle8", "k23", "G142", "G438"])
+@pytest.mark.parametrize("name", ["cycle6", "cycle7", "path7", "cycle8", "k23", "braced_k23", "G142", "G438"])
 def test_totals(name):
     check_plain(name, plan=DECOMPOSE, kinds=[None])
 
@@ -115,7 +116,13 @@ def random_marks(name, directed, labelled, seed):
 
 @pytest.mark.parametrize(
     ("name", "directed", "labelled", "seed"),
-    [("cycle6", True, False, 0), ("tadpole", True, False, 1), ("cycle5", False, True, 3), ("path4", True, True, 2)],
+    [
+        ("cycle6", True, False, 0),
+        ("tadpole", True, False, 1),
+        ("cycle5", False, True, 3),
+        ("path4", True, True, 2),
+        ("braced_k23", True, False, 2),
+    ],
 )
 def test_directed_and_labelled_patterns(name, directed, labelled, seed):
     (graph, host, colours), pattern = marked(directed, labelled), random_marks(name, directed, labelled, seed)
@@ -162,6 +169,15 @@ def test_blocks_of_roots_and_a_graph_on_the_host(monkeypatch):
     monkeypatch.setattr(pairs, "BLOCK_BYTES", 100_000)
     check_plain("cycle5", plan=DECOMPOSE, kinds=["edge"])
     check_plain("cycle4", plan={"blocks": True, "memory": 200_000}, kinds=["vertex", "edge"])
+
+
+def test_motifs_do_without_a_list_of_triangles_that_does_not_fit(monkeypatch):
+    monkeypatch.setattr(local_counts, "TRIANGLE_BYTES", 1 << 40)
+    by_class = HOST.motifs_randesu(5)
+    expected = {name: by_class[igraph.Graph(motif.edges).isoclass()] for name, motif in names.motifs(5).items()}
+    with gpm.trace() as run:
+        assert gpm.count_motifs(load(HOST), 5) == expected
+    assert run.plan["shortcuts"] == "decompose"
 
 
 def test_tables_that_do_not_fit_give_way_to_a_search():
@@ -218,6 +234,22 @@ def test_long_cycles_and_paths_need_one_pass_and_no_search(name):
     formula = decomposition.decompose(tables.Count(names.named(name)), WIKI_VOTE)
     searched = [step.detail.pattern.size for step in formula.steps if step.operation == "search"]
     assert formula.passes == 1 and searched == [3] and max(step.depth for step in formula.steps) == 3
+
+
+def test_many_queries_share_their_tables():
+    queries = ["house", "wheel4", "diamond", "house", "clique4"]
+    with patch.object(triangles, "at_oriented_edges", wraps=triangles.at_oriented_edges) as counted:
+        found = gpm.count_queries(load(HOST), queries)
+    assert found == [HOST.count_subisomorphisms_vf2(igraph.Graph(names.named(name).edges)) for name in queries]
+    assert counted.call_count == 1 and gpm.count_queries(load(HOST), []) == []
+
+
+def test_a_search_of_hours_mentions_estimates(monkeypatch):
+    monkeypatch.setattr(forecast, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(forecast, "LONG_SECONDS", 0)
+    with pytest.warns(UserWarning, match="estimate_embeddings") as warned:
+        check_plain("path4", plan={"blocks": False, "memory": 40_000, "shortcuts": "tail"}, kinds=[None])
+    assert len(warned) == 1
 
 
 def test_progress_ends_at_one():

@@ -1,6 +1,6 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, overload
 
@@ -24,6 +24,8 @@ from gpm.patterns.symmetry import automorphisms, canonical
 from gpm.patterns.tables import Count, terms_of
 from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan, PlanLike
+
+ORBIT_BYTES = 32  # For a vertex and an orbit: its table, its sum twice over, and the result in the order of the ids.
 
 Graphs = Sequence[Any]
 """Many small graphs: a list of graphs or of sources that `gpm.load` takes from memory, or a PyG `Batch`."""
@@ -90,6 +92,26 @@ def count_subgraphs(
     return _run(graph, query, f"subgraphs per {per}", job, per)
 
 
+def count_queries(graph: Graph, patterns: Iterable[Any], induced: bool = False, *, plan: PlanLike = None) -> list[int]:
+    """`count_embeddings` for each of many patterns, in one call that shares its work on the graph among them.
+
+    >>> import gpm
+    >>> gpm.count_queries(gpm.load([(0, 1), (1, 2), (0, 2), (2, 3)]), ["path3", "triangle", "path4"])
+    [10, 6, 4]
+    """
+    check_graph(graph, "patterns")
+    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+        raise InputError(f"patterns must be a list of patterns, not {patterns!r}; count one with count_embeddings")
+    queries, asked = [Query.of(graph, each, induced, None, plan, once=False) for each in patterns], Plan.of(plan)
+    if not (distinct := {query.pattern: query for query in queries}):
+        return []
+    needs = Needs(True, max(planning.needs(pattern, asked).edge_bytes for pattern in distinct))
+    name, job = "; ".join(query.name("embeddings") for query in distinct.values()), counting.of_many
+    counts = pipeline.run(graph, name, asked, partial(job, list(distinct), induced, asked), needs)
+    count_of = dict(zip(distinct, counts, strict=True))
+    return [count_of[query.pattern] for query in queries]
+
+
 def _total(graph: Graph, query: Query) -> int:
     name, needs = query.name("embeddings"), planning.needs(query.pattern, query.asked)
     return pipeline.run(graph, name, query.asked, query.job(counting.embeddings), needs)
@@ -129,8 +151,17 @@ def count_orbits(graph: Graph, size: int, *, plan: PlanLike = None) -> Tensor:
     """
     check_undirected(graph, "orbits")
     size, asked = whole_number("size", size, 1), Plan.of(plan)
-    job = partial(rooted.at_orbits, names.graphlet_orbits(size), asked)
-    return pipeline.run(graph, f"orbits of {size} vertices", asked, job, Needs(symmetric=True)).to(graph.device)
+    return _at_orbits(graph, f"orbits of {size} vertices", names.graphlet_orbits(size), asked)
+
+
+def _at_orbits(graph: Graph, name: str, orbits: list[tuple[Pattern, int]], asked: Plan) -> Tensor:
+    """If the result does not fit the budget beside the graph, both stay on the host."""
+    needs, result_bytes = (
+        planning.needs(orbits[0][0], asked, per="vertex"),
+        ORBIT_BYTES * len(orbits) * graph.num_vertices,
+    )
+    needs = needs._replace(edge_bytes=needs.edge_bytes + result_bytes // max(graph.num_edges, 1))
+    return pipeline.run(graph, name, asked, partial(rooted.at_orbits, orbits, asked), needs).to(graph.device)
 
 
 @overload
@@ -168,9 +199,8 @@ def _motifs(graph: Graph, size: int) -> dict[str, Pattern]:
 def _motifs_of_each_graph(union: Union, size: int, asked: Plan) -> dict[str, Tensor]:
     graph, motifs = union.graph, _motifs(union.graph, size)
     roots, orbit_sizes = zip(*map(rooted.central_orbit, motifs.values()), strict=True)
-    job = partial(rooted.at_orbits, list(zip(motifs.values(), roots, strict=True)), asked)
-    needs = planning.needs(next(iter(motifs.values())), asked, per="vertex")
-    counts = union.sums(pipeline.run(graph, f"{size}-motifs of each graph", asked, job, needs).to(graph.device))
+    orbits = list(zip(motifs.values(), roots, strict=True))
+    counts = union.sums(_at_orbits(graph, f"{size}-motifs of each graph", orbits, asked))
     return {name: column // times for name, column, times in zip(motifs, counts.T, orbit_sizes, strict=True)}
 
 

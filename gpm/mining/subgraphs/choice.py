@@ -49,10 +49,12 @@ def choose(count: Count, asked: Plan, prepared: PreparedGraph, context: Context)
     return choice
 
 
-def shared_formulas(counts: tuple[Count, ...], prepared: PreparedGraph) -> list[Table]:
+def shared_formulas(counts: tuple[Count, ...], prepared: PreparedGraph, lists_triangles: bool) -> list[Table]:
     """The formulas of all the motifs or orbits of a size. Those of up to four vertices are the same on every graph."""
     small = all(count.pattern.size <= 4 for count in counts)
-    return decomposition.formulas(counts, LARGE_GRAPH if small else data_graph.scale_of(prepared))
+    return decomposition.formulas(
+        counts, LARGE_GRAPH if small else data_graph.scale_of(prepared)._replace(lists_triangles=lists_triangles)
+    )
 
 
 def fits(formulas: Sequence[Table], prepared: PreparedGraph, context: Context) -> bool:

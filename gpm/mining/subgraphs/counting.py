@@ -14,7 +14,7 @@ from gpm.mining.subgraphs.selection import Selection
 from gpm.patterns import decomposition
 from gpm.patterns.costs import LARGE_GRAPH
 from gpm.patterns.pattern import Pattern
-from gpm.patterns.tables import Count, Table
+from gpm.patterns.tables import Count, Table, steps_of
 from gpm.runtime.context import Context
 from gpm.runtime.exact import Ring, exact_counts
 from gpm.runtime.plan import Plan
@@ -45,6 +45,36 @@ def embeddings(
         return by_search()
     job = partial(_evaluation, [formula], pattern.size, asked, prepared, context)
     return _unless_too_large(lambda: job().totals()[0], by_search, asked, context)
+
+
+def of_many(
+    patterns: Sequence[Pattern], induced: bool, asked: Plan, prepared: PreparedGraph,
+    context: Context,
+) -> list[int]:  # fmt: skip
+    """The embeddings of several patterns. Their searches share the graph's indexes, and their formulas their tables."""
+    found: dict[int, int] = {}
+    formulas: dict[int, Table] = {}
+    own = context.subtask(1 / len(patterns))
+    for place, pattern in enumerate(patterns):
+        if asked.partitions:
+            found[place] = embeddings(pattern, induced, asked, prepared, own)
+            continue
+        formula, _, planned = choice.choose(Count(pattern, induced), asked, prepared, own)
+        if formula:
+            formulas[place] = formula
+        else:
+            found[place] = searching.embeddings(pattern, induced, asked, prepared, own, planned)
+
+    def shared() -> list[int]:
+        size = max(patterns[place].size for place in formulas)
+        return _evaluation(list(formulas.values()), size, asked, prepared, own.part(len(formulas))).totals()
+
+    def apart() -> list[int]:
+        return [embeddings(patterns[place], induced, asked, prepared, own) for place in formulas]
+
+    together = bool(formulas) and choice.fits(list(formulas.values()), prepared, context)
+    found |= zip(formulas, _unless_too_large(shared, apart, asked, context) if together else apart(), strict=True)
+    return [found[place] for place in range(len(patterns))]
 
 
 def rooted(
@@ -81,10 +111,15 @@ def together(
     def by_searches() -> T:
         return evaluate(decomposition.formulas(tuple(counts), LARGE_GRAPH, folding=False))
 
-    formulas = choice.shared_formulas(tuple(counts), prepared)
-    if asked.shortcuts is None and not choice.fits(formulas, prepared, context):
-        return by_searches()
-    return _unless_too_large(partial(evaluate, formulas), by_searches, asked, context)
+    def decomposed(lists_triangles: bool) -> T:
+        formulas = choice.shared_formulas(tuple(counts), prepared, lists_triangles)
+        if asked.shortcuts is None and not choice.fits(formulas, prepared, context):
+            return by_searches()
+        crosses = any(step.operation == "cross" for step in steps_of(formulas))
+        otherwise = partial(decomposed, False) if crosses else by_searches
+        return _unless_too_large(partial(evaluate, formulas), otherwise, asked, context)
+
+    return decomposed(True)
 
 
 def occurrences(

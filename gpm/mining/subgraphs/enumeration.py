@@ -16,12 +16,13 @@ from gpm.errors import BudgetError
 from gpm.graph.graph import checksum
 from gpm.graph.partition import Partition
 from gpm.kernels.graph.csr import CSR, MAX_INT32_ITEMS, owners
+from gpm.kernels.mining import levels, sinks
 from gpm.kernels.mining import match as kernel
-from gpm.kernels.mining import sinks
 from gpm.kernels.mining.match import DataGraph, Matches, Query, Source
 from gpm.kernels.mining.scan import Adjacency, Lanes, Sink
 from gpm.mining.engine import frontier
 from gpm.mining.subgraphs import data_graph
+from gpm.mining.subgraphs.forecast import Forecast
 from gpm.mining.subgraphs.planning import Planned
 from gpm.mining.subgraphs.rules import EDGE, Reads, encode
 from gpm.patterns.program import Positions, Rule
@@ -35,6 +36,7 @@ from gpm.runtime.shards import Shard
 ITEM_BYTES = 8  # A vertex of a set, and the match that it belongs to.
 RIVAL_BYTES = 24  # For each vertex of a match, while it is held against its rivals.
 MAX_ROWS = 1 << 26  # In one launch, which then stays under a second or so.
+LEVEL_ROOM = 1 << 21  # A level with more partial matches takes longer than the host's wait for it. An estimate.
 SUBWARP = 4
 TYPICAL_KEYS = 32  # The look-ups that one partial match is reckoned to make, for deciding when an index pays.
 
@@ -54,6 +56,7 @@ class Enumerator:
 
     def __init__(self, search: Planned, context: Context, parts: Partition | None = None) -> None:
         self.prepared, self.program, self.candidates, self.selection = prepared, program, candidates, _ = search
+        self.forecast = Forecast(context.share * (not context.nested))
         self.context, self.parts, self.most_rows = context, parts, MAX_ROWS
         self.breadth_first, self.most = prepared.plan.traversal == "breadth", data_graph.most_degree(prepared)
         # Slots are numbered as the operations fill them: by position for a vertex, by its positions for a set.
@@ -175,7 +178,26 @@ class Enumerator:
     def _complete(self, batches: Iterator[MatchBatch]) -> Iterator[MatchBatch]:
         """Take batches through every operation."""
         last = len(self.program.operations)
+        batches = chain.from_iterable(map(self._without_waits, batches))
         return frontier.descend(batches, lambda batch: None if batch.done == last else self._operate(batch))
+
+    def _without_waits(self, batch: MatchBatch) -> Iterator[MatchBatch]:
+        """Take roots through as many levels as fit a fixed room. Candidates often keep every level that small."""
+        operations, context = self.program.operations, batch.context
+        room = min(self.allowance // levels.row_bytes(len(operations)), LEVEL_ROOM) // 4 * 4
+        suits = (
+            self.candidates and self.prepared.resident and not (self.parts or self.breadth_first or context.counting)
+        )
+        plain = len(operations) > 1 and not any(store or rule.shared for rule, store in operations)
+        if not (suits and plain and batch.done == 0 and len(batch.rows) <= room):
+            return iter([batch])
+        ((_, page),) = self.prepared.lists_for(batch.rows, None, self.arc_labels)
+        ((adjacency, _),) = self.prepared.lookups(False, None, batch.rows, TYPICAL_KEYS * len(batch.rows), None)
+        assert isinstance(adjacency, Adjacency)
+        with context.phase("expand"):
+            rules = [self.places[rule][0] for rule, _ in operations]
+            matches, done = levels.extend(self.query.on_page(*page), batch.matches.newest, rules, adjacency, room)
+        return self._cut(MatchBatch(done, matches, range(len(matches.newest)), {}, context))
 
     def _cut(self, batch: MatchBatch) -> Iterator[MatchBatch]:
         """Cut a batch into runs whose scratch fits."""
@@ -238,6 +260,7 @@ class Enumerator:
                 kept = self._kept(batch)
                 found = exactly(lambda ring: ring.total(self._ways(sizes, kept, ring)), bound)
         batch.context.advance()
+        self.forecast.note(batch.context.share)
         return found
 
     def _tail_sizes(self, batch: MatchBatch) -> list[Tensor]:

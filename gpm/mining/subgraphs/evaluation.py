@@ -9,14 +9,17 @@ import torch
 from torch import Tensor
 
 from gpm.mining.cliques import counting as cliques
+from gpm.mining.cliques import local_counts as clique_counts
+from gpm.mining.cliques import planning as clique_planning
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import crediting, data_graph, pairs, searching
+from gpm.mining.subgraphs.data_graph import ArcNumbers
 from gpm.mining.subgraphs.local_counts import LocalCounts
 from gpm.patterns import costs, tables
 from gpm.patterns.decomposition import is_clique
 from gpm.patterns.tables import ARC, ONE, TOTAL, TRIANGLES, VERTEX, Count, Table
 from gpm.runtime.context import Context
-from gpm.runtime.exact import Overflow, Ring, Values, exact_counts, exactly
+from gpm.runtime.exact import LIMIT, Overflow, Ring, Values, exact_counts, exactly
 from gpm.runtime.memory import require
 from gpm.runtime.plan import Plan
 
@@ -139,6 +142,22 @@ class Evaluation:
             return cliques.count(pattern.size, self.asked, self.prepared, context) * factorial(pattern.size)
         return searching.embeddings(pattern, False, self.asked, self.prepared, context)
 
+    def _rooted_search(self, count: Count, ring: Ring, context: Context) -> Values:
+        """Each clique at a vertex or an edge has an embedding for every order of its other vertices."""
+        k, prepared = count.pattern.size, self.prepared
+        if k < 4 or not is_clique(count.pattern):
+            return crediting.rooted(count, ring, self.asked, prepared, context)
+        per = "edge" if count.kind == ARC else "vertex"
+        planned = clique_planning.for_local_counts(prepared, k, per, self.asked, context)
+        found = clique_counts.count(planned, k, per, context)
+        if count.kind == ARC:
+            edges = ArcNumbers(prepared).of(*prepared.order.ranks[prepared.graph._edges].T) // 2
+            found = torch.empty_like(found).index_copy_(0, edges, found)[:, None]
+        else:
+            found = found[prepared.order.vertices]
+        bound = min(data_graph.most_degree(prepared) ** (k - count.kind), LIMIT - 1)
+        return ring.combination([(factorial(k - count.kind), ring.values(found, bound))])
+
     def _values(self, table: Table, ring: Ring) -> Values:
         if table not in self.too_large:
             try:
@@ -171,7 +190,7 @@ class Evaluation:
             case "sum":
                 return ring.combination([(times, values(each)) for each, times in tables.terms_of(table)])
             case "search":
-                return crediting.rooted(table.detail, ring, self.asked, self.prepared, self._share([table]))
+                return self._rooted_search(table.detail, ring, self._share([table]))
             case "one":
                 return Values(self.local.degrees.new_ones(()).expand(self.local.graph.num_edges, 1), 1)
             case "label":

@@ -2,16 +2,17 @@
 
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import chain, permutations
 
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import CSR
+from gpm.kernels.graph.csr import CSR, MAX_INT32_ITEMS, new_items
 from gpm.kernels.mining import wedges
 from gpm.kernels.mining.entries import Entries
 from gpm.mining import triangles
 from gpm.mining.engine import frontier
-from gpm.mining.engine.frontier import Intersector
+from gpm.mining.engine.frontier import Batch, Intersector
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.cycles import Wedges
@@ -19,6 +20,9 @@ from gpm.mining.subgraphs.data_graph import CODE_BITS
 from gpm.patterns.labels import accepted
 from gpm.runtime.context import Context
 from gpm.runtime.exact import Ring, Values
+from gpm.runtime.memory import require
+
+TRIANGLE_BYTES = 96  # For each of a triangle's six places in the lists, while they are sorted or weighted.
 
 
 class LocalCounts:
@@ -97,6 +101,19 @@ class LocalCounts:
         sink = wedges.ear_sink(weights[0], weights[1], sums, self.whole.frontier.sets)
         self.intersector.run(self.whole, self.entries, sink, heavy=True)
         return ring.values(sums, bound)
+
+    def triangle_lists(self, room: int) -> tuple[CSR, Tensor]:
+        """For each vertex, its triangles in both directions: lists of the second vertices, and beside them the last."""
+        size = 2 * int(self.triangles.sum())
+        require(size * TRIANGLE_BYTES, min(room, MAX_INT32_ITEMS * TRIANGLE_BYTES), "the list of all triangles")
+        parts = [self.ends.new_empty((0, 3))]
+        for edges, _ in self.intersector.expand(Batch(self.whole.frontier, self.context.part(budget=room)), 1):
+            parts.append(torch.column_stack((edges.roots()[edges.sets.with_owner().owner], edges.sets.items)))
+        corners = torch.cat(parts)[:, list(chain(*permutations(range(3))))].view(-1, 3)
+        firsts, order = corners[:, 0].sort()
+        vertices = torch.arange(len(self.degrees) + 1, dtype=firsts.dtype, device=firsts.device)
+        seconds = new_items(size, firsts.device).copy_(corners[order, 1])
+        return CSR(torch.searchsorted(firsts, vertices, out_int32=True), seconds, firsts), corners[order, 2]
 
     def by_item(self, weight: Tensor) -> Tensor:
         """A weight on arcs, in line with the items of the symmetric CSR."""

@@ -7,17 +7,21 @@ that a walk of k steps from each root can reach, so the work follows the walks a
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import combinations
+from math import prod
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import CSR, starts_of
+from gpm.kernels.graph.csr import CSR, new_items, starts_of
 from gpm.kernels.mining import pairs as kernel
 from gpm.kernels.mining.entries import Entries
 from gpm.kernels.mining.pairs import Slots, Weights
+from gpm.kernels.mining.scan import Sink
 from gpm.mining.subgraphs.cycles import scan_spans
-from gpm.mining.subgraphs.local_counts import LocalCounts
+from gpm.mining.subgraphs.data_graph import ArcNumbers
+from gpm.mining.subgraphs.local_counts import TRIANGLE_BYTES, LocalCounts
 from gpm.patterns.tables import ARC, ONE, PAIR, Table
 from gpm.runtime import sharing
 from gpm.runtime.context import Context
@@ -52,11 +56,14 @@ def bound_of(output: Table, inputs: Mapping[Table, Values], local: LocalCounts) 
     def bounds(table: Table) -> tuple[int, int]:
         """On a value, and on the sum of a root's values."""
         operands = table.operands
-        weight = inputs[operands[-1]].measured if operands[-1] in inputs else 1
+        weight = prod(inputs[each].measured for each in operands if each in inputs)
         if table.operation == "start":
             return weight, weight * most
         factors = [bounds(each) for each in operands if each.kind == PAIR]
         value, row = factors.pop()
+        if table.operation == "cross":
+            value *= (first := factors.pop())[0] * arcs  # No vertex has more triangles than the graph has edges.
+            row = min(first[1] * row * most, value * local.graph.num_vertices)
         if table.operation in ("push", "pull"):
             value, row = min(row, value * most), min(row * most, value * arcs)
         for other_value, other_row in factors:
@@ -74,9 +81,10 @@ class Pass:
     ) -> None:
         self.outputs, self.ring, self.local, self.steps = outputs, ring, local, steps_of(outputs)
         self.csr = csr = local.prepared.ranked(oriented=False).csr
-        self.inputs = {
-            table: local.by_item(each.tensor) if table.kind == ARC else each.tensor for table, each in inputs.items()
-        }
+        self.given, self.inputs = (
+            inputs,
+            {table: local.by_item(each.tensor) if table.kind == ARC else each.tensor for table, each in inputs.items()},
+        )
         self.slot_starts = dict(_slot_starts(csr, max(step.depth for step in self.steps)))
         """For each depth, where each root's slots start."""
         self.num_vertices, self.no, self.yes = (
@@ -84,6 +92,8 @@ class Pass:
         )
 
     def run(self, context: Context) -> list[Tensor]:
+        if crossings := [step for step in self.steps if step.operation == "cross"]:
+            context = self._list_triangles(crossings, context)
         sizes = [len(self.csr.items) if table.kind == ARC else self.csr.num_lists for table in self.outputs]
 
         def of_shard(own: Context) -> Tensor:
@@ -102,12 +112,32 @@ class Pass:
         ]
 
     def weights(self, table: Table) -> Weights:
-        return Weights(self.no, self.no) if table == ONE else Weights(self.inputs[table], self.yes)
+        """Those of a table of arcs, or of the triangles that a step crosses."""
+        return Weights(self.inputs[table], self.yes) if table in self.inputs else Weights(self.no, self.no)
+
+    def _list_triangles(self, crossings: Sequence[Table], context: Context) -> Context:
+        """Make the lists that some steps read, and a weight for each triangle. Returns what is left of the context."""
+        weighted = [step for step in crossings if set(step.operands[2:]) != {ONE}]
+        room = context.budget // 2 * TRIANGLE_BYTES // (TRIANGLE_BYTES + 8 * len(weighted))
+        with context.phase("index"):
+            self.triangles, self.thirds = lists, thirds = self.local.triangle_lists(room)
+            self.inputs |= {step: torch.ones_like(thirds, dtype=torch.int64) for step in weighted}
+            numbers, firsts = ArcNumbers(self.local.prepared), lists.owner
+            assert firsts is not None
+            for place, ends in enumerate(combinations((firsts, lists.items, thirds), 2), start=2):
+                steps = [step for step in weighted if step.operands[place] != ONE]
+                arcs = numbers.of(*ends) if steps else None
+                for step in steps:
+                    weight = self.given[step.operands[place]].tensor.expand(-1, 2).flatten()[arcs]
+                    self.inputs[step] = self.ring.values(self.inputs[step] * weight, 0).tensor
+        return context.part(budget=context.budget - len(thirds) * (12 + 8 * len(weighted)))
 
     def _blocks(self, context: Context) -> Iterator[tuple[int, int, float]]:
         """Runs of the shard's roots whose tables fit the budget, each with its share of them."""
         slot_bytes = Counter[int](dict.fromkeys(self.slot_starts, 16))  # Its key, and one table's scratch.
-        listed = {step.operands[0] for step in self.steps if step.operation in ("push", "pull", "scale")}
+        listed = {
+            step.operands[0] for step in self.steps if step.operation in ("push", "pull", "scale", "cross", "hashed")
+        }
         for step in self.steps:
             slot_bytes[step.depth] += 8 + NONZERO_BYTES * (step in listed)
         slot_bytes.update({step.depth: LISTING_BYTES for step in listed})
@@ -125,7 +155,10 @@ class Pass:
 
 
 def _slot_starts(csr: CSR, deepest: int) -> Iterator[tuple[int, Tensor]]:
-    """The pairs of depth 1 are the arcs. Beyond, a hash table has twice as many slots as it can have keys."""
+    """The pairs of depth 1 are the arcs. Beyond, a hash table has twice as many slots as it has walks.
+
+    At depth 2 there is room for the root's neighbours too, since the walks that return to the root share one key.
+    """
     size, reach = csr.num_lists, csr.ptr.diff()
     yield 1, csr.ptr.long()
     for depth in range(2, deepest + 1):
@@ -179,17 +212,27 @@ class _Block:
             return reduce(lambda a, b: self._reduced(a * b), (self.tables[each] for each in operands))
         places, values, entries = self._nonzero(operands[0])
         result = torch.zeros_like(slots.keys)
-        if table.operation == "push":
-            sink = kernel.push_sink(slots, result, job.weights(operands[1]), values)
-            scan_spans(job.csr, entries, sink, "whole", job.local.prepared.plan, self.context)
-            return result
-        if table.operation == "pull":
-            factors, pairs = torch.empty_like(values), operands[1]
-            sink = kernel.pull_sink(self.slots[pairs.depth], self.tables[pairs], job.weights(operands[2]), factors)
-            scan_spans(job.csr, entries, sink, "whole", job.local.prepared.plan, self.context)
-        else:
-            factors = job.inputs[operands[1]][entries.owners(job.csr)]
-        return result.index_copy_(0, places, values * self._reduced(factors))
+        match table.operation:
+            case "push":
+                self._scan(job.csr, entries, kernel.push_sink(slots, result, job.weights(operands[1]), values))
+            case "hashed":  # A push along a loop at each vertex.
+                ptr = torch.arange(job.csr.num_lists + 1, dtype=torch.int32, device=result.device)
+                loops = CSR(ptr, new_items(len(ptr), result.device).copy_(ptr))
+                self._scan(loops, entries, kernel.push_sink(slots, result, job.weights(ONE), values))
+            case "cross":
+                other = self.slots[operands[1].depth], self.tables[operands[1]]
+                sink = kernel.crossing_sink(slots, result, job.weights(table), values, *other, job.thirds)
+                self._scan(job.triangles, entries, sink)
+            case "pull":
+                sums, other = torch.empty_like(values), (self.slots[operands[1].depth], self.tables[operands[1]])
+                self._scan(job.csr, entries, kernel.pull_sink(*other, job.weights(operands[2]), sums))
+                result.index_copy_(0, places, values * self._reduced(sums))
+            case _:
+                result.index_copy_(0, places, values * job.inputs[operands[1]][entries.owners(job.csr)])
+        return result
+
+    def _scan(self, lists: CSR, entries: Entries, sink: Sink) -> None:
+        scan_spans(CSR(lists.ptr, lists.items), entries, sink, "whole", self.job.local.prepared.plan, self.context)
 
     def _nonzero(self, table: Table) -> _Nonzero:
         if table not in self.listed:

@@ -9,6 +9,7 @@ from gpm.kernels.graph.csr import CSR
 from gpm.kernels.mining import (
     candidates,
     dense_columns,
+    levels,
     local_graphs,
     match,
     pairs,
@@ -78,7 +79,10 @@ def compile_probes():
         probe(LISTS, listed._replace(heads=LISTS.items), "before", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
 
     of_roots, weights = pairs.Slots(SUMS, SUMS, SUMS), pairs.Weights(SUMS, SUMS)
-    for sink in pairs.push_sink(of_roots, SUMS, weights, SUMS), pairs.pull_sink(of_roots, SUMS, weights, SUMS):
+    for sink in (
+        *(make(of_roots, SUMS, weights, SUMS) for make in (pairs.push_sink, pairs.pull_sink)),
+        pairs.crossing_sink(of_roots, SUMS, weights, SUMS, of_roots, SUMS, LISTS.items),
+    ):
         probe(LISTS, listed._replace(heads=LISTS.items), "whole", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
 
     visit, counts = PageWork(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
@@ -87,6 +91,8 @@ def compile_probes():
     matches, source = match.Matches(LISTS.ptr[None], LISTS.owner, LISTS.items), match.Source(*HUGE[:2])
     for sink, sizes in (counts, True), (sinks.list_sink(LISTS), False):
         match.match(query.on_page(None, HUGE, None), matches, range(1), 0, source, indexes["hash"], sink, sizes)
+    for index in indexes["hash"], Adjacency(INTERSECTIONS["binary"].lookup(HUGE)):
+        levels.extend(query.on_page(None, HUGE, None), LISTS.items, [0], index, 4)
     paged, source = query.on_page(LISTS.owner, LISTS, None), match.Source(*LISTS[:2])
     match.match(paged, matches, range(1), 0, source, indexes["binary"], counts, False, visit)
     local_graphs.mirror(storage, SUMS, LISTS.ptr, 1)

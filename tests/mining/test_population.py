@@ -87,12 +87,12 @@ def test_the_smallest_populations_are_unbiased_and_pool(monkeypatch):
     """There are more roots than room, and a hub is so heavy that several slots land on it."""
     graph = igraph.Graph.Star(70) + [(1, 2), (2, 3), (3, 4), (5, 6)]  # noqa: RUF005
     truth, runs = graph.count_subisomorphisms_vf2(igraph.Graph.Ring(4, circular=False)), 12 if INTERPRETED else 3000
-    monkeypatch.setattr(population, "MOST_ROOM", 64)
+    monkeypatch.setattr(population, "MOST_ROOM", 96)
     kept, run = [], population._run
     monkeypatch.setattr(population, "_run", lambda *arguments: kept.append(run(*arguments)) or kept[-1])
-    estimate = gpm.estimate_embeddings(load(graph), "path4", 64 * runs)
+    estimate = gpm.estimate_embeddings(load(graph), "path4", 96 * runs - 64)
     values = [each.value for each in kept]
-    assert len(values) == runs and estimate.value == fmean(values)
+    assert len(values) == runs and estimate.value == fmean(values) and estimate.samples == 96 * runs - 64
     assert abs(estimate.value - truth) < 4 * stdev(values) / math.sqrt(runs)
 
 
@@ -104,6 +104,13 @@ def test_it_spends_more_until_the_replicates_agree(monkeypatch):
     assert gpm.estimate_embeddings(graph, pattern, seconds=1e-6).samples == 512
     monkeypatch.setattr(population, "MOST_SLOTS", 6 * 2000)
     assert 512 < gpm.estimate_embeddings(graph, pattern).samples <= 2000
+
+
+def test_the_room_fits_the_free_memory(monkeypatch):
+    monkeypatch.setattr("gpm.runtime.context.free_memory", lambda device: 100_000)
+    rooms, run = [], population._run
+    monkeypatch.setattr(population, "_run", lambda space, room, seed: rooms.append(room) or run(space, room, seed))
+    assert gpm.estimate_embeddings(gpm.load("kron-5"), "triangle", 1000).samples == 1024 and rooms == [512, 512]
 
 
 def test_a_few_lucky_replicates_give_a_lower_bound_and_no_interval():

@@ -60,13 +60,13 @@ def estimate_embeddings(
         prepared = resident_graph(graph, context)
         if asked == SamplingPlan() and not (goal.samples or goal.deadline) and _is_quick_to_count(prepared, pattern):
             return exactly(count_embeddings(graph, pattern, induced))
-        candidates, walks = by_neighbours(prepared, pattern), plan.inherit is not None
-        if not (walks or pattern.plain):
+        candidates = by_neighbours(prepared, pattern)
+        if not (plan.walks or pattern.plain):
             candidates = by_support(prepared, pattern, candidates, induced)
         if not all(candidates.sizes):
             context.advance()
             return exactly(0)
-        if walks:
+        if plan.walks:
             return batches.estimate(_walks(Sampler(prepared, pattern, candidates, plan), plan, seed), goal, context)
         space = SampleSpace(prepared, pattern, induced, candidates)
         if not space._roots:

@@ -19,6 +19,11 @@ class SamplingPlan(BasePlan):
     stream: bool | None = None
     trawl: bool | None = None
 
+    @property
+    def walks(self) -> bool:
+        """Whether each sample is a walk of its own, as in gSWORD."""
+        return self.estimator in ("guided", "alley", "wanderjoin")
+
     @classmethod
     def completed(cls, plan: PlanLike, pattern: Pattern, induced: bool, context: Context) -> "SamplingPlan":
         """A plan that sets only the switches of the walks means the guided walk."""

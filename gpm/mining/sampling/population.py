@@ -14,13 +14,12 @@ from gpm.mining.sampling.estimate import Estimate, Goal, exactly
 from gpm.mining.sampling.space import SampleSpace
 from gpm.runtime.context import Context
 from gpm.runtime.device import INTERPRETED
-from gpm.runtime.memory import require
 
 DEFAULT_ERROR = 0.03
 # The first population should take about as long as launching its kernels does, and all of a default call's under a
 # second. Its limit is on the slots of all positions together. These are estimates, for an H100 and for a CPU.
 FIRST_ROOM, MOST_ROOM, MOST_SLOTS = (1 << 13, 1 << 17, 1 << 21) if INTERPRETED else (1 << 18, 1 << 24, 1 << 31)
-LEAST_ROOM = 64
+LEAST_ROOM = 128  # Half of it must still leave the kernels their margin for rounding.
 LEAST_GROWTH, MOST_GROWTH = 4, 16  # The smaller populations are thrown away, so they must cost little.
 # An interval reaches so many standard errors to each side. Student's t would be 2.04, but the totals are skewed, and
 # sampling tends to stop when their spread happens to be low.
@@ -32,31 +31,22 @@ ROUNDING = 1e-9  # Of sums of floats, generously.
 class Run(NamedTuple):
     """What one population found."""
 
-    replicates: list[float]
-    """The total weight of each."""
-    certain: float
-    """The embeddings that were reached with no help from chance."""
-    survivors: float
+    value: float
+    standard_error: float
+    replicates: int
+    """Those that found a match."""
+    survivors: int
     found: float
     """The distinct embeddings that the survivors stand for by themselves."""
     thinned: bool
 
-    @property
-    def value(self) -> float:
-        return self.certain + math.fsum(self.replicates)
-
 
 def estimate(space: SampleSpace, goal: Goal, seed: int, context: Context) -> Estimate:
-    """Only the runs with the last and largest room count, since a smaller one adds more error than it takes away."""
-    most, slot_bytes = goal.most_samples(MOST_SLOTS // space._depth), kernel.slot_bytes(space._depth)
-    require(LEAST_ROOM * slot_bytes, context.budget // 2, "the smallest population")
-    largest = min(MOST_ROOM, context.budget // 2 // slot_bytes // 32 * 32)
-    if not any(goal):
-        goal = goal._replace(error=DEFAULT_ERROR)
-    room, spent, runs = min(FIRST_ROOM, largest, most), 0, []
-    if not (goal.error or goal.deadline):  # The number of samples is fixed, so it is dealt evenly to the runs.
-        room = 32 * ceil_div(most, 32 * (count := ceil_div(most, largest)))
-        most = room * count
+    """Runs of one room are averaged. A larger room starts afresh, since the smaller runs would add more error."""
+    most, largest = goal.most_samples(MOST_SLOTS // space._depth) // 32 * 32, _largest_room(space, context)
+    goal = goal if any(goal) else goal._replace(error=DEFAULT_ERROR)
+    fixed = not (goal.error or goal.deadline)
+    room, spent, runs = _even_room(most, largest) if fixed else min(FIRST_ROOM, largest, most), 0, []
     while True:
         began = time.perf_counter()
         with context.phase("sample"):
@@ -64,19 +54,36 @@ def estimate(space: SampleSpace, goal: Goal, seed: int, context: Context) -> Est
         spent += room
         result = _pooled(runs, spent)
         context.advance(room / most)
+        if fixed and spent < most:
+            room = _even_room(most - spent, largest)
         if goal.is_met(result) or not runs[-1].thinned or spent + room > most:
             context.advance(1 - spent / most)
             return result
-        in_time = goal.seconds_left / (time.perf_counter() - began)
-        larger = min(int(room * min(_growth(result, goal), in_time)), largest, most - spent) // 32 * 32
-        if larger > max(len(runs), 1.5) * room:
+        growth = min(_growth(result, goal), goal.seconds_left / (time.perf_counter() - began))
+        larger = min(int(room * growth), largest, most - spent) // 32 * 32
+        if not fixed and larger > (len(runs) + 0.5) * room:
             room, runs = larger, []
+
+
+def _largest_room(space: SampleSpace, context: Context) -> int:
+    """A power of two, so that a small change in the free memory seldom changes a result."""
+    held = sum(tensor.nbytes for tensor in space._tensors)
+    slots = (context.budget - held) // 2 // kernel.slot_bytes(space._depth)
+    return min(1 << max(slots, LEAST_ROOM).bit_length() - 1, MOST_ROOM)
+
+
+def _even_room(samples: int, largest: int) -> int:
+    """The room of the first of as few runs as can share some samples evenly."""
+    return 32 * ceil_div(samples // 32, ceil_div(samples, largest))
 
 
 def _run(space: SampleSpace, room: int, seed: int) -> Run:
     totals, thinned = kernel.grow(space._tensors, space._roots, space._depth, room, seed)
     *replicates, certain, survivors, found = totals.tolist()
-    return Run(replicates, certain, survivors, found, any(thinned.tolist()))
+    mean, count = fmean(replicates), len(replicates)
+    error = math.hypot(*(total - mean for total in replicates)) * math.sqrt(count / (count - 1))
+    value, successful = certain + math.fsum(replicates), sum(total > 0 for total in replicates)
+    return Run(value, error, successful, int(survivors), found, any(thinned.tolist()))
 
 
 def _growth(result: Estimate, goal: Goal) -> float:
@@ -88,22 +95,17 @@ def _growth(result: Estimate, goal: Goal) -> float:
 
 
 def _pooled(runs: list[Run], samples: int) -> Estimate:
-    """The mean of some runs of one room. The interval is symmetric on a log scale, so it leans upwards as errors do."""
-    last, successes = runs[-1], int(sum(run.survivors for run in runs))
+    """The mean of some runs. The interval is symmetric on a log scale, so it leans upwards, as the errors do."""
+    last, successes = runs[-1], sum(run.survivors for run in runs)
     if not last.thinned:
         if last.value < 2**53:
-            return exactly(int(last.value), samples, int(last.survivors))
+            return exactly(int(last.value), samples, last.survivors)
         return Estimate(last.value, last.value * (1 - ROUNDING), last.value * (1 + ROUNDING), samples, successes)
     if not successes:
         return Estimate(None, None, None, samples, 0)
-    value, found = fmean(run.value for run in runs), max(run.found for run in runs)
-    if sum(total > 0 for run in runs for total in run.replicates) < LEAST_REPLICATES:
-        return Estimate(value, found, None, samples, successes)
-    variances = (_variance_of_sum([total / value for total in run.replicates]) for run in runs)
-    spread = math.exp(REACH * math.sqrt(math.fsum(variances)) / len(runs) + ROUNDING)
-    return Estimate(value, value / spread, max(value, found) * spread, samples, successes)
-
-
-def _variance_of_sum(totals: list[float]) -> float:
-    mean = fmean(totals)
-    return math.fsum((total - mean) ** 2 for total in totals) * len(totals) / (len(totals) - 1)
+    value = fmean(run.value for run in runs)
+    if sum(run.replicates for run in runs) < LEAST_REPLICATES:
+        return Estimate(value, max(run.found for run in runs), None, samples, successes)
+    error = math.hypot(*(run.standard_error for run in runs)) / len(runs)
+    spread = math.exp(REACH * error / value + ROUNDING)
+    return Estimate(value, value / spread, value * spread, samples, successes)

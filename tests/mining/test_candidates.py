@@ -36,6 +36,7 @@ def test_no_match_is_lost(seed, monkeypatch):
     for name in pattern:
         assert {match[name] for match in matches} <= strong[name] <= weak[name]
     monkeypatch.setattr(candidates, "HARD_CANDIDATES", 0)
+    monkeypatch.setattr(candidates, "HARD_SIZE", 0)
     assert gpm.count_embeddings(loaded, pattern, induced) == len(matches)
 
 

@@ -23,7 +23,7 @@ from gpm.runtime.device import to_device
 PASSES = 4  # Each carries a failure one edge further. Later ones remove little, and each costs a launch.
 # The stronger filter costs a dozen launches and a wait, so a search uses it only for a pattern of so many vertices that
 # has so many candidates in all. Both are estimates.
-HARD_SIZE, HARD_CANDIDATES = 6, 20_000
+HARD_SIZE, HARD_CANDIDATES = 10, 20_000
 MOST_ARCS = 1 << 26  # On a larger graph it would take longer than most searches. This too is an estimate.
 
 

@@ -50,6 +50,11 @@ class Call:
             raise InputError(f"{name}.yaml needs a _target_: the function to call")
         return cls(name, special.pop("target"), arguments, special)
 
+    @property
+    def title(self) -> str:
+        """Such as cliques(k=5)."""
+        return f"{self.name}({', '.join(f'{name}={value}' for name, value in sorted(self.arguments.items()))})"
+
 
 @dataclass(frozen=True)
 class Timing:

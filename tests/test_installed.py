@@ -14,7 +14,7 @@ import pytest
 import gpm
 
 ROOT = Path(__file__).parents[1]
-SHIPPED = (".py", ".pyi", ".yaml", ".typed")
+SHIPPED = (".py", ".pyi", ".yaml", ".json", ".typed")
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-index"]
 NETWORKX_TESTS = {

@@ -54,6 +54,7 @@ Settings:
 
 Options:
   --config-dir DIR   a folder with your own tasks, presets, orders, intersections and rules
+  --compile [9.0]    compile the default plans' kernels ahead of time, for this GPU or a compute capability
   --cfg job          print every setting and stop
   --hydra-help       Hydra's other options
 """
@@ -67,6 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("gpm", add_help=False, allow_abbrev=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("-cd", "--config-dir", type=Path)
+    parser.add_argument("--compile", type=float, nargs="*")
     options, _ = parser.parse_known_args(arguments)
     if options.help:
         tasks, presets = (_list(group, options.config_dir) for group in ("task", "experiment"))
@@ -76,6 +78,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     from gpm.experiments.sweep.worker import Worker
 
     try:
+        if options.compile is not None:
+            from gpm.experiments.cli.compile import compile_all
+
+            return compile_all(options.compile)
         with closing(Worker()) as worker:
             worker.start()  # It imports torch while this process imports Hydra and W&B.
             succeeded = run(arguments, worker)

@@ -25,6 +25,7 @@ from gpm.experiments.measure import answers, calls, checkpoints, extensions, loa
 from gpm.experiments.measure.clock import Clock, start_gpu
 from gpm.experiments.records import Record, Status
 from gpm.experiments.solvers import Deferred, SelfTimed, TimeLimit, Unavailable
+from gpm.kernels.front import compiling
 from gpm.runtime.device import INTERPRETED, synchronize
 from gpm.runtime.trace import Trace, phase
 
@@ -90,6 +91,8 @@ class _Measurement:
         teams.check(job)
         gpu = None if INTERPRETED else start_gpu()
         with ExitStack() as stack:
+            if gpu and job.solver.target is None:
+                compiling.start_early(job.task.title)
             # A library on the host needs no turn. Workers of a team wait for each other, so they must not take turns.
             if gpu and (job.timing.repeats or job.aside) and "package" not in job.solver.special and teams.SIZE == 1:
                 stack.enter_context(self.clock.turn(gpu))
@@ -102,6 +105,7 @@ class _Measurement:
                 self.solve, self.data = stack.enter_context(calls.prepare(job, loaded))
             teams.gather(None)  # If one worker has failed so far, all fail here.
             preview = self._first_call(checkpoint)
+            compiling.stop()  # Kernels that this job does not need must not be compiled beside its timed calls.
             if not answers.differs_from_known(job, record) and not record.resumed:
                 self._benchmark()
         return preview

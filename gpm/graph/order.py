@@ -20,6 +20,7 @@ from gpm.graph.vertices import dropping_indexes
 from gpm.kernels.graph.csr import CSR, new_items, offset_type
 from gpm.kernels.graph.edges import arc_keys
 from gpm.kernels.graph.peel import peel
+from gpm.kernels.lanes import expect
 from gpm.runtime import host
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
@@ -52,6 +53,7 @@ def core_numbers(graph: Graph) -> Tensor:
     [2, 2, 2, 1]
     """
     plain = without_direction(graph, "core numbers")
+    expect("core numbers")
     with launching_on(graph.device):
         return peeled(plain.on_device(), Context.begin(graph.device))[0].long()
 

@@ -25,6 +25,7 @@ from gpm.inputs.containers import familiar, is_a
 from gpm.inputs.raw import Raw, declare
 from gpm.io import cache, labelling
 from gpm.io.readers import files
+from gpm.kernels.lanes import expect
 from gpm.runtime.device import launching_on, pick_device
 from gpm.runtime.host import HOST
 from gpm.runtime.limits import MAX_SIZE
@@ -90,6 +91,7 @@ def load(
             graph._rows = InputRows(graph._rows.sorted, pairs, raw.names is not None, raw.symmetric, *axes)
         return graph
 
+    expect("loading")
     with phase("read"), launching_on(target):
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         path = None if name is None else locate(name)

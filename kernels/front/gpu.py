@@ -1,11 +1,62 @@
 """The GPU front end: Triton's explicit layouts (Gluon), and the single instructions that it has no name for."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from typing import Any
 
 import torch
-from triton.experimental.gluon import constexpr_function as constant
-from triton.experimental.gluon import jit
 from triton.experimental.gluon import language as tl
+from triton.experimental.gluon._runtime import GluonJITFunction
+from triton.runtime.jit import ConstexprFunction, JITCallable
+
+from gpm.kernels.front import compiling
+
+
+class _SteadyKey(JITCallable):
+    @cached_property
+    def cache_key(self) -> str:
+        """Triton's key for the function, made the same in every process.
+
+        Triton mixes in the global constants of those callees that it has hashed before, so the key would depend on
+        which kernel a process launched first. Each callee's own key covers its constants, so it can forget them. They
+        also serve to notice a global that has changed, for which a user's function keeps them.
+        """
+        key = super().cache_key
+        if self.__module__.startswith("gpm."):
+            self.used_global_vals: dict = {}
+        return key
+
+
+class _Constant(_SteadyKey, ConstexprFunction):
+    pass
+
+
+class _Function(_SteadyKey, GluonJITFunction):
+    def create_binder(self) -> Any:
+        """Triton chooses its compiler here, before a kernel's first launch on a device."""
+        binder = super().create_binder()
+        self.compile: Callable[..., Any] = partial(compiling.compile_once, self.compile)
+        return binder
+
+
+def jit(function: Callable | None = None, **options: Any) -> Any:
+    """Declare a kernel or a function that kernels call."""
+    return _Function(function, **options) if function else partial(_Function, **options)
+
+
+def constant(function: Callable) -> Any:
+    """Declare plain Python that a kernel calls on its compile-time constants."""
+    return _Constant(function)
+
+
+def expect(job: str) -> None:
+    """Say which job begins, so that its kernels can be compiled side by side if they are not cached."""
+    compiling.expect(job, _capability)
+
+
+def _capability() -> int:
+    major, minor = torch.cuda.get_device_capability()
+    return 10 * major + minor
 
 
 def processors(device: torch.device) -> int:

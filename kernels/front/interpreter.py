@@ -86,6 +86,10 @@ def constant(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: function(*(getattr(argument, "value", argument) for argument in arguments))
 
 
+def expect(job: str) -> None:
+    """The interpreter compiles nothing."""
+
+
 def processors(device: torch.device) -> int:
     return 1
 

@@ -37,7 +37,8 @@ def jit_functions():
             yield from (value for value in vars(module).values() if isinstance(value, JITFunction))
 
 
-def main():
+def pretend():
+    """From now on, a launch compiles for an H100 and does not run."""
     h100 = SimpleNamespace(
         get_current_device=lambda: 0,
         get_current_stream=lambda _: 0,
@@ -47,6 +48,10 @@ def main():
     JITFunction.__getitem__ = compile_only
     gpu._properties = lambda _: SimpleNamespace(multi_processor_count=132, major=9)
     device.INTERPRETED = True
+
+
+def main():
+    pretend()
     for path in sys.argv[1:] or sorted(Path(__file__).parent.glob("launches/*.py")):
         runpy.run_path(str(path))["launch"]()
     assert all(kernel.asm["cubin"] for kernel in compiled)

@@ -19,6 +19,7 @@ from gpm.graph.compressed import CompressedGraph
 from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import dropping_indexes
 from gpm.inputs.containers import typed
+from gpm.kernels.lanes import expect
 from gpm.runtime.context import Context
 from gpm.runtime.device import launching_on
 from gpm.runtime.download import to_host
@@ -119,6 +120,7 @@ def propagate_labels(
     if not isinstance(rule, Rule):
         raise InputError(f"rule must be a gpm.analytics.labels.Rule, not {rule!r}")
     rule.check_state(graph.device)
+    expect("labels")
     context = Context.begin(graph.device)
     with launching_on(graph.device):
         with context.phase("index"):

@@ -16,6 +16,7 @@ from gpm.analytics.ppr.vertices import VertexIds
 from gpm.errors import InputError, whole_number
 from gpm.graph.graph import Graph, check_graph
 from gpm.graph.vertices import read_only
+from gpm.kernels.lanes import expect
 from gpm.kernels.ppr.push import Options
 from gpm.kernels.ppr.tables import Side, arcs_of
 from gpm.runtime.context import Context
@@ -93,6 +94,7 @@ class DynamicPPR:
         for name, value, least in ("alpha", alpha, MIN_ALPHA), ("eps", eps, MIN_EPS):
             if not isinstance(value, Real) or not least <= float(value) < 1:
                 raise InputError(f"{name} must be a number of at least {least} and below 1, not {value!r}")
+        expect("PageRank from a source" if target is None else "PageRank towards a target")
         context = Context.begin(graph.device)
         self._plan = PprPlan.of(plan).complete(
             "personalized PageRank", context, eager=True, duplicate_free=True, scan=True

@@ -15,6 +15,7 @@ from gpm.analytics.skyline.streaming import Table
 from gpm.errors import InputError, whole_number
 from gpm.inputs.containers import familiar, is_a
 from gpm.io.tables import columns, groups, load
+from gpm.kernels.lanes import expect
 from gpm.runtime.context import Context
 from gpm.runtime.download import to_host
 from gpm.runtime.memory import as_budget_error
@@ -52,6 +53,7 @@ class Query:
             keys, grouping = ([], []) if by is None else groups.keys_of(table, by)
             values, self.names, self.kept = columns.to_minimise(table, sense, missing, grouping)
         self.size, self.index = len(table), None if isinstance(table, Tensor) else table.index
+        expect(f"a skyline of {values.shape[1]} columns of {values.dtype}")
         self.context = context = Context.begin(values.device, asked.memory)
         self.plan, self.width = asked.completed(context), values.shape[1]
         with as_budget_error():

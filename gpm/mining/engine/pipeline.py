@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from gpm.errors import BudgetError, InputError
 from gpm.graph.footprint import most_kept
 from gpm.graph.graph import Graph
+from gpm.kernels.lanes import expect
 from gpm.mining.engine.placement import Needs, pinned_to_device, prepare
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.runtime import sharing
@@ -32,6 +33,7 @@ def run(graph: Graph, query: str, asked: Plan, job: Job[T], needs: Needs) -> T:
 
 def begin(graph: Graph, query: str, asked: Plan, shared: bool = True) -> Context:
     """The context of a call. If the call can be `shared` among workers and stored, it takes the checkpoint."""
+    expect(query)
     context = Context.begin(graph.device, asked.memory)
     if context.team.size > 1 and context.device != pick_device():
         raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 from gpm.errors import whole_number
 from gpm.graph.graph import Graph
 from gpm.graph.vertices import dropping_indexes
+from gpm.kernels.lanes import expect
 from gpm.mining.engine.prepared import ResidentGraph, resident_graph
 from gpm.mining.sampling import batches, population
 from gpm.mining.sampling.estimate import Estimate, Goal, exactly
@@ -52,6 +53,7 @@ def estimate_embeddings(
     """
     goal, pattern = Goal.checked(samples, seconds, error), pattern_for(graph, pattern, induced)
     seed = (whole_number("seed", seed, 0) * 0x9E3779B97F4A7C15 >> 32) % 2**32 - 2**31
+    expect("an estimate")
     context, asked = Context.begin(graph.device), SamplingPlan.of(plan)
     plan = SamplingPlan.completed(asked, pattern, induced, context)
 

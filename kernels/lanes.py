@@ -26,7 +26,8 @@ else:
 jit, constant, tl, tile, sync_warp = front.jit, front.constant, front.tl, front.tile, front.sync_warp
 row_sum, row_max, row_or, total, largest = front.row_sum, front.row_max, front.row_or, front.total, front.largest
 popcount, top_bit, one_bit, bit_product = front.popcount, front.top_bit, front.one_bit, front.bit_product
-add, swap_if_zero, row_scan, expect = front.add, front.swap_if_zero, front.row_scan, front.expect
+add, swap_if_zero, row_scan, column_sum = front.add, front.swap_if_zero, front.row_scan, front.column_sum
+expect = front.expect
 processors, has_bit_product, has_fast_bit_product = front.processors, front.has_bit_product, front.has_fast_bit_product
 
 # An interpreted operation costs about as much as NumPy's work on this many elements, so tiles are this large.

@@ -122,6 +122,11 @@ def row_or(x):
 
 
 @jit
+def column_sum(x):
+    return tl.sum(x, 0, keep_dims=True)
+
+
+@jit
 def _plus(a, b):
     return a + b
 

@@ -115,6 +115,7 @@ def _on_array(function: Callable[[np.ndarray], np.ndarray]) -> Callable[[tl.tens
 row_sum = _on_array(lambda x: x.sum(1, keepdims=True))
 row_max = _on_array(lambda x: x.max(1, keepdims=True))
 row_or = _on_array(lambda x: np.bitwise_or.reduce(x, 1, keepdims=True))
+column_sum = _on_array(lambda x: x.sum(0, keepdims=True))
 total = _on_array(lambda x: x.sum().reshape(1))
 largest = _on_array(lambda x: x.max().reshape(1))
 popcount = _on_array(lambda x: np.bitwise_count(x.view(np.uint32)))

@@ -22,6 +22,7 @@ from torch import Tensor
 from gpm.kernels.graph.csr import find, last_at_most
 from gpm.kernels.lanes import (
     ceil_div,
+    column_sum,
     groups_per_program,
     jit,
     largest,
@@ -133,7 +134,7 @@ def _try_scales(position, population, room, GROUPS: tl.constexpr):
             quotas = _relative_masses(population, state, parent, parent < parents) * scales
             sums += tl.where(column == WHOLE, size, tl.minimum(quotas, size))
             first += tl.num_programs(0) * GROUPS
-        tl.atomic_add(state + column, tl.ceil(tl.sum(sums, 0, keep_dims=True)).to(tl.int64), sem="relaxed")
+        tl.atomic_add(state + column, tl.ceil(column_sum(sums)).to(tl.int64), sem="relaxed")
 
 
 @jit
@@ -307,7 +308,7 @@ def _add_up(space, population, totals, count, room, depth, size, GROUPS: tl.cons
         found += ways
         first += tl.num_programs(0) * GROUPS
     row = totals + tl.program_id(0) * TOTALS
-    tl.store(row + column, tl.sum(sums, 0, keep_dims=True))
+    tl.store(row + column, column_sum(sums))
     tl.store(row + CERTAIN, total(certain))
     tl.store(row + SURVIVORS, total(survivors))
     tl.store(row + FOUND, total(found))

@@ -46,7 +46,8 @@ def test_sizes_cut_the_search_short():
     assert gpm.maximal_clique_profile(load(graph), 6, plan=ALWAYS) == by_size(graph.maximal_cliques(6))
 
 
-def test_every_shape_by_default_and_past_64_bits():
+def test_every_shape_where_it_is_dense_and_past_64_bits(monkeypatch):
+    monkeypatch.setattr(splitting, "DENSE", "20+2")
     graph, cliques, _ = joined([*map(of_shape, SHAPES), *[igraph.Graph(1)] * 55])
     with gpm.trace(counters=True) as run:
         assert gpm.clique_profile(graph) == cliques
@@ -56,6 +57,14 @@ def test_every_shape_by_default_and_past_64_bits():
 def test_every_shape_of_maximal_cliques():
     graph, _, maximal = joined(list(map(of_shape, SHAPES)))
     assert gpm.maximal_clique_profile(graph, plan=ALWAYS | {"parallel": "vertex"}) == maximal
+
+
+def test_maximal_cliques_are_split_where_they_are_dense(monkeypatch):
+    monkeypatch.setattr(splitting, "DENSE_FOR_MAXIMAL", "2+1")
+    graph = random_graph(18, 0.8, 6)
+    with gpm.trace(counters=True) as run:
+        assert gpm.maximal_clique_profile(load(graph)) == by_size(graph.maximal_cliques())
+    assert run.counters["dense_nodes"]
 
 
 def test_a_sparse_graph_is_not_split():

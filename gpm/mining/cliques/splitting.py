@@ -24,11 +24,11 @@ from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
 from gpm.runtime.memory import require
 
-# Which nodes are dense, as `steps/dense.py` reads it. These and LEAST_PRODUCT were chosen by the matrix rows that
-# searches of social, protein, Kronecker and DIMACS graphs read. Under 20 candidates make a few thousand leaves at most.
-DENSE = "20+2"
-DENSE_FOR_MAXIMAL = "20+4"  # Excluded vertices hold the parts together.
-DENSE_FOR_CREDITS = "40+2"  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
+# Which nodes are dense, as `steps/dense.py` reads it. A smaller set does not repay the rounds of a second search. These
+# and LEAST_PRODUCT were chosen by the matrix rows that searches of social, protein, Kronecker and DIMACS graphs read.
+DENSE = "40+2"
+DENSE_FOR_MAXIMAL = "32+4"  # Excluded vertices hold the parts together.
+DENSE_FOR_CREDITS = "48+2"  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
 LEAST_PRODUCT = 800  # Of the sizes of two halves. Smaller ones are too many, and branching on them costs little.
 SLOTS = 1 << (12 if INTERPRETED else 22)  # Of the table of terms. A search of a billion leaves has about a million.
 MOST_LISTED = 1 << 18  # Nodes in one round, which is enough for every lane group of a GPU to search.

@@ -48,6 +48,8 @@ class Layout(NamedTuple):
     most_columns: int
     ends: list[tuple[int, int]]
     """Where the matrices that need each of WIDTHS end, and where their rows do."""
+    with_edges: int
+    """How many matrices have two columns or more. In a sparse graph, most have not."""
 
 
 class Bucket(NamedTuple):
@@ -206,7 +208,7 @@ class Builder(NamedTuple):
             self.intersector.run(batch, entries, sinks.bits_sink(storage), layout.window or "after")
             if self.symmetric and frontier.size:
                 filled = sets.ptr[1:] - (layout.window.split if layout.window else sets.ptr[:-1])
-                mirror(storage, layout.roots, filled, wide=layout.ends[WIDTHS.index(WIDE)][0])
+                mirror(storage, layout.roots[: layout.with_edges], filled, wide=layout.ends[WIDTHS.index(WIDE)][0])
         return LocalGraphs(frontier, context.part(budget=context.budget // 2), self.plan, layout, views)
 
     def lay_out(self, batch: Batch) -> Layout:
@@ -253,10 +255,9 @@ def _lay_out(frontier: Frontier, matrix: str | None) -> Layout:
     by_root = ptr.new_empty((len(roots), 2))
     by_root[roots] = torch.stack((starts[1:] - columns, columns), dim=1)
     # A matrix needs a width if it has more columns than half that width holds. The sort is by negated columns.
-    bounds = to_device([-16 * words for words in WIDTHS[:-1]] + [1], torch.int32, ptr.device)
+    bounds = to_device([-16 * words for words in WIDTHS[:-1]] + [1, -1], torch.int32, ptr.device)
     ends = torch.searchsorted(negated, bounds, out_int32=True)
     numbers = torch.cat((ends, starts[ends], columns[:1])).tolist()
     most = numbers.pop() if len(roots) else 0
-    return Layout(
-        roots, starts, columns, by_root, window, most, list(zip(numbers, numbers[len(WIDTHS) :], strict=False))
-    )
+    *by_width, (with_edges, _) = zip(numbers, numbers[len(bounds) :], strict=False)
+    return Layout(roots, starts, columns, by_root, window, most, by_width, with_edges)

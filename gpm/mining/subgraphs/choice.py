@@ -18,7 +18,9 @@ from gpm.patterns.tables import TOTAL, Count, Table
 from gpm.runtime.context import Context
 from gpm.runtime.plan import Plan
 
-QUICK = 300 * costs.LAUNCH  # A search that costs less ends before a decomposition could be planned. An estimate.
+# A search that costs less ends before a decomposition could be planned. This is for up to five vertices, and each
+# further vertex multiplies the quotients. Both are estimates.
+QUICK, QUOTIENT_GROWTH = 300 * costs.LAUNCH, 7
 
 
 class Choice(NamedTuple):
@@ -74,7 +76,7 @@ def _cheaper(count: Count, asked: Plan, prepared: PreparedGraph, context: Contex
         selectivity = planning.selectivity(search.candidates, prepared)
     scale = data_graph.scale_of(prepared)
     searching = costs.of_search(count, scale, selectivity)
-    if searching < QUICK:
+    if searching < QUICK * QUOTIENT_GROWTH ** max(pattern.size - 5, 0):
         return Choice(None, f"a search takes only about {searching:.0e} look-ups", search)
     if not (formula := decompose(count, scale)):
         return Choice(None, "no decomposition takes this pattern apart", search)
@@ -89,6 +91,8 @@ def _folds_cheaply(count: Count) -> bool:
     pattern = count.pattern
     if not pattern.plain or is_clique(pattern) or count.induced:
         return pattern.plain and (is_clique(pattern) or pattern.size <= 5)
+    if pattern.size >= MAX_DECOMPOSED:  # Some of its many quotients are likely to be hard.
+        return False
     summed = (homomorphisms(canonical(pattern, roots), len(roots), LARGE_GRAPH) for roots, _ in count.roots)
     return (is_short_cycle(pattern) and count.kind == TOTAL) or all(table and is_local(table) for table in summed)
 

@@ -16,25 +16,34 @@ LEVEL_LAUNCHES, PASS_LAUNCHES = 25, 15  # For each level of a search, and for ea
 ATOMIC = 2  # Adding to a table of pairs.
 SLOT = 3  # Clearing a slot of such a table, and reading it again.
 MATRIX_GAIN = 8  # A search in local graphs is so much faster than one on lists.
+CROWDING = 3  # The edge of a random triangle has so many times the triangles of a random edge.
+FEW_TRIANGLES = NEAR / 4  # The usual closure serves all but the graphs that are this far below it.
 # For each arc, as a multiple of the typical degree. The order by degree spares these operations most of the wedges.
 ORIENTED = {"triangles": 1 / 8, "ear": 1 / 2, "handle": 1.0, "cycle4": 1 / 2, "cycle5": 8.0}
 
 
 class Scale(NamedTuple):
-    """What the model knows of a graph."""
+    """What the model knows of a graph. The numbers are rounded to powers of two, so that graphs share their plans."""
 
     vertices: float
     arcs: float
-    degree: float
-    """Of the vertex at the end of a random edge."""
+    shape: Shape
     lists_triangles: bool = True
     """Whether there may be room for a list of all the triangles."""
 
     @classmethod
-    def of(cls, vertices: int, edges: int, degree: float) -> "Scale":
-        """Rounded, so that graphs share their plans."""
-        rounded = [2.0 ** round(log2(max(each, 2.0))) for each in (vertices, 2 * edges, degree)]
-        return cls(rounded[0], rounded[1], rounded[2])
+    def of(
+        cls, vertices: int, edges: int, degree: float, lesser_degree: float | None = None, triangles: int | None = None
+    ) -> "Scale":
+        shape = Shape(rounded(max(degree, 2.0)), None, lesser_degree and rounded(lesser_degree))
+        if triangles is not None:
+            near = CROWDING * 3 * (triangles + 1) / edges / min(shape.degree, USUAL_DEGREE)
+            shape = shape._replace(near=rounded(near) if near < FEW_TRIANGLES else NEAR)
+        return cls(rounded(max(vertices, 2)), rounded(max(2 * edges, 2)), shape)
+
+    @property
+    def degree(self) -> float:
+        return self.shape.degree
 
     def pairs(self, depth: int) -> float:
         """How many pairs of vertices a walk of this length joins."""
@@ -45,7 +54,11 @@ class Scale(NamedTuple):
         return min(self.pairs(depth) * self.degree, self.vertices * self.arcs)
 
 
-LARGE_GRAPH = Scale(2.0**20, 2.0**25, 128.0)  # For choices that the graph hardly moves.
+LARGE_GRAPH = Scale(2.0**20, 2.0**25, Shape(128.0))  # For choices that the graph hardly moves.
+
+
+def rounded(number: float) -> float:
+    return 2.0 ** round(log2(number))
 
 
 def of_tables(wanted: Iterable[Table], scale: Scale, paid: Container[Table] = ()) -> float:
@@ -64,7 +77,9 @@ def of_step(table: Table, scale: Scale) -> float:
     if operation in ORIENTED:
         return PASS_LAUNCHES * LAUNCH + wedges * ORIENTED["triangles" if table == tables.TRIANGLES else operation]
     if table.kind == tables.PAIR:
-        each_step = {"push": ATOMIC, "pull": 1, "cross": NEAR * min(scale.degree, USUAL_DEGREE)}.get(operation, 0)
+        each_step = {"push": ATOMIC, "pull": 1, "cross": scale.shape.near * min(scale.degree, USUAL_DEGREE)}.get(
+            operation, 0
+        )
         reads = scale.steps(table.operands[0].depth) * each_step
         return PASS_LAUNCHES * LAUNCH * (1 + 2 * (operation == "cross")) + reads + SLOT * scale.pairs(table.depth)
     on_arcs = any(each.kind == tables.ARC and each != tables.ONE for each in (table, *table.operands))
@@ -73,12 +88,13 @@ def of_step(table: Table, scale: Scale) -> float:
 
 def of_search(count: Count, scale: Scale, selectivity: tuple[float, ...] | None = None) -> float:
     """The cost of finding a count by a search for each of its roots."""
-    pattern, shape, cost = count.pattern, Shape(scale.degree, selectivity), 0.0
+    pattern, shape, cost = count.pattern, scale.shape._replace(selectivity=selectivity), 0.0
     in_matrices = pattern.plain and pattern.size > 3 and bool(pattern.centres) and count.kind == tables.TOTAL
     for roots, _ in count.roots:
         per_vertex, order = cheapest_order(pattern, shape, 1 if count.induced else MAX_LABELLED, (), frozenset(roots))
-        work = per_vertex * scale.arcs / min(scale.degree, USUAL_DEGREE) / _symmetry(pattern, order, bool(roots))
-        cost += LEVEL_LAUNCHES * LAUNCH * len(order.core) + work / (MATRIX_GAIN if in_matrices else 1)
+        work = per_vertex * scale.arcs / min(scale.degree, USUAL_DEGREE)
+        factor = _symmetry(pattern, order, bool(roots))
+        cost += LEVEL_LAUNCHES * LAUNCH * len(order.core) + work / factor / (MATRIX_GAIN if in_matrices else 1)
     return cost
 
 

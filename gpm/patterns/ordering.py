@@ -1,7 +1,7 @@
 """The order in which to match a pattern's vertices, from a rough model of how many partial matches each order makes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -23,6 +23,9 @@ class Shape(NamedTuple):
     """Of the vertex at the end of a random edge."""
     selectivity: tuple[float, ...] | None = None
     """For each pattern vertex, the share of the graph's vertices that are its candidates."""
+    lesser_degree: float | None = None
+    """If it was measured: `degree`, but with zero for the two largest neighbours of every vertex."""
+    near: float = NEAR
 
 
 class Order(NamedTuple):
@@ -59,7 +62,7 @@ def cheapest_order(
     beam = [_Prefix(ROW_COST * share[start[0]], share[start[0]], start) for start in starts]
     finished: list[tuple[float, Order]] = []
     while beam := sorted(beam)[:width]:
-        longer: dict[frozenset[int], _Prefix] = {}
+        longer: dict[Hashable, _Prefix] = {}
         for cost, matches, vertices in beam:
             placed = frozenset(vertices)
             rest = tuple(vertex for vertex in range(pattern.size) if vertex not in placed)
@@ -70,10 +73,14 @@ def cheapest_order(
             for vertex, back in links.items():
                 # The first vertex is any vertex. Later ones are reached along edges, and so are often hubs.
                 reach = _reach(shape, len(back) + (anywhere and back == {vertices[0]}))
-                grown = matches * max(reach * share[vertex], 1.0) * _closure(pattern, back)
+                if shape.lesser_degree and not core and _spares_hubs(pattern, vertices, back):
+                    reach = shape.lesser_degree
+                grown = matches * max(reach * share[vertex], 1.0) * _closure(pattern, shape, back)
                 longer_cost = cost + matches * max(_scan(shape, len(back)), 1.0) + ROW_COST * grown
                 prefix = _Prefix(longer_cost, grown, (*vertices, vertex))
-                longer[placed | {vertex}] = min(prefix, longer.get(placed | {vertex}, prefix))
+                # Only the cheapest order of a set goes on, but either end of the first edge may yet spare hubs.
+                key = prefix.vertices if shape.lesser_degree and len(vertices) == 1 else placed | {vertex}
+                longer[key] = min(prefix, longer.get(key, prefix))
         beam = list(longer.values())
     return min(finished)
 
@@ -111,6 +118,12 @@ def _arcs_at(pattern: Pattern, vertex: int) -> frozenset:
     return frozenset((other, arc[0] == vertex, pattern.arcs[arc]) for other, arc in pairs if arc in pattern.arcs)
 
 
+def _spares_hubs(pattern: Pattern, vertices: tuple[int, ...], back: frozenset[int]) -> bool:
+    """Whether a third vertex comes from the list of the second, which must rank below two twins of its own."""
+    twins = pattern.first_twins
+    return len(vertices) == 2 and back == {vertices[1]} and twins.count(twins[vertices[1]]) > 2
+
+
 def _reach(shape: Shape, links: int) -> float:
     """The length of the shortest of so many lists."""
     return shape.degree if links == 1 else min(shape.degree, USUAL_DEGREE)
@@ -118,14 +131,14 @@ def _reach(shape: Shape, links: int) -> float:
 
 def _scan(shape: Shape, links: int) -> float:
     """The look-ups of the last intersection of so many lists. One list needs none."""
-    return _reach(shape, links) * NEAR ** (links - 2) if links > 1 else 0.0
+    return _reach(shape, links) * shape.near ** (links - 2) if links > 1 else 0.0
 
 
-def _closure(pattern: Pattern, back: frozenset[int]) -> float:
+def _closure(pattern: Pattern, shape: Shape, back: frozenset[int]) -> float:
     """The share of one vertex's neighbours that the others in `back` have too."""
     chance, seen = 1.0, set[int]()
     for vertex in sorted(back):
         if seen:
-            chance *= NEAR if pattern.neighbours[vertex] & seen else FAR
+            chance *= shape.near if pattern.neighbours[vertex] & seen else FAR
         seen.add(vertex)
     return chance

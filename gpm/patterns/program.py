@@ -40,6 +40,8 @@ class Demands:
     arcs: frozenset[Arc] = frozenset()
     query_vertices: frozenset[int] = frozenset()
     """The pattern vertices of which it must be a candidate, if there are labels."""
+    spared: int = 0
+    """How many later matches must be higher members of the same lists. So many of a list's last items cannot be it."""
 
     def __and__(self, other: "Demands") -> "Demands":
         """The demands on the intersection of two sets."""
@@ -147,7 +149,15 @@ def _demands(
     unlinked = frozenset(earlier) - linked if induced else frozenset()
     # Twins have the same candidates. Under the name of the first, their sets are one set.
     query_vertices = frozenset([pattern.first_twins[vertex]] if pattern.labels else [])
-    return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), query_vertices)
+    spared = _spared(pattern, vertices, place, less)
+    return Demands(linked, unlinked, above, alike - linked - above, frozenset(arcs), query_vertices, spared)
+
+
+def _spared(pattern: Pattern, vertices: Sequence[int], place: int, less: frozenset[tuple[int, int]]) -> int:
+    """Lists end in their hubs, so sparing their last items keeps a search from walking through those."""
+    vertex = vertices[place]
+    earlier = pattern.neighbours[vertex].intersection(vertices[:place])
+    return sum((vertex, later) in less and earlier <= pattern.neighbours[later] for later in vertices[place + 1 :])
 
 
 class _Sources:

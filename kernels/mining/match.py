@@ -35,7 +35,8 @@ from gpm.kernels.mining.support import CODE_BITS, CODE_MASK
 
 # A rule's header. The slots of the four lists follow it, and each check has a mask and a value after its slot.
 # A negative value says how far after the check its flags are, which start with their number.
-SOURCE, PARTNER, HEAD, OWN, QUERY_VERTICES, TYPED, ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(11))
+SOURCE, PARTNER, HEAD, OWN, SPARED, QUERY_VERTICES, TYPED = map(tl.constexpr, range(7))
+ABOVE, DISTINCT, CUTS, CHECKS, HEADER = map(tl.constexpr, range(7, 12))
 NONE = -1
 
 
@@ -83,6 +84,7 @@ def encode(
     partner: int,
     head: int,
     own: bool,
+    spared: int,
     query_vertices: int,
     typed: bool,
     lists: Sequence[Sequence[int]],
@@ -92,6 +94,7 @@ def encode(
 
     The list to read is number slot[source], or with a `partner`, that of the edge between the two slots. Keys must be
     neighbours of slot[head], if there is one. If the list is the graph's `own`, source and head may trade places.
+    The last `spared` items of the list are not read.
     `lists` are the slots to lie above and to differ from, and those whose edge to the key, if it is cut, must
     come after that of the first two slots, which must be cut. A check (slot, mask, values) passes if the kind of
     the arc from the slot to the key, masked, is among the values. No arc has the kind 0, and unless `typed` any other
@@ -106,7 +109,7 @@ def encode(
         size = max(codes, default=-1) + 1
         words += [slot, mask, -(3 * (len(checks) - place) + len(flags))]
         flags += [size, *(code in codes for code in range(size))]
-    header = [source, partner, head, own, as_int32(query_vertices), typed, *map(len, lists), len(checks)]
+    header = [source, partner, head, own, spared, as_int32(query_vertices), typed, *map(len, lists), len(checks)]
     return [*header, *words, *flags]
 
 
@@ -149,7 +152,7 @@ def span_of(match, rule, data, ptr, items, PAGED: tl.constexpr):
     above = tl.load(rule + ABOVE)
     if above > 0:
         begin = lower_bound((items, begin, end), _highest(match, rule + HEADER, above) + 1, live)
-    return begin, end, head
+    return begin, tl.maximum(end - tl.load(rule + SPARED), begin), head
 
 
 @jit

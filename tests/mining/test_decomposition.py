@@ -15,10 +15,13 @@ from reference import load
 
 import gpm
 from gpm.mining import triangles
+from gpm.mining.engine.prepared import resident_graph
 from gpm.mining.subgraphs import data_graph, forecast, local_counts, pairs
 from gpm.patterns import costs, decomposition, names, tables
+from gpm.patterns.ordering import best_order
 from gpm.patterns.symmetry import orbits
 from gpm.runtime import exact, sharing
+from gpm.runtime.context import Context
 
 DECOMPOSE = {"shortcuts": "decompose"}
 WIKI_VOTE = costs.Scale.of(7115, 100_762, 145)
@@ -31,7 +34,7 @@ SEVEN = [f"G{number}" for number in range(209, 1253) if igraph.Graph.Atlas(numbe
 @pytest.fixture(autouse=True)
 def plans_of_a_large_graph(monkeypatch):
     """On graphs as small as these, every search would be the cheaper way."""
-    monkeypatch.setattr(data_graph, "scale_of", lambda _: WIKI_VOTE)
+    monkeypatch.setattr(data_graph, "scale_of", lambda *_, **__: WIKI_VOTE)
 
 
 @cache
@@ -167,6 +170,8 @@ def test_the_orbits_of_public_graphs(data_dir, name):
 
 def test_blocks_of_roots_and_a_graph_on_the_host(monkeypatch):
     monkeypatch.setattr(pairs, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(pairs, "LONGEST_SPAN", 2)
+    check_plain("braced_k23", plan=DECOMPOSE, kinds=[None])
     check_plain("cycle5", plan=DECOMPOSE, kinds=["edge"])
     check_plain("cycle4", plan={"blocks": True, "memory": 200_000}, kinds=["vertex", "edge"])
 
@@ -250,6 +255,22 @@ def test_a_search_of_hours_mentions_estimates(monkeypatch):
     with pytest.warns(UserWarning, match="estimate_embeddings") as warned:
         check_plain("path4", plan={"blocks": False, "memory": 40_000, "shortcuts": "tail"}, kinds=[None])
     assert len(warned) == 1
+
+
+def test_a_search_spares_the_hubs_that_symmetry_rules_out():
+    wheel = reference.join(igraph.Graph(1), igraph.Graph.Ring(60) | igraph.Graph([(0, 2), (2, 4)]))
+    with gpm.trace(counters=True) as run:
+        found = gpm.count_subgraphs(load(wheel), "k23", plan={"shortcuts": "tail"})
+    assert found == len(occurrences(wheel, names.named("k23"))) > 0
+    assert run.counters["intersections"] < 60 * 59 // 4
+
+
+def test_the_planner_measures_hubs_and_triangles(monkeypatch):
+    monkeypatch.undo()
+    star = load(reference.join(igraph.Graph(1), igraph.Graph(2000, [(0, 1)])))
+    shape = data_graph.scale_of(resident_graph(star, Context.begin(star.device))).shape
+    assert (shape.degree, shape.lesser_degree) == (1024, 1) and shape.near < 1e-3
+    assert best_order(names.named("k23"), shape, 2).core in {(0, 2, 1), (1, 2, 0)}
 
 
 def test_progress_ends_at_one():

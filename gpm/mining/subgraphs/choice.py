@@ -74,15 +74,19 @@ def _cheaper(count: Count, asked: Plan, prepared: PreparedGraph, context: Contex
     if pattern.labels:
         search = planning.for_search(pattern, count.induced, asked, prepared, context, core=count.roots[0][0])
         selectivity = planning.selectivity(search.candidates, prepared)
-    scale = data_graph.scale_of(prepared)
-    searching = costs.of_search(count, scale, selectivity)
+    searching = costs.of_search(count, data_graph.scale_of(prepared, roughly=True), selectivity)
     if searching < QUICK * QUOTIENT_GROWTH ** max(pattern.size - 5, 0):
         return Choice(None, f"a search takes only about {searching:.0e} look-ups", search)
+    scale = data_graph.scale_of(prepared)
     if not (formula := decompose(count, scale)):
         return Choice(None, "no decomposition takes this pattern apart", search)
-    summing = costs.of_tables([formula], scale)
+    summing, searching = costs.of_tables([formula], scale), costs.of_search(count, scale, selectivity)
     reason = f"a decomposition takes about {summing:.0e} look-ups, and a search {searching:.0e}"
-    return Choice(formula if summing < searching else None, reason, search)
+    if summing < searching:
+        return Choice(formula, reason, search)
+    if count.kind == TOTAL and not search:
+        search = planning.for_search(pattern, count.induced, asked, prepared, context, shape=scale.shape)
+    return Choice(None, reason, search)
 
 
 @lru_cache(maxsize=1024)

@@ -14,10 +14,13 @@ from gpm.graph.labels import pair_keys
 from gpm.graph.order import order_by, peeled
 from gpm.kernels.graph.csr import owners
 from gpm.kernels.mining import support
+from gpm.mining.cliques import counting as cliques
 from gpm.mining.engine.prepared import PreparedGraph
 from gpm.patterns.costs import Scale
 from gpm.patterns.labels import accepted_codes
 from gpm.runtime.device import to_device
+from gpm.runtime.plan import Plan
+from gpm.runtime.trace import uncounted
 
 CODE_BITS = support.CODE_BITS.value  # Of each of the two codes in an item's arc labels. The code 0 is no arc.
 LABELLING_BYTES = 80  # For an edge: its copy in the underlying graph, and the peak of making `arc_labels`.
@@ -48,8 +51,21 @@ def typical_degree(prepared: PreparedGraph) -> float:
     return graph.index("typical degree", measure)
 
 
-def scale_of(prepared: PreparedGraph) -> Scale:
-    return Scale.of(prepared.graph.num_vertices, prepared.graph.num_edges, typical_degree(prepared))
+def scale_of(prepared: PreparedGraph, roughly: bool = False) -> Scale:
+    """The graph's size and typical degree; unless `roughly` or on the host, also its hubs and its triangles."""
+    graph, degree = prepared.graph, typical_degree(prepared)
+
+    def measure() -> tuple[float, int]:
+        ptr, items, _ = prepared.ranked(oriented=False).csr
+        degrees, last = ptr.diff(), torch.arange(1, 3, dtype=ptr.dtype, device=ptr.device)[:, None]
+        largest = degrees[items[(ptr[1:] - last).clamp(min=0)]] * (degrees >= last)
+        with uncounted():
+            triangles = cliques.count(3, Plan(), prepared, prepared.context.unshared().subtask())
+        return max(degree - int(largest.sum()) / len(items), 1.0), triangles
+
+    if roughly or not (graph.num_edges and prepared.resident):
+        return Scale.of(graph.num_vertices, graph.num_edges, degree)
+    return Scale.of(graph.num_vertices, graph.num_edges, degree, *graph.index("hubs and triangles", measure))
 
 
 def most_at_a_vertex(prepared: PreparedGraph, size: int) -> int:

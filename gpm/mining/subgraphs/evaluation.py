@@ -12,7 +12,7 @@ from gpm.mining.cliques import counting as cliques
 from gpm.mining.cliques import local_counts as clique_counts
 from gpm.mining.cliques import planning as clique_planning
 from gpm.mining.engine.prepared import PreparedGraph
-from gpm.mining.subgraphs import crediting, data_graph, pairs, searching
+from gpm.mining.subgraphs import crediting, data_graph, pairs, planning, searching
 from gpm.mining.subgraphs.data_graph import ArcNumbers
 from gpm.mining.subgraphs.local_counts import LocalCounts
 from gpm.patterns import costs, tables
@@ -109,7 +109,7 @@ class Evaluation:
         due = [step for step in steps if self.unfinished.pop(step, 0) is None]
         if not (self.context.trace and self.context.trace.progress):
             return self.context.subtask()
-        scale = data_graph.scale_of(self.prepared)
+        scale = data_graph.scale_of(self.prepared, roughly=True)
         return self.context.subtask(
             sum(costs.of_step(step, scale) for step in due) / costs.of_tables(self.formulas, scale)
         )
@@ -140,7 +140,9 @@ class Evaluation:
             return 2 * Ring().total(self.known[TRIANGLES])
         if pattern.size > 2 and is_clique(pattern):
             return cliques.count(pattern.size, self.asked, self.prepared, context) * factorial(pattern.size)
-        return searching.embeddings(pattern, False, self.asked, self.prepared, context)
+        shape = data_graph.scale_of(self.prepared).shape
+        search = planning.for_search(pattern, False, self.asked, self.prepared, context, shape=shape)
+        return searching.embeddings(pattern, False, self.asked, self.prepared, context, search)
 
     def _rooted_search(self, count: Count, ring: Ring, context: Context) -> Values:
         """Each clique at a vertex or an edge has an embedding for every order of its other vertices."""

@@ -5,8 +5,8 @@ that a walk of k steps from each root can reach, so the work follows the walks a
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
@@ -14,10 +14,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpm.kernels.graph.csr import CSR, new_items, starts_of
+from gpm.kernels.graph.csr import CSR, new_items, owners, starts_of
 from gpm.kernels.mining import pairs as kernel
 from gpm.kernels.mining.entries import Entries
 from gpm.kernels.mining.pairs import Slots, Weights
+from gpm.kernels.mining.probe import Until
 from gpm.kernels.mining.scan import Sink
 from gpm.mining.subgraphs.cycles import scan_spans
 from gpm.mining.subgraphs.data_graph import ArcNumbers
@@ -33,7 +34,8 @@ from gpm.runtime.shards import UNITS
 # The constants are estimates.
 DIRECT = 4  # A root that may reach one vertex in so many has a slot for each, which saves hashing.
 BLOCK_BYTES = 1 << 32  # A block of this size takes some milliseconds, which hide its launches.
-NONZERO_BYTES, LISTING_BYTES = 32, 48  # For a pair of a table whose pairs are listed, and more while they are.
+LONGEST_SPAN, BUSY_SPANS = 128, 1 << 18  # The spans of lists that lane groups take, and how many keep a device busy.
+NONZERO_BYTES, LISTING_BYTES = 32, 128  # For a pair of a table whose pairs are listed, and more while they are read.
 
 
 def steps_of(outputs: Sequence[Table]) -> dict[Table, None]:
@@ -214,25 +216,44 @@ class _Block:
         result = torch.zeros_like(slots.keys)
         match table.operation:
             case "push":
-                self._scan(job.csr, entries, kernel.push_sink(slots, result, job.weights(operands[1]), values))
+                self._scan(job.csr, entries, values, partial(kernel.push_sink, slots, result, job.weights(operands[1])))
             case "hashed":  # A push along a loop at each vertex.
                 ptr = torch.arange(job.csr.num_lists + 1, dtype=torch.int32, device=result.device)
                 loops = CSR(ptr, new_items(len(ptr), result.device).copy_(ptr))
-                self._scan(loops, entries, kernel.push_sink(slots, result, job.weights(ONE), values))
+                self._scan(loops, entries, values, partial(kernel.push_sink, slots, result, job.weights(ONE)))
             case "cross":
-                other = self.slots[operands[1].depth], self.tables[operands[1]]
-                sink = kernel.crossing_sink(slots, result, job.weights(table), values, *other, job.thirds)
-                self._scan(job.triangles, entries, sink)
+                other = self.slots[operands[1].depth], self.tables[operands[1]], job.thirds
+                sink = partial(kernel.crossing_sink, slots, result, job.weights(table))
+                self._scan(job.triangles, entries, values, lambda values: sink(values, *other))
             case "pull":
-                sums, other = torch.empty_like(values), (self.slots[operands[1].depth], self.tables[operands[1]])
-                self._scan(job.csr, entries, kernel.pull_sink(*other, job.weights(operands[2]), sums))
-                result.index_copy_(0, places, values * self._reduced(sums))
+                sink = partial(kernel.pull_sink, self.slots[operands[1].depth], self.tables[operands[1]])
+                pairs, sums = self._scan(job.csr, entries, values, partial(sink, job.weights(operands[2])))
+                result.index_add_(0, places[pairs], self._reduced(values[pairs] * self._reduced(sums)))
             case _:
                 result.index_copy_(0, places, values * job.inputs[operands[1]][entries.owners(job.csr)])
         return result
 
-    def _scan(self, lists: CSR, entries: Entries, sink: Sink) -> None:
-        scan_spans(CSR(lists.ptr, lists.items), entries, sink, "whole", self.job.local.prepared.plan, self.context)
+    def _scan(
+        self, lists: CSR, entries: Entries, values: Tensor, sink: Callable[[Tensor], Sink]
+    ) -> tuple[Tensor, Tensor]:
+        """Send each pair's list to a sink. Long lists are cut into spans, or a few lane groups would be left with them.
+
+        The sink gets the value of each span's pair. Returns those pairs, and what the sink has left of those values.
+        """
+        vertices = entries.owners(lists)
+        begins, ends = lists.ptr[vertices], lists.ptr[1:][vertices]
+        sizes = ends - begins
+        # No span is cut shorter than the mean, unless there are few. So the spans are at most twice the pairs.
+        few = max(min(BUSY_SPANS, self.context.budget // 1024), len(sizes), 1)
+        longest = (sizes.sum() // few + 1).clamp(min=LONGEST_SPAN).int()
+        starts = starts_of(-(-sizes // longest))
+        pairs = owners(starts, size := int(starts[-1]))
+        numbers = torch.arange(size, dtype=torch.int32, device=sizes.device)
+        begins = begins[pairs] + (numbers - starts[pairs]) * longest
+        ends = begins + (ends[pairs] - begins).minimum(longest)
+        spans, own = Entries.of(numbers, begins - 1, entries.heads_in(lists)[pairs]), values[pairs]
+        scan_spans(CSR(ends, lists.items), spans, sink(own), Until(ends), self.job.local.prepared.plan, self.context)
+        return pairs, own
 
     def _nonzero(self, table: Table) -> _Nonzero:
         if table not in self.listed:

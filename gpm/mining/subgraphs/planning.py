@@ -1,7 +1,6 @@
 """The plan of a pattern job: its fields, and the program that they lead to."""
 
 from functools import lru_cache
-from math import log2
 from typing import Any, NamedTuple
 
 from gpm.errors import PlanError, warn
@@ -10,6 +9,7 @@ from gpm.mining.engine.prepared import PreparedGraph
 from gpm.mining.subgraphs import data_graph
 from gpm.mining.subgraphs.candidates import Candidates, filter_candidates
 from gpm.mining.subgraphs.selection import Selection
+from gpm.patterns.costs import rounded
 from gpm.patterns.decomposition import is_clique
 from gpm.patterns.ordering import Shape, best_order, given_order
 from gpm.patterns.pattern import MAX_LABELLED, Pattern
@@ -69,10 +69,12 @@ def for_decomposition(prepared: PreparedGraph, asked: Plan, context: Context, fo
 def for_search(
     pattern: Pattern, induced: bool, asked: Plan, prepared: PreparedGraph, context: Context,
     listing: bool = False, table: bool = True, core: tuple[int, ...] = (), selection: Selection | None = None,
+    shape: Shape | None = None,
 ) -> Planned:  # fmt: skip
     """A search in local graphs or on lists. Without `table`, the default does not tabulate the edges' neighbours.
 
-    A search that credits its matches to some vertices of the pattern must have those in its `core`.
+    A search that credits its matches to some vertices of the pattern must have those in its `core`. A caller that
+    has measured more of the graph than its degrees gives its `shape`.
     """
     core = (*core, *selection.core) if selection else core
     fields: dict[str, Any] = {"peel": False} if pattern.plain and not core else {}
@@ -104,7 +106,8 @@ def for_search(
     prepared = prepared.plan_for(job, asked, context, **fields, local_matrices=bool(matrices))
     if prepared.plan.peel:
         prepared = data_graph.core(prepared, min(map(len, pattern.neighbours)))
-    shape, candidates = _survey(prepared, pattern, selection)
+    surveyed, candidates = _survey(prepared, pattern, selection)
+    shape = shape._replace(selectivity=surveyed.selectivity) if shape else surveyed
     most_tail, reuse = MOST_TAIL[shortcuts], prepared.plan.reuse or "path"
     if asked.matching_order:
         sizes = list(candidates.sizes) if candidates else [prepared.graph.num_vertices] * pattern.size
@@ -163,7 +166,7 @@ def for_large_roots(search: Planned, induced: bool) -> Planned:
 
 def _shape(degree: float) -> Shape:
     """Rounded, so that graphs share their programs."""
-    return Shape(2.0 ** round(log2(max(degree, 2.0))))
+    return Shape(rounded(max(degree, 2.0)))
 
 
 @lru_cache(maxsize=1024)

@@ -40,6 +40,14 @@ def encode(graph: Graph, rule: Rule, slots: Mapping[int | Positions, int], acros
     bounds = demands.above, demands.distinct, demands.linked if across else ()
     lists = [[slots[position] for position in each] for each in bounds]
     words = kernel.encode(
-        source, partner, head, own, sum(1 << each for each in demands.query_vertices), typed, lists, checks
+        source,
+        partner,
+        head,
+        own,
+        demands.spared,
+        sum(1 << each for each in demands.query_vertices),
+        typed,
+        lists,
+        checks,
     )
     return words, Reads(tuple({*[source] * own, *(slot for slot, _, _ in checks)}), None if head == NONE else head)

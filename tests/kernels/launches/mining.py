@@ -83,7 +83,15 @@ def compile_probes():
         *(make(of_roots, SUMS, weights, SUMS) for make in (pairs.push_sink, pairs.pull_sink)),
         pairs.crossing_sink(of_roots, SUMS, weights, SUMS, of_roots, SUMS, LISTS.items),
     ):
-        probe(LISTS, listed._replace(heads=LISTS.items), "whole", every_key_hits(LISTS.ptr), sink, Lanes(8, 1), False)
+        probe(
+            LISTS,
+            listed._replace(heads=LISTS.items),
+            Until(LISTS.ptr),
+            every_key_hits(LISTS.ptr),
+            sink,
+            Lanes(8, 1),
+            False,
+        )
 
     visit, counts = PageWork(LISTS.owner, LISTS.owner, range(1)), sinks.count_sink(LISTS.owner)
     probe(LISTS._replace(owner=None), everything, "after", tables, total, Lanes(2, 1), False, visit)

@@ -40,5 +40,5 @@ report:
     counters.q_error_worst: worst q-error
     counters.coverage: intervals that hold the count (%)
     counters.ms_to_error: median time to reach the error (ms)
-    counters.reached: queries that reach it in time with an interval that holds the count (%)
+    counters.reached: queries that reach it with an interval that holds the count (%)
   figure: none

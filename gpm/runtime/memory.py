@@ -20,17 +20,19 @@ _ours: dict[torch.device, tuple[float, int]] = {}
 
 
 def own_memory(device: torch.device) -> int:
-    """The bytes of the device that no other process holds. The interpreter has a quarter of the host's."""
-    if INTERPRETED:
+    """The bytes of the device that no other process holds and PyTorch may use, or a quarter of the host's."""
+    if INTERPRETED or device.type != "cuda":
         return RAM // 4
     if device not in _ours or time.monotonic() > _ours[device][0] + FRESH_SECONDS:
-        _ours[device] = time.monotonic(), torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
+        free, total = torch.cuda.mem_get_info(device)
+        allowed = int(total * torch.cuda.get_per_process_memory_fraction(device))
+        _ours[device] = time.monotonic(), min(free + torch.cuda.memory_reserved(device), allowed)
     return _ours[device][1]
 
 
 def free_memory(device: torch.device) -> int:
     """The default budget: most of the bytes that could be allocated now."""
-    if INTERPRETED:
+    if INTERPRETED or device.type != "cuda":
         return own_memory(device)
     active = torch.cuda.memory_stats_as_nested_dict(device)["active_bytes"]["all"]["current"]
     return int(HEADROOM * (own_memory(device) - active))

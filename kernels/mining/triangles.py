@@ -16,12 +16,6 @@ from gpm.kernels.mining.scan import Entry, Lanes, Sink, grid, new_counters, with
 from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
 
 
-@jit
-def _owner(ptr, first, end, place, live):
-    """The list that holds a place, given that it is one of the lists from `first` to `end`."""
-    return last_at_most((ptr, first, end), place, live)
-
-
 @jit(do_not_specialize=["num_lists", "size", "tiles", "num_vertices", "oriented"])
 def _triangles(
     graph, num_lists, size, tiles, sink, work, roots, num_vertices, oriented, WORDS: tl.constexpr,
@@ -31,10 +25,10 @@ def _triangles(
     words, ptr, items = new_room(WORDS), roots[0], roots[1]
     turn = tl.program_id(0) * tiles * GROUPS
     end = turn + tl.minimum(size - turn, tiles * GROUPS)
-    ends = _owner(ptr, turn * 0, num_lists, tl.where(group == 0, turn, end - 1), group >= 0)
+    ends = last_at_most((ptr, turn * 0, num_lists), tl.where(group == 0, turn, end - 1), group >= 0)
     root, last_root = -largest(-ends), largest(ends)
     while turn < end:
-        root = largest(_owner(ptr, root, last_root + 1, turn + group * 0, group >= 0))
+        root = largest(last_at_most((ptr, root, last_root + 1), turn + group * 0, group >= 0))
         table = build_table(words, roots, root, last_root, num_vertices, oriented, WORDS, THREADS)
         stop = tl.minimum(tl.load(ptr + root + table.heads), end)
         while turn < stop:
@@ -42,7 +36,7 @@ def _triangles(
             live = place < stop
             neighbours, begin, span_end = open_list(graph, tl.load(items + place, live, 0), live)
             span = with_int32_offsets(neighbours, begin, span_end)
-            owner = _owner(ptr, root, root + table.heads, place, live)
+            owner = last_at_most((ptr, root, root + table.heads), place, live)
             entry = Entry(place, owner, owner, place, place)
             scan_table(table, sink, span[0], entry, span[1], span[2], live, column, work)
             turn += GROUPS

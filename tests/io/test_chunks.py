@@ -71,7 +71,8 @@ def test_loading_many_edges_among_few_ids_keeps_to_the_budget():
 
 @pytest.mark.gpu
 def test_other_jobs_refuse_a_graph_on_the_host():
-    graph = gpm.load(PAIRS, memory=50_000)
+    graph = gpm.load(PAIRS, memory=10_000)
+    assert graph.device.type == "cpu"
     for job in (
         gpm.core_numbers,
         gpm.Graph.compress,

@@ -133,9 +133,10 @@ RARE = [
     *combined([PAGED], LISTS, [{"mining.engine.prepared.repays_tables": lambda *_: False}, *BY_HEAD]),
     *combined([{"directed": True}, SHARDED], [{}, HIGH_DEGREES], [{}, INDEXED]),
 ]
-# No tiny graph has a node that is dense enough to be split. So all are split, by a query that is not recorded.
+# No tiny graph has a node that is dense enough to be split. So all are split, by a rule that is not recorded.
 SPLIT_ALL = "0+0"
-SPLITTING = {"mining.cliques.splitting.query": lambda *_: SPLIT_ALL}
+SETTING_ASIDE = {"mining.cliques.splitting._is_abandoned": lambda *_: True}
+SPLITTING = SETTING_ASIDE | {"mining.cliques.splitting.Dense.rule": SPLIT_ALL}
 TABLE_TYPES, MOST_COLUMNS = (torch.int32, torch.int64, torch.float32, torch.float64), 16
 MANY_ROWS = {"analytics.skyline.scans.FEW_ROWS": 0, "analytics.skyline.scans.FILTERS": (1,)}
 
@@ -219,7 +220,7 @@ def launches(run, settings):
             stack.enter_context(patch(f"gpm.{name}", value))
         with suppress(*[gpm.GpmError] * (graph.directed or bool(PAGED.keys() & settings))):  # Some tasks refuse these.
             run(graph)
-    return [variant for variant in seen if f'"{SPLIT_ALL}"' not in "".join(variant)]
+    return [variant for variant in seen if f'{SPLIT_ALL}"' not in "".join(variant)]
 
 
 def call(task, data):
@@ -295,8 +296,8 @@ def record():
             run, clique = partial(call, task), max(task.arguments.get("k", 0) + 1, 5)
             usual, rare = (combined([{"pairs": small_graph(clique)}], settings) for settings in (USUAL, RARE))
             if re.search(r"steps\.(pivot|maximal):", str(launches(run, usual[0]))):
-                split = [SPLITTING | width(1 << power) | {"pairs": nearly_complete(clique)} for power in range(11)]
-                usual, rare = usual + split[:5], rare + split[5:]
+                widths = [width(1 << power) | {"pairs": nearly_complete(clique)} for power in range(11)]
+                rare += combined([SETTING_ASIDE, SPLITTING], widths)
             recording.add(run, usual, rare, task.title)
             print(f"{time.process_time():4.0f} s, {len(recording.variants):5} variants after {task.title}", flush=True)
     for dtype, columns in product(TABLE_TYPES, range(2, MOST_COLUMNS + 1)):

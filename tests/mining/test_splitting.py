@@ -47,7 +47,7 @@ def test_sizes_cut_the_search_short():
 
 
 def test_every_shape_where_it_is_dense_and_past_64_bits(monkeypatch):
-    monkeypatch.setattr(splitting, "DENSE", "20+2")
+    monkeypatch.setattr(splitting, "DENSE", splitting.Dense("20+2", 1))
     graph, cliques, _ = joined([*map(of_shape, SHAPES), *[igraph.Graph(1)] * 55])
     with gpm.trace(counters=True) as run:
         assert gpm.clique_profile(graph) == cliques
@@ -60,7 +60,7 @@ def test_every_shape_of_maximal_cliques():
 
 
 def test_maximal_cliques_are_split_where_they_are_dense(monkeypatch):
-    monkeypatch.setattr(splitting, "DENSE_FOR_MAXIMAL", "2+1")
+    monkeypatch.setattr(splitting, "DENSE_FOR_MAXIMAL", splitting.Dense("2+1", 1))
     graph = random_graph(18, 0.8, 6)
     with gpm.trace(counters=True) as run:
         assert gpm.maximal_clique_profile(load(graph)) == by_size(graph.maximal_cliques())
@@ -96,9 +96,12 @@ def test_excluded_vertices_without_a_column(monkeypatch):
     assert gpm.maximal_clique_profile(load(graph), plan=ALWAYS | {"matrix": "p"}) == by_size(graph.maximal_cliques())
 
 
-def test_counts_per_vertex():
+@pytest.mark.parametrize("plan", [ALWAYS, {"method": "pivot"}])
+def test_counts_per_vertex(plan, monkeypatch):
+    monkeypatch.setattr(splitting, "DENSE_FOR_CREDITS", splitting.Dense("5+1", 1))
+    monkeypatch.setattr(splitting, "SHALLOW", 0)
     graph = join(random_graph(13, 0.75, 5), igraph.Graph.Full(2))
-    assert gpm.count_cliques(load(graph), 6, "vertex", plan=ALWAYS).tolist() == reference.per_vertex(graph, 6)
+    assert gpm.count_cliques(load(graph), 6, "vertex", plan=plan).tolist() == reference.per_vertex(graph, 6)
 
 
 def test_a_small_budget_refuses_only_a_split_that_is_asked_for():

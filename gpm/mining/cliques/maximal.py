@@ -96,27 +96,27 @@ def _local_graphs(prepared: PreparedGraph, min_size: int, context: Context) -> I
     return Builder(Intersector(prepared), symmetric=True).of(batches)
 
 
-def _searches(local: LocalGraphs, min_size: int, listing: bool) -> tuple[list[dfs.Search], Tensor]:
-    """A search for each bucket, and the histogram of sizes that a count fills."""
+def _searches(local: LocalGraphs, min_size: int, histogram: Tensor, query: str | None) -> list[dfs.Search]:
+    """A search for each bucket. With a query they clear and fill the histogram of sizes, and otherwise list."""
     layout, split = local.layout, local.frontier.split
     assert split is not None
     candidates = (local.frontier.sets.ptr[1:] - split)[layout.roots]
-    data = maximal.Data(layout.starts, layout.columns, candidates, maximal.new_table(layout.most_columns, split.device))
-    low = min(min_size - local.frontier.level, layout.most_columns + 1)
-    query, jobs = "" if listing else splitting.query(local, local.context.budget, splitting.DENSE_FOR_MAXIMAL), []
+    data = maximal.Data(layout.starts, layout.columns, candidates, histogram.zero_())
+    low, jobs = min(min_size - local.frontier.level, layout.most_columns + 1), []
     for bucket, bits in local.buckets:
         rows_without_column = local.plan.matrix == "p" or 32 * bucket.words >= EXCLUDED_COLUMNS
-        step = maximal.listing(data) if listing else maximal.counting(data, rows_without_column, query)
-        jobs.append(local.search(step, bucket, bits, low, layout.most_columns, len(data.histogram)))
-    return jobs, data.histogram
+        step = maximal.listing(data) if query is None else maximal.counting(data, rows_without_column, query)
+        jobs.append(local.search(step, bucket, bits, low, layout.most_columns, len(histogram)))
+    return jobs
 
 
 def _profile(min_size: int, asked: Plan, prepared: PreparedGraph, context: Context) -> dict[int, int]:
     prepared = planning.for_maximal(prepared, asked, context, listing=False)
 
     def sizes(local: LocalGraphs) -> Counter[int]:
-        (jobs, histogram), found = _searches(local, min_size, listing=False), Counter[int]()
-        for splitter, (sets, tags) in splitting.run(local, jobs, local.context):
+        histogram, found = maximal.new_table(local.layout.most_columns, context.device), Counter[int]()
+        start = partial(_searches, local, min_size, histogram)
+        for splitter, (sets, tags) in splitting.run(local, start, splitting.DENSE_FOR_MAXIMAL, local.context):
             nodes = splitting.Nodes(sets[:, 0], sets[:, 1], tags[:, 0], tags[:, 1], torch.zeros_like(tags[:, 0]))
             found.update(dict(splitter.total(nodes, maximal=True)))
         found.update(dict(enumerate(histogram.sum(0).tolist())))
@@ -133,7 +133,7 @@ def _list(min_size: int, at_once: int, asked: Plan, prepared: PreparedGraph, con
     prepared = planning.for_maximal(prepared, asked, context, listing=True)
 
     def search(local: LocalGraphs) -> Iterator[Found]:
-        jobs, roots = _searches(local, min_size, listing=True)[0], local.frontier.roots()
+        jobs, roots = _searches(local, min_size, maximal.new_table(0, context.device), None), local.frontier.roots()
         for sets, tags in dfs.leaves(jobs, local.context.part(budget=local.context.budget // 2), at_once):
             (_, _, clique), (origin, size, matrix) = sets.unbind(1), tags.unbind(1)[:3]
             yield from listing.members(local, roots, matrix, origin, clique, int(size.max()) + local.frontier.level)

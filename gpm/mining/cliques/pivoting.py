@@ -70,17 +70,15 @@ def _credits(local: LocalGraphs, k: int) -> Credits:
     starts, need = local.layout.starts, k - local.frontier.level
     counts = starts.new_zeros(local.frontier.size, dtype=torch.int64)
 
-    def make_step(table: Tensor, budget: int) -> Step:
+    def make_step(table: Tensor, query: str) -> Step:
         binomials = _binomials(local.layout.most_columns, need, starts.device)
-        return pivot.crediting(
-            starts, table, binomials, counts, splitting.query(local, budget, splitting.DENSE_FOR_CREDITS)
-        )
+        return pivot.crediting(starts, table, binomials, counts.zero_(), query)
 
     def split(splitter: Splitter, found: dfs.Leaves) -> Iterable[tuple[int, int]]:
         parts = zip(*(each.split(_credited_at_once(splitter)) for each in found), strict=True)
         return [(need, _credit_dense(splitter, sets, tags, counts)) for sets, tags in parts]
 
-    cliques = _cliques(_search(local, make_step, split, k), k)
+    cliques = _cliques(_search(local, make_step, split, splitting.DENSE_FOR_CREDITS, k), k)
     return local.credits(counts, cliques)
 
 
@@ -132,18 +130,16 @@ def _leaves(prepared: PreparedGraph, k: int | None, context: Context) -> Tallies
         return splitter.total(Nodes(candidates, torch.zeros_like(candidates), *found.tags.unbind(1)[:3]), maximal=False)
 
     def search(local: LocalGraphs) -> Tallies:
-        def make_step(table: Tensor, budget: int) -> Step:
-            return pivot.counting(local.layout.starts, table, splitting.query(local, budget, splitting.DENSE))
-
-        return _search(local, make_step, split, k)
+        return _search(local, partial(pivot.counting, local.layout.starts), split, splitting.DENSE, k)
 
     return chain.from_iterable(map(search, local_graphs(prepared, frontier.roots(prepared, context), k)))
 
 
 def _search(
     local: LocalGraphs,
-    make_step: Callable[[Tensor, int], Step],
+    make_step: Callable[[Tensor, str], Step],
     split: Callable[[Splitter, dfs.Leaves], Iterable[tuple[int, int]]],
+    dense: splitting.Dense,
     k: int | None,
 ) -> Tallies:
     """The leaves that hold k-cliques, or with no k every leaf. `split` counts the cliques of dense nodes by size."""
@@ -154,18 +150,17 @@ def _search(
         return ()
     shape = pivot.table_shape(most, high, context.budget // 4)
     require(8 * prod(shape), context.budget // 4, "the table of leaves")
-    table, context = (
-        local.layout.starts.new_zeros(shape, dtype=torch.int64),
-        context.part(budget=context.budget * 3 // 4),
-    )
-    step = make_step(table, context.budget)
-    jobs = [local.search(step, *bucket, low, high, len(table)) for bucket in local.buckets]
-    dense = [
-        (size + level, 0, cliques) for each in splitting.run(local, jobs, context) for size, cliques in split(*each)
-    ]
+    table = local.layout.starts.new_empty(shape, dtype=torch.int64)
+
+    def start(query: str) -> list[dfs.Search]:
+        step = make_step(table.zero_(), query)
+        return [local.search(step, *bucket, low, high, len(table)) for bucket in local.buckets]
+
+    aside = splitting.run(local, start, dense, context.part(budget=context.budget * 3 // 4))
+    of_dense = [(size + level, 0, cliques) for each in aside for size, cliques in split(*each)]
     tally = table.sum(0).cpu().numpy()
     held, pivots = tally.nonzero()
-    return chain(dense, zip((held + level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True))
+    return chain(of_dense, zip((held + level).tolist(), pivots.tolist(), tally[held, pivots].tolist(), strict=True))
 
 
 def _cliques(leaves: Tallies, k: int) -> int:

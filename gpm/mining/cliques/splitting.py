@@ -6,7 +6,8 @@ the tasks of a third search, and so on. `polynomials.py` turns the terms into co
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,20 @@ from gpm.runtime.context import Context
 from gpm.runtime.device import to_device
 from gpm.runtime.memory import require
 
-# Which nodes are dense, as `steps/dense.py` reads it. A smaller set does not repay the rounds of a second search. These
-# and LEAST_PRODUCT were chosen by the matrix rows that searches of social, protein, Kronecker and DIMACS graphs read.
-DENSE = "40+2"
-DENSE_FOR_MAXIMAL = "32+4"  # Excluded vertices hold the parts together.
-DENSE_FOR_CREDITS = "48+2"  # Crediting a dense node takes a search for each candidate, so only larger ones repay it.
+
+class Dense(NamedTuple):
+    """Which nodes are dense, as `steps/dense.py` reads it, and how many of them are a reason to split."""
+
+    rule: str
+    enough: int
+
+
+# Splitting costs 5 to 15 ms of short rounds on an H100. Searches of social, protein, Kronecker and DIMACS graphs that
+# take less than that without it have fewer dense nodes than this.
+DENSE = Dense("32+2", 10_000)
+DENSE_FOR_MAXIMAL = Dense("32+4", 100_000)  # Excluded vertices hold the parts together.
+DENSE_FOR_CREDITS = Dense("48+2", 100_000)  # Crediting a dense node takes a search for each of its candidates.
+SHALLOW = 6  # A search for cliques of so few vertices of a local graph ends soon without splitting.
 LEAST_PRODUCT = 800  # Of the sizes of two halves. Smaller ones are too many, and branching on them costs little.
 SLOTS = 1 << (12 if INTERPRETED else 22)  # Of the table of terms. A search of a billion leaves has about a million.
 MOST_LISTED = 1 << 18  # Nodes in one round, which is enough for every lane group of a GPU to search.
@@ -48,15 +58,6 @@ class Nodes(NamedTuple):
         return Nodes(*(field[first:end] for field in self))
 
 
-def query(local: LocalGraphs, budget: int, dense: str) -> str:
-    """The query of a step that sets nodes aside as the plan says. By default it does if the budget has room."""
-    needed = 16 * _least_bytes(local)
-    if local.plan.split:
-        require(needed, budget, "plan.split")
-        return "0+0"
-    return dense if local.plan.split is None and needed <= budget else ""
-
-
 def _least_bytes(local: LocalGraphs) -> int:
     """What one program of a splitting search and one polynomial take. Every such search gets four times as much."""
     most = local.layout.most_columns
@@ -67,11 +68,32 @@ def _least_bytes(local: LocalGraphs) -> int:
     return max(stacks, default=0) + polynomials.least_bytes(most)
 
 
-def run(local: LocalGraphs, jobs: Sequence[dfs.Search], context: Context) -> Iterator[tuple["Splitter", dfs.Leaves]]:
-    """Run searches to their end. Yields the nodes that they set aside, in few batches, each with its splitter."""
-    if not jobs or not jobs[0].step.query.value:
-        dfs.count(jobs, context)
-        return
+def run(
+    local: LocalGraphs, start: Callable[[str], list[dfs.Search]], dense: Dense, context: Context
+) -> Iterator[tuple["Splitter", dfs.Leaves]]:
+    """Run searches to their end. Yields the nodes that they set aside, in few batches, each with its splitter.
+
+    start(query) clears what the searches add to, and returns them. By default they first run without setting anything
+    aside, and start again only if they meet many dense nodes and the budget has room to split those.
+    """
+    if local.plan.split is False:
+        dfs.count(start(""), context)
+    elif local.plan.split:
+        require(16 * _least_bytes(local), context.budget, "plan.split")
+        yield from _setting_aside(local, start("aside 0+0"), context)
+    elif _is_abandoned(local, start(f"count {dense.rule}"), dense.enough, context):
+        yield from _setting_aside(local, start(f"aside {dense.rule}"), context)
+
+
+def _is_abandoned(local: LocalGraphs, jobs: list[dfs.Search], enough: float, context: Context) -> bool:
+    if not jobs or jobs[0].sizes.max_size <= SHALLOW or 16 * _least_bytes(local) > context.budget:
+        enough = inf
+    return dfs.count(jobs, context, enough) >= enough
+
+
+def _setting_aside(
+    local: LocalGraphs, jobs: list[dfs.Search], context: Context
+) -> Iterator[tuple["Splitter", dfs.Leaves]]:
     at_once, waiting = _at_once(jobs, context.budget), defaultdict[int, list[dfs.Leaves]](list)  # By width.
 
     def batches(share: float) -> Iterator[tuple[Splitter, dfs.Leaves]]:
@@ -93,7 +115,7 @@ def run(local: LocalGraphs, jobs: Sequence[dfs.Search], context: Context) -> Ite
 
 def _at_once(jobs: Sequence[dfs.Search], budget: int) -> int:
     """How many nodes to list at a time. A round may list three times as many, and they are copied twice."""
-    return max(min(budget // (64 * 4 * max(job.record for job in jobs)), MOST_LISTED), 1)
+    return max(min(budget // (64 * 4 * max((job.record for job in jobs), default=1)), MOST_LISTED), 1)
 
 
 class Splitter(NamedTuple):

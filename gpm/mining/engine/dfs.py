@@ -5,8 +5,9 @@ searches of all matrix widths run side by side, each on a stream of its own.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, nullcontext
+from math import inf
 from typing import NamedTuple
 
 import torch
@@ -25,6 +26,7 @@ WARPS_PER_PROCESSOR = 32  # As many as fit with 64 registers a lane.
 # An iteration takes about a microsecond on a GPU, where a launch costs as much as fifty of them. In the interpreter
 # both take about ten milliseconds. So a round lasts a few seconds at most, or a few launches once its queues are empty.
 ITERATIONS, SPILL_AFTER = (256, 4) if INTERPRETED else (1 << 16, 48)
+WATCHED_ITERATIONS = 1 << 12  # In a round of a search that may be abandoned.
 MAX_STACK_BYTES = 1 << 31  # Stacks are sized for the worst case; past this, fewer searches run at once.
 TASKS_PER_GROUP = 32  # Room for spilled tasks: enough that the next round is long.
 
@@ -94,13 +96,15 @@ class Leaves(NamedTuple):
     tags: Tensor
 
 
-def count(jobs: Sequence[Search], context: Context) -> int:
-    """Run searches to their end, and return how many results they found."""
+def count(jobs: Sequence[Search], context: Context, enough: float = inf) -> int:
+    """Run searches to their end, and return how many results they found. They are abandoned once those are `enough`."""
     found = 0
     for together in _side_by_side(jobs, context.budget, max_leaves=0):
-        runs = _start(together, context, max_leaves=0)
-        with context.phase("search"):
-            deque(_rounds(runs), maxlen=0)
+        runs = _start(together, context, 0, ITERATIONS if enough == inf else min(ITERATIONS, WATCHED_ITERATIONS))
+        with context.phase("search"), closing(_rounds(runs)) as going:
+            for _ in going:
+                if (so_far := found + sum(run.found for run in runs)) >= enough:
+                    return so_far
         found += sum(run.found for run in runs)
         runs.clear()
     return found
@@ -114,7 +118,7 @@ def leaves(jobs: Sequence[Search], context: Context, max_leaves: int) -> Iterato
 def rounds(jobs: Sequence[Search], context: Context, max_leaves: int) -> Iterator[Leaves | None]:
     """The same, with None for each round that found nothing."""
     for together in _side_by_side(jobs, context.budget, max_leaves):
-        yield from _rounds(_start(together, context, max_leaves))
+        yield from _rounds(_start(together, context, max_leaves, ITERATIONS))
 
 
 def _side_by_side(jobs: Sequence[Search], budget: int, max_leaves: int) -> list[Sequence[Search]]:
@@ -123,19 +127,20 @@ def _side_by_side(jobs: Sequence[Search], budget: int, max_leaves: int) -> list[
     return [jobs] if max(needs, default=0) * len(jobs) <= budget else [[job] for job in jobs]
 
 
-def _start(jobs: Sequence[Search], context: Context, max_leaves: int) -> list["_Run"]:
+def _start(jobs: Sequence[Search], context: Context, max_leaves: int, iterations: int) -> list["_Run"]:
     return [
         _Run(
             job,
             side_stream(context.device, number) if len(jobs) > 1 else None,
             context.part(job.share, context.budget // len(jobs)),
             max_leaves,
+            iterations,
         )
         for number, job in enumerate(jobs)
     ]
 
 
-def _rounds(runs: list["_Run"]) -> Iterator[Leaves | None]:
+def _rounds(runs: list["_Run"]) -> Generator[Leaves | None, None, None]:
     running = deque(runs)
     try:
         for run in runs:
@@ -157,8 +162,10 @@ def _rounds(runs: list["_Run"]) -> Iterator[Leaves | None]:
 class _Run:
     """A search under way. The first generation of its tasks is the roots, and each later one what the last spilled."""
 
-    def __init__(self, job: Search, stream: torch.Stream | None, context: Context, max_leaves: int) -> None:
-        self.job, self.stream, self.context = job, stream, context
+    def __init__(
+        self, job: Search, stream: torch.Stream | None, context: Context, max_leaves: int, iterations: int
+    ) -> None:
+        self.job, self.stream, self.context, self.iterations = job, stream, context, iterations
         words, lanes = job.bits.shape[1], job.lanes
         self.sets, record = job.step.sets.value, job.record
         self.programs, groups, self.capacity, self.max_leaves = _size(job, context.budget, max_leaves)
@@ -202,8 +209,9 @@ class _Run:
             if self.work is not None:
                 self.work.zero_()
             self.launcher(
-                job.step, job.bits, job.first_row, *job.sizes, self.buffers, self.capacity, self.max_leaves, ITERATIONS,
-                SPILL_AFTER * job.rebalance, *self.tasks, self.generation, int(first_round), self.work, *self.constants,
+                job.step, job.bits, job.first_row, *job.sizes, self.buffers, self.capacity, self.max_leaves,
+                self.iterations, SPILL_AFTER * job.rebalance, *self.tasks, self.generation, int(first_round), self.work,
+                *self.constants,
             )  # fmt: skip
 
     def collect(self) -> Leaves | None:

@@ -30,6 +30,7 @@ ENTRY_BYTES = 64  # An item and its owner, and at the peak its counts and the sc
 MAX_ENTRIES = 1 << 28  # In one batch: places stay int32, and a launch stays under a second or so.
 # Estimates for an H100.
 GROUPING_COST = 1 << 25  # Entries times the longest list: with less work, binary search ends before a sort could.
+WHOLE_KEYS = 4  # A whole list has about this many times the keys of the part after an entry.
 LONG_LIST = 96  # From this typical length on, four lanes for an entry beat two. Whole lists get eight.
 
 
@@ -147,7 +148,10 @@ class Intersector(NamedTuple):
         return cls(prepared, share_root=prepared.plan.parallel == "vertex")
 
     def entries(self, batch: Batch, candidates: bool = False, skip: tuple[int, int] | None = None) -> Entries:
-        """Every entry, or only the `candidates`. They are sorted by head if that repays the sort."""
+        """Every entry, or only the `candidates`. They are sorted by head if that repays the sort.
+
+        It does not in the symmetric CSR, where the lists of hubs are too long for tables in shared memory.
+        """
         (frontier, context), prepared = batch, self.prepared
         sets, entries = frontier.sets, Entries(frontier.size)
         if candidates and frontier.split is not None:
@@ -155,7 +159,7 @@ class Intersector(NamedTuple):
             size = int(ptr[-1])
             entries = Entries.of(owners(ptr, size), spans(frontier.split, ptr, size))
         csr, longest = prepared.ranked(self.oriented)
-        pays = frontier.level == 1 and entries.size * longest >= GROUPING_COST
+        pays = self.oriented and frontier.level == 1 and entries.size * longest >= GROUPING_COST
         pays = (pays or prepared.plan.intersect == "shared") and repays_tables(prepared.plan, entries.size, csr)
         if self.share_root or not prepared.resident or not pays:
             return entries
@@ -170,7 +174,7 @@ class Intersector(NamedTuple):
         if frontier.level == 1:  # Long lists have more entries, so an entry's list is longer than the mean.
             typical = max(typical, self.prepared.ranked(oriented=True).longest / 3)
         subwarp = plan.subwarp or (8 if span == "whole" else 4 if typical >= LONG_LIST else 2)
-        heads, keys = lambda: entries.heads_in(sets), entries.size * typical
+        heads, keys = lambda: entries.heads_in(sets), entries.size * typical * (WHOLE_KEYS if span == "whole" else 1)
         for adjacency, visit in self.prepared.lookups(self.oriented, heads, range(entries.size), keys, entries.by_head):
             lanes = Lanes(subwarp, plan.warps or 1, self.share_root)
             if isinstance(adjacency, SharedTables):

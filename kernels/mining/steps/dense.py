@@ -1,10 +1,13 @@
 """Finding the nodes of a clique search that are worth splitting, and setting them aside for `split.py`.
 
-Splitting makes a node cost about twice as much, so the searches by pivoting do not split themselves. They list a node
-whose candidates are nearly a complete graph as a result, and do not branch on it. A sparse graph has no such node.
+A node is *dense* if it has at least a + b d candidates, where d is the mean number of non-edges of a candidate. Such a
+node is a result of the search. The step's `query` gives a and b, and says what else becomes of it:
 
-The step's `query` says which nodes are set aside. If it is empty, none is. If it is "a+b", a node needs at least
-a + b d candidates, where d is the mean number of non-edges of a candidate.
+| Query       | A dense node                                          |
+| ----------- | ----------------------------------------------------- |
+| "count a+b" | is searched like any other                            |
+| "aside a+b" | is not searched, so that the host can have it split   |
+| ""          | is no result either                                   |
 """
 
 from gpm.kernels.lanes import any_of, constant, highest, jit, only, popcount, row_sum, size_of, tl
@@ -13,7 +16,12 @@ from gpm.kernels.mining.steps.step import matrix_row
 
 @constant
 def _term(query, place):
-    return int((query or "-1+0").split("+")[place])
+    return int((query or " -1+0").split(" ")[1].split("+")[place])
+
+
+@constant
+def sets_aside(query):
+    return query.startswith("aside")
 
 
 @jit
@@ -29,11 +37,12 @@ def is_dense(search, size, missed, live):
 def proves_dense(search, node, branches):
     """The same for a step that does not know the non-edges.
 
-    Few nodes need them counted, since no candidate has fewer than the pivot, whose non-edges are the branches.
+    No candidate has fewer than the pivot, whose non-edges are the branches. That bound is good enough for a count, and
+    leaves few nodes whose non-edges must be added up before they are set aside.
     """
     size, count = size_of(node.candidates), size_of(branches)
     dense = is_dense(search, size, size * (count - 1), count > 0)
-    if any_of(dense):
+    if sets_aside(search.query):
         unvisited = tl.where(dense, node.candidates, 0)
         missed = unvisited * 0
         vertex = highest(unvisited, search.word)
@@ -46,6 +55,6 @@ def proves_dense(search, node, branches):
 
 
 @jit
-def set_aside(node, branches, dense):
-    """What `finish` returns: a dense node is a result, and has no branches."""
-    return node, tl.where(dense, 0, branches), dense.to(tl.int32)
+def set_aside(search, node, branches, dense):
+    """What `finish` returns."""
+    return node, tl.where(dense, 0, branches) if sets_aside(search.query) else branches, dense.to(tl.int32)

@@ -9,7 +9,7 @@ Some excluded vertices may have a row but no column, which keeps the size of a m
 the origin. They cannot be members of a bit set, so they are checked only when a clique is found. That needs the
 clique's vertices, which a `TrackingNode` keeps; so does listing.
 
-The results of a count are the nodes that it sets aside, as the `query` says; see `dense.py`.
+The results of a count are its dense nodes, as the `query` says; see `dense.py`.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from torch import Tensor
 
 from gpm.kernels.lanes import add, any_of, below, highest, jit, nonempty, only, size_of, tl
 from gpm.kernels.mining.steps.colouring import cannot_hold
-from gpm.kernels.mining.steps.dense import proves_dense, set_aside
+from gpm.kernels.mining.steps.dense import proves_dense, set_aside, sets_aside
 from gpm.kernels.mining.steps.step import Step, any_branch_left, matrix_row
 
 NO_PIVOT = tl.constexpr(-1)
@@ -119,7 +119,7 @@ def _finish(search, node, summary, done):
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     _count_clique(search, final, maximal)
     branches = _branches(search, final, summary, alive)
-    return set_aside(final, branches, proves_dense(search, final, branches))
+    return set_aside(search, final, branches, proves_dense(search, final, branches))
 
 
 @jit
@@ -161,9 +161,9 @@ def _tracking_finish(search, node, summary, done):
     final, alive, maximal = _absorb_universal(search, node, summary, done)
     clique, branches = node.clique | summary.universal, _branches(search, final, summary, alive)
     dense = proves_dense(search, final, branches)
-    safe = ~_can_be_extended(search, node, clique, maximal | dense)
+    safe = ~_can_be_extended(search, node, clique, maximal | dense if sets_aside(search.query) else maximal)
     _count_clique(search, final, maximal & safe)
-    return set_aside(_with_clique(final, clique, node.matrix), branches, dense & safe)
+    return set_aside(search, _with_clique(final, clique, node.matrix), branches, dense & safe)
 
 
 @jit
@@ -182,8 +182,8 @@ def _tracking_branch(search, node, vertex, bit, row):
 
 
 def new_table(max_columns: int, device: torch.device) -> Tensor:
-    """An empty histogram, [copy, size]."""
-    return torch.zeros((COPIES, max_columns + 1), dtype=torch.int64, device=device)
+    """Room for a histogram, [copy, size]."""
+    return torch.empty((COPIES, max_columns + 1), dtype=torch.int64, device=device)
 
 
 def counting(data: Data, tracking: bool, query: str = "") -> Step:

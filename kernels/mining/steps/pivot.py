@@ -7,8 +7,8 @@ node then branches on the candidate of the highest degree, which becomes a pivot
 adjacent to that one, which is held.
 
 A leaf with h held vertices and p pivots stands for C(p, k - h) cliques of size k. The device only counts the leaves by
-(h, p), and the host multiplies, so that no count on the device can overflow. The only results are the nodes that
-are set aside, as the `query` says; see `dense.py`.
+(h, p), and the host multiplies, so that no count on the device can overflow. The only results are the dense
+nodes, as the `query` says; see `dense.py`.
 """
 
 from typing import Any, NamedTuple
@@ -137,7 +137,7 @@ def _finish(search, node, summary, done):
     _count_leaves(search, node.held + 2, pivots, (summary.degree_sum - joined * remaining) >> 1, leaf)
     candidates, pivot, branches = _choose_pivot(search, node, summary, done & ~ends)
     final = Node(candidates, node.origin, node.held, pivots, pivot)
-    return set_aside(final, branches, _is_dense(search, summary, branches))
+    return set_aside(search, final, branches, _is_dense(search, summary, branches))
 
 
 @jit
@@ -201,7 +201,7 @@ def _per_vertex_finish(search, node, summary, done):
     branching = done & ~last & (summary.pivot_key > 0) & (joined < summary.size)
     candidates, pivot, branches = _choose_pivot(search, node, summary, branching)
     final = PerVertexNode(candidates, node.held_set, pivot_set, node.origin, node.held, pivots, pivot)
-    return set_aside(final, branches, _is_dense(search, summary, branches))
+    return set_aside(search, final, branches, _is_dense(search, summary, branches))
 
 
 @jit

@@ -116,7 +116,7 @@ def _fork(number: int) -> int:
             CudaLauncher(kernel.src, kernel.metadata)
         os.write(1, b"\n")
     except Exception as error:
-        os.write(1, f"variant {number}: {error!r:.300}\n".encode())
+        os.write(1, f"variant {number}: {' '.join(str(error).split())[-500:] or repr(error)}\n".encode())
     finally:
         os._exit(0)
 

@@ -75,7 +75,7 @@ def _mark_triangles(count, graph, marks, GROUPS: tl.constexpr):
     items, begin, end = open_list(graph, tl.minimum(owner, head), live)
     longer = open_list(graph, tl.maximum(owner, head), live)
     found = tl.where(end - begin > LONGEST_READ, UNREAD, 0)
-    size = tl.where(found == 0, end - begin, 0)
+    size = tl.where(found == 0, end - begin, 0).to(tl.int32)
     place = largest(size)
     while place > 0:
         place -= 1

@@ -1,7 +1,7 @@
 """A maximum clique by branch and bound.
 
-A greedy search among the last ranks finds a first clique. Only a vertex with at least that many later neighbours can
-be the lowest of a larger one, and in the degeneracy order that leaves one core to search.
+The last ranks are searched first, greedily and then in full. Only a vertex with as many later neighbours as their best
+clique has vertices can be the lowest of a larger one, and in the degeneracy order that leaves one core to search.
 """
 
 import time
@@ -67,21 +67,25 @@ class _Search:
         prepared = planning.for_maximum(prepared, self.asked, context)
         longest = prepared.ranked(oriented=True).longest
         self.upper_bound = min(longest + 1, self.upper_bound)
-        for greedy, own in (True, context.part(0.1)), (False, context.part(0.9)):
-            if len(self.places) == self.upper_bound:
-                own.advance()
-                continue
-            roots = self._roots(prepared, max(GREEDY_ROOTS, 2 * longest) if greedy else None, own)
+        size = self.graph.num_vertices
+        last = range(max(size - max(GREEDY_ROOTS, 2 * longest), 0), size)
+        for ranks in last, range(last.start):
+            roots = self._roots(prepared, ranks, context.part(0.5))
             for local in pivoting.local_graphs(prepared, roots, len(self.places) + 1):
-                self._improve(prepared, local, greedy)
+                if ranks is last:
+                    self._improve(prepared, local._replace(context=local.context.part(0.0)), greedy=True)
+                self._improve(prepared, local, greedy=False)
         return self.clique
 
-    def _roots(self, prepared: PreparedGraph, last: int | None, context: Context) -> Iterator[Batch]:
-        """From the first root on that has enough later neighbours, and is among the `last` ranks if that is given."""
-        for batch in frontier.roots(prepared, context):
+    def _roots(self, prepared: PreparedGraph, ranks: range, context: Context) -> Iterator[Batch]:
+        """Those of some ranks, from the first that has enough later neighbours on."""
+        if not ranks or len(self.places) == self.upper_bound:
+            context.advance()
+            return
+        for batch in frontier.roots(prepared, context, end=ranks.stop):
             wanted = batch.frontier.sets.ptr.diff() >= len(self.places)
-            if last is not None:
-                wanted &= batch.frontier.roots()[:, 0] >= self.graph.num_vertices - last
+            if ranks.start:
+                wanted &= batch.frontier.roots()[:, 0] >= ranks.start
             exists, first = torch.stack(wanted.long().max(0)).tolist()
             if exists:
                 yield Batch(batch.frontier.part(first, len(wanted)), batch.context)

@@ -109,7 +109,9 @@ def _formula(count: Count, prepared: PreparedGraph) -> Table | None:
 
 def _is_mostly_tail(pattern: Pattern) -> bool:
     """Such a search has fewer launches than the quotients of a pattern of five or more vertices."""
-    return pattern.size > 4 and len(best_order(pattern, planning.ANY_GRAPH, MAX_LABELLED).core) <= 2
+    if pattern.size <= 4 or is_clique(pattern):
+        return False
+    return len(best_order(pattern, planning.ANY_GRAPH, MAX_LABELLED).core) <= 2
 
 
 def _bypasses_lookups(count: Count, asked: Plan) -> bool:

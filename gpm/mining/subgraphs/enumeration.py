@@ -204,6 +204,7 @@ class Enumerator:
         rows = batch.rows
         if not rows:
             batch.context.advance()
+            self.forecast.note(batch.context.share)
         elif self.breadth_first:
             require(
                 len(rows) * self.row_bytes, self.allowance, f"a breadth-first level of {len(rows):,} partial matches"

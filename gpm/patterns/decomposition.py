@@ -33,8 +33,7 @@ def is_short_cycle(pattern: Pattern) -> bool:
 
 def is_local(formula: Table) -> bool:
     """Whether a formula needs only the triangles, short cycles and cliques that the order by degree makes cheap."""
-    searches = (step.detail for step in formula.steps if step.operation == "search")
-    return not formula.passes and all(is_clique(count.pattern) and count.kind == TOTAL for count in searches)
+    return not formula.passes and all(is_clique(count.pattern) and count.kind == TOTAL for count in formula.searches)
 
 
 @lru_cache(maxsize=1024)

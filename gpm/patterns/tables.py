@@ -90,6 +90,10 @@ class Table:
         return steps_of(self.operands) | {self: None}
 
     @property
+    def searches(self) -> list[Count]:
+        return [step.detail for step in self.steps if step.operation == "search"]
+
+    @property
     def from_pairs(self) -> bool:
         """Whether it is the result of a pass over the tables of pairs."""
         return self.operation in ("rows", "arcs")

@@ -39,12 +39,10 @@ def choose(count: Count, asked: Plan, prepared: PreparedGraph, context: Context)
         if _bypasses_lookups(count, asked):
             raise PlanError("plan.intersect and plan.hub_matrix have no effect on this decomposition; leave them unset")
         return Choice(formula)
-    if (
-        _bypasses_lookups(count, asked)
-        or planning.must_search(asked)
-        or (pattern.size > MAX_DECOMPOSED and not is_clique(pattern))
-    ):
+    if _bypasses_lookups(count, asked) or planning.must_search(asked):
         return Choice(None)
+    if pattern.size > MAX_DECOMPOSED and not is_clique(pattern):
+        return Choice(None, f"only patterns of up to {MAX_DECOMPOSED} vertices are decomposed")
     choice = _cheaper(count, asked, prepared, context)
     if choice.formula and not fits([choice.formula], prepared, context):
         return Choice(None, "a decomposition's tables do not fit the budget", choice.search)
@@ -53,10 +51,9 @@ def choose(count: Count, asked: Plan, prepared: PreparedGraph, context: Context)
 
 def shared_formulas(counts: tuple[Count, ...], prepared: PreparedGraph, lists_triangles: bool) -> list[Table]:
     """The formulas of all the motifs or orbits of a size. Those of up to four vertices are the same on every graph."""
-    small = all(count.pattern.size <= 4 for count in counts)
-    return decomposition.formulas(
-        counts, LARGE_GRAPH if small else data_graph.scale_of(prepared)._replace(lists_triangles=lists_triangles)
-    )
+    if all(count.pattern.size <= 4 for count in counts):
+        return decomposition.formulas(counts, LARGE_GRAPH)
+    return decomposition.formulas(counts, data_graph.scale_of(prepared)._replace(lists_triangles=lists_triangles))
 
 
 def fits(formulas: Sequence[Table], prepared: PreparedGraph, context: Context) -> bool:
@@ -70,7 +67,8 @@ def _cheaper(count: Count, asked: Plan, prepared: PreparedGraph, context: Contex
     if _folds_cheaply(count):
         if count.kind == TOTAL and not count.induced and _is_mostly_tail(pattern):
             return Choice(None, "a search enumerates no more than an edge")
-        return Choice(_formula(count, prepared), "the pattern comes apart into triangles and short cycles")
+        why = "has few patterns with more edges" if count.induced else "comes apart into triangles and short cycles"
+        return Choice(_formula(count, prepared), f"the pattern {why}")
     if pattern.labels:
         search = planning.for_search(pattern, count.induced, asked, prepared, context, core=count.roots[0][0])
         selectivity = planning.selectivity(search.candidates, prepared)
@@ -102,9 +100,11 @@ def _folds_cheaply(count: Count) -> bool:
 
 
 def _formula(count: Count, prepared: PreparedGraph) -> Table | None:
-    """A formula that is local is the best on every graph, so nothing need be measured for it."""
+    """Nothing is measured for a formula that reads only triangles, short cycles and the surroundings of centres."""
     formula = decompose(count, LARGE_GRAPH)
-    return formula if not formula or is_local(formula) else decompose(count, data_graph.scale_of(prepared))
+    if formula and (formula.passes or not all(each.pattern.centres for each in formula.searches)):
+        return decompose(count, data_graph.scale_of(prepared))
+    return formula
 
 
 def _is_mostly_tail(pattern: Pattern) -> bool:

@@ -48,9 +48,8 @@ def embeddings(
 
 
 def of_many(
-    patterns: Sequence[Pattern], induced: bool, asked: Plan, prepared: PreparedGraph,
-    context: Context,
-) -> list[int]:  # fmt: skip
+    patterns: Sequence[Pattern], induced: bool, asked: Plan, prepared: PreparedGraph, context: Context
+) -> list[int]:
     """The embeddings of several patterns. Their searches share the graph's indexes, and their formulas their tables."""
     found: dict[int, int] = {}
     formulas: dict[int, Table] = {}
@@ -135,9 +134,8 @@ def occurrences(
     if not selection and (parts := partitioned.chosen(pattern, asked, prepared, context)):
         search = partitioned.Search(pattern, induced, asked, prepared, context, parts, listing=True)
         return search.find(at_once, partial(occurrences, pattern, induced, at_once))
-    return searching.enumerator(
-        pattern, induced, asked, prepared, context, listing=True, selection=selection
-    ).occurrences(at_once)
+    enumerator = searching.enumerator(pattern, induced, asked, prepared, context, listing=True, selection=selection)
+    return enumerator.occurrences(at_once)
 
 
 def _evaluation(

@@ -140,7 +140,7 @@ class Evaluation:
             return 2 * Ring().total(self.known[TRIANGLES])
         if pattern.size > 2 and is_clique(pattern):
             return cliques.count(pattern.size, self.asked, self.prepared, context) * factorial(pattern.size)
-        shape = data_graph.scale_of(self.prepared).shape
+        shape = None if pattern.centres else data_graph.scale_of(self.prepared).shape
         search = planning.for_search(pattern, False, self.asked, self.prepared, context, shape=shape)
         return searching.embeddings(pattern, False, self.asked, self.prepared, context, search)
 

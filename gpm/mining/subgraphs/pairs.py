@@ -83,10 +83,11 @@ class Pass:
     ) -> None:
         self.outputs, self.ring, self.local, self.steps = outputs, ring, local, steps_of(outputs)
         self.csr = csr = local.prepared.ranked(oriented=False).csr
-        self.given, self.inputs = (
-            inputs,
-            {table: local.by_item(each.tensor) if table.kind == ARC else each.tensor for table, each in inputs.items()},
-        )
+        self.given = inputs
+        self.inputs = {
+            table: local.by_item(each.tensor) if table.kind == ARC else each.tensor for table, each in inputs.items()
+        }
+        """In line with the vertices, or with the items of the lists that a step reads."""
         self.slot_starts = dict(_slot_starts(csr, max(step.depth for step in self.steps)))
         """For each depth, where each root's slots start."""
         self.num_vertices, self.no, self.yes = (
@@ -137,9 +138,7 @@ class Pass:
     def _blocks(self, context: Context) -> Iterator[tuple[int, int, float]]:
         """Runs of the shard's roots whose tables fit the budget, each with its share of them."""
         slot_bytes = Counter[int](dict.fromkeys(self.slot_starts, 16))  # Its key, and one table's scratch.
-        listed = {
-            step.operands[0] for step in self.steps if step.operation in ("push", "pull", "scale", "cross", "hashed")
-        }
+        listed = {step.operands[0] for step in self.steps if step.operation not in ("start", "product")}
         for step in self.steps:
             slot_bytes[step.depth] += 8 + NONZERO_BYTES * (step in listed)
         slot_bytes.update({step.depth: LISTING_BYTES for step in listed})

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import permutations
 
 from gpm.patterns import costs, quotients, tables
-from gpm.patterns.costs import Scale
+from gpm.patterns.costs import LARGE_GRAPH, Scale
 from gpm.patterns.labels import accepted
 from gpm.patterns.pattern import Pattern
 from gpm.patterns.symmetry import canonical
@@ -37,20 +37,25 @@ def is_local(formula: Table) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def decompose(count: Count, scale: Scale) -> Table | None:
-    """A formula for a count that does not just search for its pattern, if there is one."""
+def comes_apart(count: Count) -> bool:
+    """Whether a count has a formula that does not just search for its pattern. That is the same on every graph."""
     pattern = count.pattern
-    if is_clique(pattern) and pattern.size > (2 if count.kind == TOTAL else 3):
+    if is_clique(pattern):
+        return True
+    if count.induced:
+        return pattern.plain and pattern.size <= MAX_INDUCED
+    return pattern.size <= MAX_DECOMPOSED and any(homomorphisms(*key, LARGE_GRAPH) for key in _not_induced(count))
+
+
+@lru_cache(maxsize=1024)
+def decompose(count: Count, scale: Scale) -> Table:
+    """The formula of a count that `comes_apart`."""
+    pattern = count.pattern
+    has_own_count = is_clique(pattern) or (is_short_cycle(pattern) and count.kind == TOTAL)
+    if count.induced or has_own_count:
         return formulas((count,), scale)[0]
-    if pattern.size > MAX_DECOMPOSED or (count.induced and not (pattern.plain and pattern.size <= MAX_INDUCED)):
-        return None
-    if count.induced or (is_short_cycle(pattern) and count.kind == TOTAL):
-        return formulas((count,), scale)[0]
-    planner, rooted = _Planner(scale, folding=True), _not_induced(count)
-    summed = {key: planner.by_homomorphisms(*key) for key in rooted}
-    if not any(summed.values()):
-        return None
-    return tables.combination([(summed[key] or planner.embeddings(*key), times) for key, times in rooted.items()])
+    planner, rooted = _Planner(scale, folding=True), _not_induced(count).items()
+    return tables.combination([(planner.by_homomorphisms(*key) or planner.embeddings(*key), n) for key, n in rooted])
 
 
 @lru_cache(maxsize=256)

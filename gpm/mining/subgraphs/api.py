@@ -274,4 +274,6 @@ def _explanation(pattern: Pattern, induced: bool, asked: Plan, prepared: Prepare
         return ["count the wedges between each vertex and the lower ones, and join them into cycles", *because]
     merged = len(quotients.merged(canonical(pattern), 0))
     summed = next(table for table, _ in terms_of(formula))
+    if summed.operation == "search":
+        return ["search for the whole pattern, which on this graph is cheaper than any of its pieces", *because]
     return [*describe.of_table(summed), f"subtract {merged} patterns with merged vertices", *because]

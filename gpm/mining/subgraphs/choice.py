@@ -34,11 +34,11 @@ class Choice(NamedTuple):
 def choose(count: Count, asked: Plan, prepared: PreparedGraph, context: Context) -> Choice:
     pattern = count.pattern
     if asked.shortcuts == "decompose":
-        if not (formula := _formula(count, prepared)):
+        if not decomposition.comes_apart(count):
             raise PlanError("plan.shortcuts=decompose cannot take this pattern apart; use tail")
         if _bypasses_lookups(count, asked):
             raise PlanError("plan.intersect and plan.hub_matrix have no effect on this decomposition; leave them unset")
-        return Choice(formula)
+        return Choice(_formula(count, prepared))
     if _bypasses_lookups(count, asked) or planning.must_search(asked):
         return Choice(None)
     if pattern.size > MAX_DECOMPOSED and not is_clique(pattern):
@@ -75,9 +75,10 @@ def _cheaper(count: Count, asked: Plan, prepared: PreparedGraph, context: Contex
     searching = costs.of_search(count, data_graph.scale_of(prepared, roughly=True), selectivity)
     if searching < QUICK * QUOTIENT_GROWTH ** max(pattern.size - 5, 0):
         return Choice(None, f"a search takes only about {searching:.0e} look-ups", search)
-    scale = data_graph.scale_of(prepared)
-    if not (formula := decompose(count, scale)):
+    if not decomposition.comes_apart(count):
         return Choice(None, "no decomposition takes this pattern apart", search)
+    scale = data_graph.scale_of(prepared)
+    formula = decompose(count, scale)
     summing, searching = costs.of_tables([formula], scale), costs.of_search(count, scale, selectivity)
     reason = f"a decomposition takes about {summing:.0e} look-ups, and a search {searching:.0e}"
     if summing < searching:
@@ -99,10 +100,10 @@ def _folds_cheaply(count: Count) -> bool:
     return (is_short_cycle(pattern) and count.kind == TOTAL) or all(table and is_local(table) for table in summed)
 
 
-def _formula(count: Count, prepared: PreparedGraph) -> Table | None:
+def _formula(count: Count, prepared: PreparedGraph) -> Table:
     """Nothing is measured for a formula that reads only triangles, short cycles and the surroundings of centres."""
     formula = decompose(count, LARGE_GRAPH)
-    if formula and (formula.passes or not all(each.pattern.centres for each in formula.searches)):
+    if formula.passes or not all(each.pattern.centres for each in formula.searches):
         return decompose(count, data_graph.scale_of(prepared))
     return formula
 

@@ -95,8 +95,8 @@ def dense_columns(graph: CSR, budget: int) -> DenseColumns | None:
     ends, savings = ptr[1:].clone(), ptr.new_empty(size - first, dtype=torch.int64)
     groups = groups_per_program(128, 1, size - first)
     _cut[(ceil_div(size - first, groups),)](graph[:2], ends, savings, first, size, 32 * first_word, EDGE_COST, groups)
-    saved, last = savings.cumsum_(0).max(0)
-    saved, last, first_item = torch.stack((saved, last, ptr[size - 1 - last])).tolist()
+    saved, last = savings.cumsum_(0).max(0, keepdim=True)
+    saved, last, first_item = torch.cat((saved, last, ptr[size - 1 - last])).tolist()
     if saved < WORTHWHILE:
         return None
     first = size - 1 - int(last)

@@ -38,7 +38,7 @@ def _count_hits(data, hits, at, column, keys, hit):
 
 @jit
 def _finish_total(data, hits, entry, live, at):
-    add_to_total(data[0], hits.to(tl.int64))
+    add_to_total(data[0], row_sum(hits).to(tl.int64))
 
 
 def total_sink(sums: Tensor) -> Sink:

@@ -9,11 +9,24 @@ from torch import Tensor
 
 from gpm.kernels.front.shared import new_room
 from gpm.kernels.graph.csr import CSR, last_at_most, open_list
-from gpm.kernels.lanes import groups_per_program, jit, largest, tile, tl
+from gpm.kernels.lanes import groups_per_program, jit, tile, tl, total
 from gpm.kernels.mining import shared_tables
 from gpm.kernels.mining.probe import IN_FLIGHT
 from gpm.kernels.mining.scan import Entry, Lanes, Sink, grid, new_counters, with_int32_offsets
 from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
+
+
+@jit
+def _list_at(ptr, first, end, place, THREADS: tl.constexpr):
+    """Which of the lists from `first` to `end` holds a place. Each thread tries one, so few loads wait for another."""
+    thread = tile(THREADS, 1, 1)[0]
+    while end - first > 1:
+        step = (end - first - 1) // THREADS + 1
+        inside = thread * step < end - first
+        passed = inside & (tl.load(ptr + first + thread * step, inside, 0) <= place)
+        first += (total(passed.to(tl.int32)) - 1) * step
+        end = first + tl.minimum(step, end - first)
+    return first
 
 
 @jit(do_not_specialize=["num_lists", "size", "tiles", "num_vertices", "oriented"])
@@ -25,10 +38,10 @@ def _triangles(
     words, ptr, items = new_room(WORDS), roots[0], roots[1]
     turn = tl.program_id(0) * tiles * GROUPS
     end = turn + tl.minimum(size - turn, tiles * GROUPS)
-    ends = last_at_most((ptr, turn * 0, num_lists), tl.where(group == 0, turn, end - 1), group >= 0)
-    root, last_root = -largest(-ends), largest(ends)
+    root = _list_at(ptr, turn * 0, num_lists, turn, THREADS)
+    last_root = _list_at(ptr, root, num_lists, end - 1, THREADS)
     while turn < end:
-        root = largest(last_at_most((ptr, root, last_root + 1), turn + group * 0, group >= 0))
+        root = _list_at(ptr, root, last_root + 1, turn, THREADS)
         table = build_table(words, roots, root, last_root, num_vertices, oriented, WORDS, THREADS)
         stop = tl.minimum(tl.load(ptr + root + table.heads), end)
         while turn < stop:

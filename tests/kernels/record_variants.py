@@ -89,7 +89,7 @@ HIGH_DEGREES = {
     "mining.triangles.SHORT_LISTS": 0,
     "mining.cliques.planning.WIDE": 0,
     "mining.subgraphs.centres.MAX_NEIGHBOURS": 4,
-    "mining.subgraphs.data_graph.scale_of": lambda _: LARGE_GRAPH,
+    "mining.subgraphs.data_graph.scale_of": lambda *_, **__: LARGE_GRAPH,
     "mining.subgraphs.candidates.HARD_SIZE": 0,
     "mining.subgraphs.candidates.HARD_CANDIDATES": 0,
     "analytics.labels.plan.SKIP_FROM": 0,

@@ -28,6 +28,7 @@ from gpm.kernels.mining.scan import (
 )
 from gpm.kernels.mining.shared_tables import SharedTables, build_table, scan_table
 
+ENTRIES_PER_TILE = 1 << 18  # A smaller launch gives each program one tile, since its spans differ much in length.
 IN_FLIGHT = 2  # The entries that a lane group has under way, so that their loads overlap.
 
 
@@ -138,7 +139,7 @@ def probe(
     """Send each entry's hits to the sink. With `counting`, return the counters of each program."""
     turns = visit.span if visit else range(entries.size)
     groups = groups_per_program(lanes.team * IN_FLIGHT, lanes.block, len(turns))
-    most_tiles, team = 1 if span == "whole" else TILES, 0
+    most_tiles, team = 1 if span == "whole" else min(TILES, max(len(turns) // ENTRIES_PER_TILE, 1)), 0
     if isinstance(adjacency, SharedTables):
         kernel, lookup, most_tiles = _probe_by_head, adjacency.arguments(lanes.warps), shared_tables.TILES
     else:

@@ -1,9 +1,11 @@
 """Results as pandas DataFrames in the user's ids: values for each vertex or edge, and listings."""
 
 from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from gpm.errors import InputError
@@ -94,18 +96,29 @@ def _is_listing(result: Any) -> bool:
 
 
 def _is_batch(batch: Any) -> bool:
-    return _are_cliques(batch) or (isinstance(batch, np.ndarray) and batch.ndim == 2)
+    return _are_cliques(batch) or ((isinstance(batch, np.ndarray) or _are_places(batch)) and batch.ndim == 2)
 
 
 def _are_cliques(batch: Any) -> bool:
-    return is_a(batch, "gpm.mining.engine.listing", "Cliques") and isinstance(batch.vertices, np.ndarray)
+    return is_a(batch, "gpm.mining.engine.listing", "Cliques")
+
+
+def _are_places(values: Any) -> bool:
+    return isinstance(values, Tensor) and values.dtype == torch.int32
+
+
+def _in_ids(batch: Any, ids: np.ndarray) -> Any:
+    """A batch as it is without `on_device`."""
+    if _are_cliques(batch) and _are_places(batch.vertices):
+        return replace(batch, offsets=to_host(batch.offsets), vertices=_in_ids(batch.vertices, ids))
+    return ids[to_host(batch.contiguous())] if _are_places(batch) else batch
 
 
 def _of_listing(listing: Any, ids: np.ndarray, columns: Sequence[Hashable] | None) -> "pd.DataFrame":
     """A row for each match. Cliques of different sizes get a row for each member instead."""
     import pandas as pd
 
-    batches = [listing] if _are_cliques(listing) else list(listing)
+    batches = [_in_ids(batch, ids) for batch in ([listing] if _are_cliques(listing) else listing)]
     if not all(map(_is_batch, batches)) or len({getattr(batch, "shape", ())[1:] for batch in batches}) > 1:
         raise InputError("a frame takes the batches of one listing; give values for vertices or edges as a list")
     if batches and not _are_cliques(batches[0]):

@@ -45,6 +45,17 @@ def test_listings(source):
     assert frame["size"].tolist() == frame.groupby("clique")["vertex"].transform("size").tolist()
 
 
+@SOURCES
+def test_listings_on_the_device_come_out_in_ids(source):
+    graph = gpm.load(source)
+    triangles = sorted(sorted(c) for c in nx.enumerate_all_cliques(source) if len(c) == 3)
+    for gather in iter, list:
+        frame = graph.frame(gather(gpm.list_cliques(graph, 3, batch_size=4, on_device=True)))
+        assert sorted(frame.to_numpy().tolist()) == triangles
+    frame = graph.frame(gpm.list_maximal_cliques(graph, batch_size=4, on_device=True))
+    assert sorted(frame.groupby("clique")["vertex"].agg(list)) == sorted(map(sorted, nx.find_cliques(source)))
+
+
 def test_an_empty_listing_has_its_columns():
     graph = gpm.load([(0, 1)])
     for listing, columns in (

@@ -1,6 +1,6 @@
 """From the vertices or edges that a user names, by ids or by a mask, to a mask on the graph's device."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from gpm.graph.labels import pair_keys
 from gpm.inputs import objects
 from gpm.inputs.columns import Columns
 from gpm.inputs.containers import column, familiar, is_a, listed_ids
-from gpm.inputs.ids import Finder
+from gpm.inputs.ids import ABSENT, Finder
 
 if TYPE_CHECKING:
     from gpm.graph.graph import Graph
@@ -33,6 +33,13 @@ def vertex_mask(graph: "Graph", vertices: Any, argument: str = "vertices") -> Te
     if not (isinstance(vertices, Tensor) and vertices.ndim == 1 and (len(vertices) != size or (vertices > 1).any())):
         vertices = listed_ids(list(vertices) if isinstance(vertices, Set) else vertices, graph.ids, argument)
     return mask_of(_places(graph, vertices, argument), size)
+
+
+def is_one_id(graph: "Graph", value: Any) -> bool:
+    """Whether a value is one id and not a container of them. A tuple is one only if the graph has that vertex."""
+    if isinstance(value, tuple | frozenset):
+        return graph.ids.dtype == object and _finder(graph).places([value])[0] != ABSENT
+    return isinstance(value, str | bytes) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0
 
 
 def edge_mask(graph: "Graph", edges: Any, columns: Columns | None) -> tuple[Tensor, Tensor | None]:
@@ -108,8 +115,11 @@ def _places(graph: "Graph", ids: Any, argument: str) -> Tensor:
         places, found = _search(graph._names, ids.to(graph.device, torch.int64))
         if found.all():
             return places
-    finder = graph.index("finder", lambda: Finder(graph.ids))
-    return torch.as_tensor(finder.vertices(column(ids, argument), argument), device=graph.device)
+    return torch.as_tensor(_finder(graph).vertices(column(ids, argument), argument), device=graph.device)
+
+
+def _finder(graph: "Graph") -> Finder:
+    return graph.index("finder", lambda: Finder(graph.ids))
 
 
 def _search(ascending: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:

@@ -95,6 +95,12 @@ def test_the_forms_of_anchors():
         assert gpm.count_subgraphs(graph, pattern, anchors={"payee": ids}) == expected
 
 
+def test_a_tuple_is_one_anchor_if_it_is_a_vertex():
+    grid = gpm.load(nx.grid_2d_graph(3, 3))
+    for ids, expected in ((1, 1), 4), (((0, 0), (2, 2)), 2):
+        assert gpm.count_subgraphs(grid, "cycle4", anchors={0: ids}) == expected
+
+
 def test_a_checkpoint_knows_its_anchors(tmp_path):
     graph = gpm.load([(0, 1), (1, 2)])
     with gpm.checkpoint(tmp_path, 1e9):

@@ -1,7 +1,7 @@
 """The pattern and the anchors that a caller means, checked against the graph that they are to be matched in."""
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from gpm.errors import InputError, switch, warn
 from gpm.graph.graph import Graph, check_graph, checksum
 from gpm.graph.labels import Labels
-from gpm.graph.selection import vertex_mask
+from gpm.graph.selection import is_one_id, vertex_mask
 from gpm.io import labelling
 from gpm.mining.subgraphs import planning
 from gpm.mining.subgraphs.selection import Anchors, Selection, with_anchors
@@ -97,7 +97,7 @@ def _anchors(graph: Graph, pattern: Pattern, anchors: Any) -> list[Anchors]:
     for name, ids in anchors.items():
         if name not in pattern.names:
             raise InputError(f"anchors= names {name!r}, and the pattern's vertices are {list(pattern.names)}")
-        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
+        if is_one_id(graph, ids):
             ids = [ids.item() if hasattr(ids, "item") else ids]
         mask = vertex_mask(graph, ids, "anchors")
         found.append(Anchors(pattern.names.index(name), mask, int(mask.sum())))

@@ -250,6 +250,8 @@ def test_many_queries_share_their_tables():
         found = gpm.count_queries(load(HOST), queries)
     assert found == [HOST.count_subisomorphisms_vf2(igraph.Graph(names.named(name).edges)) for name in queries]
     assert counted.call_count == 1 and gpm.count_queries(load(HOST), []) == []
+    with pytest.raises(gpm.InputError, match="keys or as its values"):
+        gpm.count_queries(load(HOST), {"house": "cycle5"})
 
 
 def test_a_search_of_hours_mentions_estimates(monkeypatch):

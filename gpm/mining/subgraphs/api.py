@@ -1,6 +1,6 @@
 """Counting and listing the matches of a pattern, and counting motifs. See docs/patterns.md."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, overload
 
@@ -102,6 +102,8 @@ def count_queries(graph: Graph, patterns: Iterable[Any], induced: bool = False, 
     check_graph(graph, "patterns")
     if isinstance(patterns, str) or not isinstance(patterns, Iterable):
         raise InputError(f"patterns must be a list of patterns, not {patterns!r}; count one with count_embeddings")
+    if isinstance(patterns, Mapping):
+        raise InputError("a mapping could hold the patterns as its keys or as its values; give a list of them")
     queries, asked = [Query.of(graph, each, induced, None, plan, once=False) for each in patterns], Plan.of(plan)
     if not (distinct := {query.pattern: query for query in queries}):
         return []

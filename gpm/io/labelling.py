@@ -109,14 +109,15 @@ def vertex_attributes(source: Any) -> list[str]:
 
 def edge_attribute(source: Any, name: str) -> list[Hashable] | None:
     """A NetworkX or igraph graph's or a DataFrame's values of an attribute, in the order of its edges."""
-    values = []
-    if hasattr(source, "es") and name in source.es.attributes():
-        values = source.es[name]
+    if hasattr(source, "es"):
+        values = source.es[name] if name in source.es.attributes() else [None] * source.ecount()
     elif hasattr(source, "adj") and hasattr(source, "edges"):
         values = [value for _, _, value in source.edges(data=name)]
     elif name in getattr(source, "columns", ()):
         values = source[name].tolist()
-    return values if any(value is not None for value in values) else None
+    else:
+        return None
+    return values if not values or any(value is not None for value in values) else None
 
 
 def _as_given(labels: Any, argument: str) -> np.ndarray:

@@ -169,6 +169,15 @@ def test_bad_labels(arguments, message):
         gpm.load([(0, 1), (1, 2), (1, 0)], **arguments)
 
 
+def test_a_graph_without_edges_lacks_no_edge_attribute():
+    sources = nx.Graph([(0, 1, {"bond": "double"})]), nx.empty_graph(1), igraph.Graph(1)
+    molecules = [gpm.load(source, edge_labels="bond") for source in sources]
+    assert gpm.count_subgraphs(molecules, gpm.pattern("path2", edge_labels=["double"])).tolist() == [1, 0, 0]
+    for source in nx.path_graph(2), igraph.Graph([(0, 1)]):
+        with pytest.raises(gpm.InputError, match="no edge attribute"):
+            gpm.load(source, edge_labels="bond")
+
+
 def test_labels_that_cannot_be_meant():
     pattern = gpm.pattern("path2", labels=["1", "2"])
     with pytest.raises(gpm.InputError, match="labels="):

@@ -148,7 +148,16 @@ LOCAL_PLANS = [{}, {"tensor_cores": False}, {"parallel": "vertex"}, {"parallel":
 
 @pytest.mark.parametrize(
     ("k", "plan"),
-    [(1, {}), (2, {}), (3, {}), (4, {}), (6, {"method": "orient"}), (6, {}), *((5, plan) for plan in LOCAL_PLANS[1:])],
+    [
+        (1, {}),
+        (2, {}),
+        (3, {}),
+        (4, {"tensor_cores": False}),
+        (5, {}),
+        (6, {"method": "orient"}),
+        (6, {}),
+        *((5, plan) for plan in LOCAL_PLANS[1:]),
+    ],
 )
 def test_per_vertex_and_per_edge(k, plan):
     graph = reference.shuffled([igraph.Graph(1), igraph.Graph.Star(4), reference.random_graph(14, 0.75, k)], k)

@@ -76,6 +76,8 @@ def for_local_counts(prepared: PreparedGraph, k: int, per: str, asked: Plan, con
         products = has_fast_bit_product(context.device) if asked.tensor_cores is None else asked.tensor_cores
         _check_tensor_cores(k, asked.replace(tensor_cores=products), context)
         fields |= {"tensor_cores": products} | ({"levels": k - 3} if products else {})
+    elif not asked.tensor_cores:  # Lists are all that so small a clique needs.
+        fields["tensor_cores"] = False
     return prepared.plan_for(f"{job} by orientation", asked, context, **fields)
 
 

@@ -33,8 +33,8 @@ class Dense(NamedTuple):
     enough: int
 
 
-# Splitting costs 5 to 15 ms of short rounds on an H100. Searches of social, protein, Kronecker and DIMACS graphs that
-# take less than that without it have fewer dense nodes than this.
+# On an H100, splitting added 3 to 17 ms to searches that did not need it. These limits are estimates, from the dense
+# nodes that searches of social, web, protein and DIMACS graphs meet.
 DENSE = Dense("32+2", 10_000)
 DENSE_FOR_MAXIMAL = Dense("32+4", 100_000)  # Excluded vertices hold the parts together.
 DENSE_FOR_CREDITS = Dense("48+2", 100_000)  # Crediting a dense node takes a search for each of its candidates.

@@ -2,10 +2,9 @@
 
 import math
 import time
-from numbers import Real
 from typing import Any, NamedTuple
 
-from gpm.errors import InputError, whole_number
+from gpm.errors import InputError, positive_number, whole_number
 
 MAX_SAMPLES = 1 << 35
 TRUSTED_SUCCESSES = 1000  # With fewer, the error's own estimate is too rough to stop by.
@@ -55,12 +54,12 @@ class Goal(NamedTuple):
 
     @classmethod
     def checked(cls, samples: Any, seconds: Any, error: Any) -> "Goal":
-        deadline = None if seconds is None else time.perf_counter() + _positive("seconds", seconds)
+        deadline = None if seconds is None else time.perf_counter() + positive_number("seconds", seconds)
         if samples is not None:
             if (samples := whole_number("samples", samples, 1)) > MAX_SAMPLES:
                 raise InputError(f"{samples:,} samples are past the limit of {MAX_SAMPLES:,}")
             samples = 32 * max(-(-samples // 32), 2)
-        return cls(samples, deadline, None if error is None else _positive("error", error))
+        return cls(samples, deadline, None if error is None else positive_number("error", error))
 
     def most_samples(self, default: int) -> int:
         """The limit on samples. The `default` is for a caller who has demanded nothing."""
@@ -77,9 +76,3 @@ class Goal(NamedTuple):
         if not (self.error and estimate.value and estimate.high):
             return False
         return estimate.successes >= TRUSTED_SUCCESSES and estimate.high <= (1 + self.error) * estimate.value
-
-
-def _positive(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a positive number, not {value!r}")
-    return float(value)
